@@ -1,0 +1,54 @@
+"""The contract between a benchmark's output and the rest of Tare."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Better = Literal["lower", "higher"]
+Scale = Literal["ratio", "difference", "descriptive"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """How values of one name are compared."""
+
+    name: str
+    better: Better = "lower"
+    scale: Scale = "ratio"
+    # For `difference`, the absolute margin in the metric's unit. Ratios take the study's margin.
+    margin: float | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One number, with the unit that the program gave it."""
+
+    metric: Metric
+    value: float
+    unit: str
+    # Where one metric has many values in a run: a message size, a file and record size.
+    point: str = ""
+    # The number as the program printed it.
+    text: str = ""
+
+
+@dataclass
+class ParsedRun:
+    """One run of a program. A run with an `error` has no readings."""
+
+    readings: list[Reading] = field(default_factory=list)
+    error: str = ""
+    version: str = ""
+    # What decides whether two runs did the same work: `threads`, `ranks`, `nodes`, data volume
+    # and the program's own parameters.
+    settings: Mapping[str, str] = field(default_factory=dict)
+    # Doubts that do not void the run.
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Parser:
+    """What `benchmarks/NAME/parser.py` exports as `PARSER`."""
+
+    # Every run of the program in a text, good or not, in order; none if the program is absent.
+    parse: Callable[[str], list[ParsedRun]]

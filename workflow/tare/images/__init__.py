@@ -1,0 +1,1 @@
+"""Payloads, OCI images and their conversions."""

@@ -1,0 +1,1 @@
+"""What runs beside the thing being timed. Imports neither pandas nor SciPy."""

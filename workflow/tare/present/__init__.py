@@ -1,0 +1,1 @@
+"""Figures and summaries, from the tables of `tare.analysis`."""
