@@ -1,6 +1,6 @@
 """The contract between a benchmark's output and the rest of Tare."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -44,6 +44,10 @@ class ParsedRun:
     settings: Mapping[str, str] = field(default_factory=dict)
     # Doubts that do not void the run.
     flags: tuple[str, ...] = ()
+    # Which of a program's tests this is, where it has several: `latency`, `fileio`.
+    test: str = ""
+    # Ratio metrics that were measured but printed as zero, and so can enter no ratio.
+    rounded_to_zero: list[Reading] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -52,3 +56,10 @@ class Parser:
 
     # Every run of the program in a text, good or not, in order; none if the program is absent.
     parse: Callable[[str], list[ParsedRun]]
+    # Candidates for the metric that stands for the program in summaries, best first.
+    primary: tuple[str, ...] = ()
+
+    def primary_among(self, metrics: Iterable[str]) -> str:
+        """The first candidate that was measured, else the first metric."""
+        names = list(metrics)
+        return next((name for name in (*self.primary, *names) if name in names), "")

@@ -1,0 +1,1 @@
+"""fio: file I/O and file operations."""

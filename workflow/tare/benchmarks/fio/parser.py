@@ -1,0 +1,110 @@
+"""fio's JSON output (`--output-format=json` or `json+`)."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from tare.benchmarks.logs import line_with, plain
+from tare.benchmarks.parsing import ParsedRun, Parser
+from tare.benchmarks.tally import Tally, cost, is_zero, rate
+
+_START = re.compile(r'\{\s*"fio version"')
+_FILE_ENGINES = {
+    "filecreate": "file_create",
+    "filestat": "file_stat",
+    "filedelete": "file_delete",
+    "dircreate": "directory_create",
+    "dirstat": "directory_stat",
+    "dirdelete": "directory_delete",
+}
+# Names, places and reporting, which do not change the work that is done.
+_INCIDENTAL = re.compile(
+    r"name|description|directory|filename.*|opendir|.*_log|log_.*|group_reporting|.*percentile.*"
+)
+_ALIASES = {"readwrite": "rw", "blocksize": "bs"}
+# Numbers stay text, so that they are passed on as fio printed them.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+_Json = dict[str, Any]
+
+
+def _read_latency(tally: Tally, name: str, stats: _Json, point: str, kind: str = "lat") -> None:
+    # fio 3 counts nanoseconds and says so in the key; fio 2 counted microseconds.
+    suffix, unit = ("_ns", "ns") if f"{kind}_ns" in stats else ("", "us")
+    mean = str(stats.get(kind + suffix, {}).get("mean", "0"))
+    if not is_zero(mean):
+        tally.add(cost(f"{name}_lat_mean"), mean, unit, point)
+    for source in ("lat", "clat"):
+        p99 = str(stats.get(source + suffix, {}).get("percentile", {}).get("99.000000", "0"))
+        if not is_zero(p99):
+            tally.add(cost(f"{name}_{source}_p99"), p99, unit, point)
+
+
+def _read_job(tally: Tally, job: _Json, engine: str, point: str) -> None:
+    if not is_zero(str(job["error"])):
+        tally.fail(f"{point.replace('=', ' ', 1)} ended with error {job['error']}")
+    for direction in ("read", "write", "trim", "mixed"):
+        stats = job.get(direction)
+        if not stats or all(is_zero(str(stats[key])) for key in ("io_bytes", "bw", "iops")):
+            continue
+        if operation := _FILE_ENGINES.get(engine):
+            # These engines move no data, and time each file's operation as a completion.
+            # `iops` counts blocks, so it is a rate of files only when each file is one block.
+            files = stats.get("clat_ns", {}).get("N", stats.get("total_ios"))
+            if files == stats.get("total_ios"):
+                tally.add(rate(operation), str(stats["iops"]), "files/s", point)
+            _read_latency(tally, operation, stats, point, kind="clat")
+        else:
+            tally.add(rate(f"{direction}_bw"), str(stats["bw"]), "KiB/s", point)
+            tally.add(rate(f"{direction}_iops"), str(stats["iops"]), "1/s", point)
+            _read_latency(tally, direction, stats, point)
+    _read_latency(tally, "sync", job.get("sync", {}), point)
+
+
+def _read_report(tally: Tally, report: _Json) -> None:
+    tally.version = str(report["fio version"]).removeprefix("fio-")
+    jobs = report.get("jobs") or report.get("client_stats") or []
+    seen: Counter[str] = Counter()
+    for job in jobs:
+        name = " ".join(str(job["jobname"]).split())
+        seen[name] += 1
+        # Without group_reporting, each of `numjobs` copies reports under the same name.
+        point = f"job={name}" + (f",copy={seen[name]}" if seen[name] > 1 else "")
+        options = {**report.get("global options", {}), **job.get("job options", {})}
+        _read_job(tally, job, options.get("ioengine", ""), point)
+        prefix = f"{name}." if len(jobs) > 1 else ""
+        for key, value in options.items():
+            if not _INCIDENTAL.fullmatch(key):
+                tally.settings[prefix + _ALIASES.get(key, key)] = str(value)
+
+
+def parse(text: str) -> list[ParsedRun]:
+    if "fio" not in text:
+        return []
+    text = plain(text)
+    starts = [match.start() for match in _START.finditer(text)]
+    runs = []
+    before = text[: starts[0]] if starts else ""
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
+        tally = Tally()
+        tally.fail_on(line_with(r"fio: terminating on signal", before))
+        # Lines that cannot be JSON are messages that fio or a launcher wrote in between.
+        section = text[start:end]
+        document = re.sub(r'(?m)^(?:[^\s"{}\[\]\d-]|\[\w).*', "", section)
+        try:
+            _read_report(tally, _DECODER.raw_decode(document)[0])
+        except (ValueError, RecursionError):
+            tally.cut_off("the end of its JSON, or that is damaged", section)
+        except (KeyError, TypeError, AttributeError):
+            tally.fail("its JSON lacks fields that fio always writes")
+        runs.append(tally.finish())
+        before = section
+    if not starts and re.search(r"^Run status group \d+ \(all jobs\)", text, re.M):
+        return [ParsedRun(error="it is fio's text report; run fio with --output-format=json")]
+    return runs
+
+
+PARSER = Parser(
+    parse, primary=(*_FILE_ENGINES.values(), "write_bw", "read_bw", "mixed_bw", "trim_bw")
+)

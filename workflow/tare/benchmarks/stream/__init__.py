@@ -1,0 +1,1 @@
+"""STREAM: sustained memory bandwidth."""

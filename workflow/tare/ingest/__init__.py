@@ -1,0 +1,1 @@
+"""Reading results that Tare did not produce."""
