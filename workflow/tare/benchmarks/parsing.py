@@ -40,7 +40,7 @@ class ParsedRun:
     error: str = ""
     version: str = ""
     # What decides whether two runs did the same work: `threads`, `ranks`, `nodes`, data volume
-    # and the program's own parameters.
+    # and the program's own parameters. A key is absent where the output does not tell it.
     settings: Mapping[str, str] = field(default_factory=dict)
     # Doubts that do not void the run.
     flags: tuple[str, ...] = ()

@@ -1,10 +1,10 @@
 """fio's JSON output (`--output-format=json` or `json+`)."""
 
-import json
 import re
 from collections import Counter
-from typing import Any
 
+from tare.benchmarks.command_lines import Option, canonical
+from tare.benchmarks.json_reports import Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import line_with, plain
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, is_zero, rate
@@ -23,13 +23,9 @@ _INCIDENTAL = re.compile(
     r"name|description|directory|filename.*|opendir|.*_log|log_.*|group_reporting|.*percentile.*"
 )
 _ALIASES = {"readwrite": "rw", "blocksize": "bs"}
-# Numbers stay text, so that they are passed on as fio printed them.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
-
-_Json = dict[str, Any]
 
 
-def _read_latency(tally: Tally, name: str, stats: _Json, point: str, kind: str = "lat") -> None:
+def _read_latency(tally: Tally, name: str, stats: Json, point: str, kind: str = "lat") -> None:
     # fio 3 counts nanoseconds and says so in the key; fio 2 counted microseconds.
     suffix, unit = ("_ns", "ns") if f"{kind}_ns" in stats else ("", "us")
     mean = str(stats.get(kind + suffix, {}).get("mean", "0"))
@@ -41,7 +37,7 @@ def _read_latency(tally: Tally, name: str, stats: _Json, point: str, kind: str =
             tally.add(cost(f"{name}_{source}_p99"), p99, unit, point)
 
 
-def _read_job(tally: Tally, job: _Json, engine: str, point: str) -> None:
+def _read_job(tally: Tally, job: Json, engine: str, point: str) -> None:
     if not is_zero(str(job["error"])):
         tally.fail(f"{point.replace('=', ' ', 1)} ended with error {job['error']}")
     for direction in ("read", "write", "trim", "mixed"):
@@ -62,10 +58,11 @@ def _read_job(tally: Tally, job: _Json, engine: str, point: str) -> None:
     _read_latency(tally, "sync", job.get("sync", {}), point)
 
 
-def _read_report(tally: Tally, report: _Json) -> None:
+def _read_report(tally: Tally, report: Json) -> None:
     tally.version = str(report["fio version"]).removeprefix("fio-")
     jobs = report.get("jobs") or report.get("client_stats") or []
     seen: Counter[str] = Counter()
+    parameters: list[Option] = []
     for job in jobs:
         name = " ".join(str(job["jobname"]).split())
         seen[name] += 1
@@ -74,9 +71,13 @@ def _read_report(tally: Tally, report: _Json) -> None:
         options = {**report.get("global options", {}), **job.get("job options", {})}
         _read_job(tally, job, options.get("ioengine", ""), point)
         prefix = f"{name}." if len(jobs) > 1 else ""
-        for key, value in options.items():
-            if not _INCIDENTAL.fullmatch(key):
-                tally.settings[prefix + _ALIASES.get(key, key)] = str(value)
+        parameters += [
+            (prefix + _ALIASES.get(key, key), str(value).lower())
+            for key, value in options.items()
+            if not _INCIDENTAL.fullmatch(key)
+        ]
+    if parameters:
+        tally.note(options=canonical(parameters))
 
 
 def parse(text: str) -> list[ParsedRun]:
@@ -89,15 +90,9 @@ def parse(text: str) -> list[ParsedRun]:
     for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
         tally = Tally()
         tally.fail_on(line_with(r"fio: terminating on signal", before))
-        # Lines that cannot be JSON are messages that fio or a launcher wrote in between.
         section = text[start:end]
-        document = re.sub(r'(?m)^(?:[^\s"{}\[\]\d-]|\[\w).*', "", section)
-        try:
-            _read_report(tally, _DECODER.raw_decode(document)[0])
-        except (ValueError, RecursionError):
-            tally.cut_off("the end of its JSON, or that is damaged", section)
-        except (KeyError, TypeError, AttributeError):
-            tally.fail("its JSON lacks fields that fio always writes")
+        with voiding_if_damaged(tally, section):
+            _read_report(tally, decode_report(section))
         runs.append(tally.finish())
         before = section
     if not starts and re.search(r"^Run status group \d+ \(all jobs\)", text, re.M):

@@ -9,6 +9,8 @@ from tare.benchmarks.tally import Tally, rate
 _KERNELS = ("Copy", "Scale", "Add", "Triad")
 _TABLE = r"^\s*Function\s+(?:Best )?Rate \(?([kKMGT]i?B/s)"
 _LANDMARKS = (r"STREAM [Vv]ersion|STREAM kernels, ", r"^\s*(?:Total Aggregate )?Array size =")
+# HPCC prints a STREAM table of its own, which the hpcc parser reports.
+_INSIDE_HPCC = re.compile(r"Begin of \w+STREAM section.*?(?:End of \w+STREAM section|\Z)", re.S)
 
 
 def _read(text: str, unit: str, rows: dict[str, list[str]], index: int) -> Tally:
@@ -39,6 +41,7 @@ def _read(text: str, unit: str, rows: dict[str, list[str]], index: int) -> Tally
 
 def parse(text: str) -> list[ParsedRun]:
     runs = []
+    text = _INSIDE_HPCC.sub("", text)
     for section in split_runs(text, _LANDMARKS) or split_runs(text, [_TABLE]):
         units = re.findall(_TABLE, section, re.M)
         rows = {

@@ -1,0 +1,1 @@
+"""IOR: parallel file I/O."""

@@ -1,0 +1,1 @@
+"""IOzone: file I/O by file and record size."""

@@ -1,0 +1,32 @@
+"""Reading a JSON report out of a job log."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tare.benchmarks.tally import Tally
+
+Json = dict[str, Any]
+
+# Numbers stay text, so that they are passed on as the program printed them.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+# Lines that cannot be JSON are messages that the program or a launcher wrote in between.
+_MESSAGE = re.compile(r'^(?:[^\s"{}\[\],\d-]|\[\w|--|\d+\W*[A-Za-z]{2}).*', re.M)
+
+
+def decode_report(text: str) -> Json:
+    """The JSON object with which the text starts."""
+    report: Json = _DECODER.raw_decode(_MESSAGE.sub("", text))[0]
+    return report
+
+
+@contextmanager
+def voiding_if_damaged(tally: Tally, text: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError):
+        tally.cut_off("the end of its JSON, or that is damaged", text)
+    except (LookupError, TypeError, AttributeError):
+        tally.fail("its JSON lacks fields that the program always writes")

@@ -1,0 +1,1 @@
+"""LS-DYNA: explicit structural dynamics."""

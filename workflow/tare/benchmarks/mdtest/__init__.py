@@ -1,0 +1,1 @@
+"""mdtest: parallel metadata operations."""

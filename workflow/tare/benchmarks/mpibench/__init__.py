@@ -1,0 +1,1 @@
+"""mpiBench: MPI collectives."""

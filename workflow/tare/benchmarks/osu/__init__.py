@@ -1,0 +1,1 @@
+"""The OSU micro-benchmarks: MPI latency and bandwidth."""

@@ -1,0 +1,1 @@
+"""sysbench: CPU, file I/O and memory."""

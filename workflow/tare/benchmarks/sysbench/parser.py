@@ -1,0 +1,140 @@
+"""sysbench's reports, 0.4 to 1.1. Metrics start with the test's name."""
+
+import re
+
+from tare.benchmarks.logs import find, launcher_failure, line_with, plain_lines
+from tare.benchmarks.parsing import Metric, ParsedRun, Parser
+from tare.benchmarks.tally import Tally, cost, descriptive, is_zero, rate
+
+_BANNER = r"\bsysbench v?(\d+\.\d[\w.-]*)(?::| \(using|$)"
+_START = "Running the test with following options"
+_RESULT = r"total time:|time elapsed:|events per second:|reads/s:|Operations performed|^FATAL:"
+_END = r"execution time \(avg/stddev\): +\S+/\d"
+_TESTS = {
+    "cpu": r"Prime numbers limit|Doing CPU|CPU speed:",
+    "fileio": r"Extra file open flags|File operations:|Requests/sec executed|fsync: IOPS",
+    "memory": r"memory speed test|memory operations speed|Total operations:",
+    "oltp": r"SQL statistics|OLTP test",
+    "threads": r"Doing thread subsystem",
+    "mutex": r"Doing mutex",
+}
+_SETTINGS = {
+    "threads": r"Number of threads: (\d+)",
+    "max_prime": r"(?:Prime numbers limit|Maximum prime number checked in CPU test): (\d+)",
+    "files": r"^ *(\d+) files, \S+ each",
+    "data_volume": r"(?:^ *(?=\S+ total file size)|total size: |Memory transfer size: )(\S+)",
+    "block_size": r"[Bb]lock size:? (\S+)",
+    "mode": r"(?:^ *Doing (?=(?:random|sequential) )|^ *operation: |operations type: )(.+)",
+    "open_flags": r"Extra file open flags: (.+)",
+    "io_mode": r"Using (.+) I/O mode",
+    "read_write_ratio": r"ratio for combined random IO test: (\S+)",
+    "fsync_every": r"(?:calling fsync\(\) each|Calling fsync\(\) after each) (\w+)",
+    "requests": r"Number of (?:random requests for random IO|IO requests): (\d+)",
+    "scope": r"scope(?: type)?: (\w+)",
+}
+# Name, unit (or none where the line gives it), and the pattern in each version's words.
+_RATES = (
+    ("events_per_second", "1/s", r"events per second: +(\S+)$", r"events/s \(eps\): +(\S+)$"),
+    ("reads", "1/s", r"^ *reads/s: +(\S+)$", r"^ *read: +IOPS=(\S+) \S+ MiB/s"),
+    ("writes", "1/s", r"^ *writes/s: +(\S+)$", r"^ *write: +IOPS=(\S+) \S+ MiB/s"),
+    ("fsyncs", "1/s", r"^ *fsyncs/s: +(\S+)$", r"^ *fsync: +IOPS=(\S+)$"),
+    ("read_throughput", "MiB/s", r"read, MiB/s: +(\S+)$", r"read: +IOPS=\S+ (\S+) MiB/s"),
+    ("write_throughput", "MiB/s", r"written, MiB/s: +(\S+)$", r"write: +IOPS=\S+ (\S+) MiB/s"),
+    ("requests", "1/s", r"(\S+) Requests/sec executed"),
+    ("operations", "1/s", r"(?:Total operations|performed): \d+ \( *(\S+) (?:per second|ops/sec)"),
+    ("transactions", "1/s", r"^ *transactions: +\d+ +\((\S+) per sec"),
+    ("queries", "1/s", r"^ *(?:queries|read/write requests): +\d+ +\((\S+) per sec"),
+    ("throughput", "", r"transferred[^(\n]*\(([^\sA-Za-z]+) ?([A-Za-z]+/sec)\)"),
+)
+_LATENCIES = r"^ *(?:approx\. +)?(min|avg|max|\d+(?:th)? percentile): +(\S+?)(?:ms)?$"
+
+# For each metric, the value and unit of every copy that printed it, in order.
+_Found = dict[Metric, list[tuple[str, str]]]
+
+
+def _batches(text: str) -> list[str]:
+    """Stretches in which one or more copies start, and then report."""
+    batches: list[list[str]] = [[]]
+    reported = False
+    for line in plain_lines(text):
+        if reported and (_START in line or re.search(_BANNER, line)):
+            batches.append([])
+            reported = False
+        batches[-1].append(line.expandtabs(1))
+        reported = reported or bool(re.search(_RESULT, line) or launcher_failure(line))
+    return ["\n".join(lines) for lines in batches]
+
+
+def _find_values(test: str, text: str) -> _Found:
+    found: _Found = {}
+    for name, unit, *patterns in _RATES:
+        for pattern in patterns:
+            if matches := list(re.finditer(pattern, text, re.M)):
+                found[rate(f"{test}_{name}")] = [(m[1], unit or m[2]) for m in matches]
+                break
+    # From 1.0 on a run lasts a set time, which therefore says nothing about speed.
+    duration = descriptive if "Latency (ms):" in text else cost
+    times = re.findall(r"(?:total time|time elapsed): +(\S+)s$", text, re.M)
+    found[duration(f"{test}_total_time")] = [(time, "s") for time in times]
+    if events := re.findall(r"total number of events: +(\S+)$", text, re.M):
+        found[descriptive(f"{test}_events")] = [(count, "count") for count in events]
+    for label, value in re.findall(_LATENCIES, text, re.M):
+        name = "p" + find(r"(\d+)", label) if "percentile" in label else label
+        # Two decimals of a millisecond are too coarse for a ratio of such short operations.
+        kind = descriptive if name == "min" or test in ("fileio", "memory") else cost
+        found.setdefault(kind(f"{test}_latency_{name}"), []).append((value, "ms"))
+    return found
+
+
+def _settings(text: str) -> dict[str, set[str]]:
+    settings = {key: set(re.findall(pattern, text, re.M)) for key, pattern in _SETTINGS.items()}
+    return {
+        # 0.4 writes `16Kb` and `0` where 1.0 writes `16KiB` and `(none)`.
+        key: {re.sub(r"(?<=\d)([KMGT])b?$", r"\1iB", v).replace("(none)", "0") for v in values}
+        for key, values in settings.items()
+    }
+
+
+def _read_batch(text: str) -> list[ParsedRun]:
+    started, finished = text.count(_START), len(re.findall(_END, text))
+    # With one report, any earlier start was a run that died without a word.
+    own = text[max(text.rfind(_START), 0) :] if finished == 1 else text
+    test = next((name for name, sign in _TESTS.items() if re.search(sign, own)), "other")
+    found, settings = _find_values(test, own), _settings(own)
+    runs = []
+    for index in range(max(started, finished)):
+        tally = Tally(find(_BANNER, text), test)
+        tally.note(**{key: min(values) for key, values in settings.items() if values})
+        tally.fail_on(line_with(r"^FATAL:", text))
+        if index >= finished:
+            tally.cut_off("the end of its report", text)
+        else:
+            tally.note(copies=str(finished))
+            if any(len(values) > 1 for values in settings.values()):
+                tally.fail("its lines are mixed with those of a run with other options")
+            for metric, values in found.items():
+                if len(values) < finished:
+                    tally.fail(f"{metric.name} is missing from a report")
+                elif not (metric.better == "higher" and is_zero(values[index][0])):
+                    tally.add(metric, *values[index])
+        runs.append(tally.finish())
+    return runs
+
+
+def parse(text: str) -> list[ParsedRun]:
+    if _START not in text and "Threads fairness" not in text:
+        return []
+    return [run for batch in _batches(text) for run in _read_batch(batch)]
+
+
+PARSER = Parser(
+    parse,
+    primary=(
+        "cpu_events_per_second",
+        "cpu_total_time",
+        "fileio_write_throughput",
+        "fileio_read_throughput",
+        "fileio_throughput",
+        "memory_throughput",
+    ),
+)
