@@ -1,0 +1,28 @@
+"""Recognising a file of values by its content, since names and extensions mislead."""
+
+from tare.errors import TareError
+from tare.ingest.hyperfine import read_hyperfine
+from tare.ingest.observations import Observations
+from tare.ingest.sheets import read_text_sheet, read_workbook_sheet
+from tare.ingest.user_table import read_observations
+from tare.text import decode
+
+LIMIT_MIB = 32
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": ("an old (.xls) or encrypted workbook", "save it as xlsx or CSV."),
+    b"\x1f\x8b": ("compressed with gzip", "unpack it first."),
+}
+
+
+def read_user_file(data: bytes, decimal: str | None, sheet: str | None) -> Observations:
+    for start, (kind, remedy) in _OTHER_FORMATS.items():
+        if data.startswith(start):
+            raise TareError(f"it is {kind}.", remedy)
+    if data.startswith(b"PK\x03\x04"):
+        return read_observations(read_workbook_sheet(data, sheet), decimal)
+    if sheet is not None:
+        raise TareError("it is not a workbook, so it has no sheets.", "leave out --sheet.")
+    text = decode(data)
+    if text.lstrip().startswith("{"):
+        return read_hyperfine(text)
+    return read_observations(read_text_sheet(text), decimal)
