@@ -9,6 +9,8 @@ from typing import Any
 from tare.benchmarks.tally import Tally
 
 Json = dict[str, Any]
+# A pattern for what may stand between two tokens: white space, and other programs' messages.
+GAP = r'[^"{}]{0,2000}'
 
 # Numbers stay text, so that they are passed on as the program printed them.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)

@@ -1,6 +1,7 @@
 """The contract between a benchmark's output and the rest of Tare."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -58,8 +59,16 @@ class Parser:
     parse: Callable[[str], list[ParsedRun]]
     # Candidates for the metric that stands for the program in summaries, best first.
     primary: tuple[str, ...] = ()
+    # A pattern for the points of that metric that count, where others repeat them as extremes.
+    primary_points: str = ".*"
 
     def primary_among(self, metrics: Iterable[str]) -> str:
         """The first candidate that was measured, else the first metric."""
         names = list(metrics)
         return next((name for name in (*self.primary, *names) if name in names), "")
+
+    def primary_keys(self, readings: Sequence[Reading]) -> set[tuple[str, str]]:
+        """The metric and point of each reading that summaries use."""
+        name = self.primary_among(reading.metric.name for reading in readings)
+        keys = {(name, reading.point) for reading in readings if reading.metric.name == name}
+        return {key for key in keys if re.fullmatch(self.primary_points, key[1])} or keys

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 
 from tare.benchmarks.command_lines import Option, canonical
-from tare.benchmarks.json_reports import Json, decode_report, voiding_if_damaged
+from tare.benchmarks.json_reports import GAP, Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import line_with, plain
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, is_zero, rate
 
-_START = re.compile(r'\{\s*"fio version"')
+_START = re.compile(rf'\{{{GAP}"fio version"')
 _FILE_ENGINES = {
     "filecreate": "file_create",
     "filestat": "file_stat",
@@ -81,7 +81,7 @@ def _read_report(tally: Tally, report: Json) -> None:
 
 
 def parse(text: str) -> list[ParsedRun]:
-    if "fio" not in text:
+    if "fio version" not in text and "Run status group" not in text:
         return []
     text = plain(text)
     starts = [match.start() for match in _START.finditer(text)]

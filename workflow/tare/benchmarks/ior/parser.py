@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 
 from tare.benchmarks.ior.settings import describe, planned_operations
-from tare.benchmarks.json_reports import Json, decode_report, voiding_if_damaged
+from tare.benchmarks.json_reports import GAP, Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import find, launcher_failure, line_with, plain, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, descriptive, rate
 
 _BANNER = r"IOR-(\S+): MPI Coordinated Test"
-_JSON_START = r'\{\s*"Version": *"[^"\n]*",\s*"Began"'
+_JSON_START = rf'\{{{GAP}"Version": *"[^"\n]*",{GAP}"Began"'
 _RESULTS_HEADER = r"^ *(access +bw\(MiB/s\).*)$"
 _SUMMARY_HEADER = r"^ *(Operation +Max ?\(MiB\).*)$"
 _TEST_START = r"^ *(?:TestID *: *|Test )(\d+)(?: started|$)"
@@ -156,4 +156,4 @@ def parse(text: str) -> list[ParsedRun]:
     ]
 
 
-PARSER = Parser(parse, primary=("write_bw", "read_bw"))
+PARSER = Parser(parse, primary=("write_bw", "read_bw"), primary_points="mean")

@@ -133,4 +133,4 @@ def parse(text: str) -> list[ParsedRun]:
     return [_read(section) for section in sections]
 
 
-PARSER = Parser(parse, primary=("write",))
+PARSER = Parser(parse, primary=("write",), primary_points="kB=.*|.*,children")

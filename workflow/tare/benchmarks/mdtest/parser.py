@@ -80,4 +80,4 @@ def parse(text: str) -> list[ParsedRun]:
     return runs
 
 
-PARSER = Parser(parse, primary=("file_creation", "directory_creation"))
+PARSER = Parser(parse, primary=("file_creation", "directory_creation"), primary_points="mean")

@@ -73,4 +73,4 @@ def parse(text: str) -> list[ParsedRun]:
     return [_read(lines) for lines in _sections(text)]
 
 
-PARSER = Parser(parse, primary=("Allreduce", "Alltoall"))
+PARSER = Parser(parse, primary=("Allreduce", "Alltoall"), primary_points=".*,avg")

@@ -1,0 +1,225 @@
+"""From job logs, through `tare import`, to the overhead table."""
+
+import json
+from math import log
+from pathlib import Path
+
+import pytest
+from scipy.stats import ttest_ind
+
+from parsers.samples import IOR, OSU, STREAM, fio_report
+from tare.analysis.imported import imported_tables
+from tare.analysis.overhead import overhead_table
+from tare.analysis.tables import COMPARISON_COLUMNS, MEASUREMENT_COLUMNS
+from tare.cli import main
+from tare.errors import TareError
+
+PATHAK = Path(__file__).parents[3] / "shared" / "corpus" / "pathak2026"
+needs_corpus = pytest.mark.skipif(not PATHAK.is_dir(), reason="the corpus is not here")
+RUNTIMES = ("apptainer", "charliecloud", "podman")
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def import_files(runtime, paths, site="lab"):
+    return main(["import", "--site", site, "--runtime", runtime, *map(str, paths)])
+
+
+def import_texts(runtime, *texts):
+    """Each text as a job of its own."""
+    paths = [Path(f"{runtime}-{number}.out") for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(f"job {path}\n{text}")
+    return import_files(runtime, paths)
+
+
+def records():
+    return sorted(Path("results/raw/lab/imported").glob("*.json"))
+
+
+def tables():
+    return imported_tables(records(), 2.0)
+
+
+def overhead(metric):
+    table = overhead_table(*tables())
+    return table[(table["metric"] == metric) & table["primary"]]
+
+
+def test_the_same_content_is_stored_once():
+    Path("a.out").write_text(OSU)
+    Path("b.out").write_bytes((OSU + "\n").replace("\n", " \r\n").encode("utf-16"))
+    assert import_files("native", ["a.out", "b.out", "a.out"]) == 0
+    (path,) = records()
+    stored = path.read_bytes()
+    assert import_files("Native", ["b.out"]) == 0
+    assert records() == [path]
+    assert path.read_bytes() == stored
+    assert {"kind": "imported", "runtime": "native", "text": OSU}.items() <= json.loads(
+        stored
+    ).items()
+
+
+def test_a_second_runtime_for_one_job_is_refused_before_anything_is_stored(capsys):
+    Path("a.out").write_text(OSU)
+    Path("new.out").write_text(STREAM)
+    import_files("native", ["a.out"])
+    assert import_files("podman", ["new.out", "a.out"]) == 2
+    assert "already imported as runtime 'native'" in capsys.readouterr().err
+    assert len(records()) == 1
+
+
+@pytest.mark.parametrize(("site", "runtime"), [("../up", "native"), ("lab", "=1+1"), ("", "x")])
+def test_bad_names_are_refused(site, runtime, capsys):
+    Path("a.out").write_text(OSU)
+    assert import_files(runtime, ["a.out"], site) == 2
+    assert "cannot be a" in capsys.readouterr().err
+    assert not Path("results").exists()
+
+
+def test_a_file_without_a_benchmark_is_named_and_not_stored(capsys):
+    assert import_texts("native", "nothing here") == 2
+    assert import_texts("native", "nothing here", OSU) == 0
+    assert capsys.readouterr().err.count("native-0.out: skipped") == 2
+    assert len(records()) == 1
+
+
+def test_a_folder_that_cannot_be_made(capsys):
+    Path("results").write_text("a file is in the way")
+    assert import_texts("native", OSU) == 2
+    assert "cannot write" in capsys.readouterr().err
+
+
+def test_a_foreign_record_is_refused():
+    import_texts("native", OSU)
+    other = Path("other.json")
+    other.write_text(json.dumps(json.loads(records()[0].read_text()) | {"kind": "paired"}))
+    with pytest.raises(TareError, match="not the record of an imported log"):
+        imported_tables([other], 2.0)
+
+
+def test_native_jobs_are_repeated_under_each_runtime():
+    import_texts("native", STREAM + STREAM)
+    import_texts("podman", STREAM)
+    import_texts("sarus", STREAM)
+    measurements, comparisons = tables()
+    assert list(measurements.columns) == MEASUREMENT_COLUMNS
+    assert list(comparisons.columns) == COMPARISON_COLUMNS
+    triad = measurements[measurements["primary"]]
+    assert triad[["runtime", "side", "round", "metric", "margin"]].values.tolist() == [
+        [runtime, side, number, "triad", 2.0]
+        for runtime in ("podman", "sarus")
+        for side, number in (("native", 1), ("native", 2), ("runtime", 1))
+    ]
+    assert triad["block"].nunique() == 3
+    assert not measurements["paired"].any()
+    assert measurements[measurements["scale"] == "descriptive"]["margin"].isna().all()
+
+
+def test_five_jobs_a_side_get_welchs_test_on_logs():
+    native, podman = [100.0, 101.0, 99.0, 102.0, 98.5], [90.0, 93.0, 88.0, 91.0, 89.5]
+    for runtime, rates in (("native", native), ("podman", podman)):
+        import_texts(runtime, *(STREAM.replace("13521.1", str(rate)) for rate in rates))
+    (row,) = overhead("triad").itertuples()
+    welch = ttest_ind([log(x) for x in native], [log(x) for x in podman], equal_var=False)
+    assert (row.n, row.interval, row.verdict) == (5, "welch", "slower")
+    assert row.p_value == pytest.approx(welch.pvalue, rel=1e-4)
+
+
+def test_units_are_converted_to_natives():
+    import_texts("native", STREAM)
+    import_texts("podman", STREAM.replace("MB/s", "GB/s").replace("13521.1", "13.5211"))
+    (row,) = overhead("triad").itertuples()
+    assert (row.unit, row.value) == ("MB/s", pytest.approx(13521.1))
+
+
+@pytest.mark.parametrize(
+    ("native", "other", "why"),
+    [
+        (IOR, IOR.replace(": 32 MiB", ": 8 GiB"), "data volume 8 GiB against native's 32 MiB"),
+        (IOR, IOR.replace(" -e ", " -E "), "adds the options -E and lacks the options -e"),
+        (STREAM, STREAM.replace("counted = 2", "counted = 8"), "threads 8 against native's 2"),
+        (fio_report(), fio_report(direct="1"), "adds the options direct=1"),
+        (OSU, STREAM, "no native job of this test is imported"),
+    ],
+    ids=["volume", "options", "threads", "fio", "program"],
+)
+def test_other_work_is_not_compared(native, other, why, capsys):
+    import_texts("native", native)
+    import_texts("podman", other)
+    assert f"not compared: {why}\n" in capsys.readouterr().out
+    table = overhead_table(*tables())
+    assert table["overhead_pct"].isna().all()
+    assert table["flags"].str.contains("not-compared").all()
+    assert set(table[table["runtime"] == "podman"]["note"]) == {f"not compared: {why}"}
+
+
+@pytest.mark.parametrize(
+    ("other", "flags"),
+    [
+        (IOR.replace("/scratch/file", "/mnt/x").replace("-w -r", "-rw"), "unpaired"),
+        (IOR.replace("4.0.0", "3.3.0"), "different-version,unpaired"),
+        (IOR.replace("api ", ""), "unknown-settings,unpaired"),
+    ],
+    ids=["paths", "version", "untold"],
+)
+def test_the_same_work_is_compared(other, flags):
+    import_texts("native", IOR)
+    import_texts("podman", other)
+    (row,) = overhead("write_bw").itertuples()
+    assert (row.overhead_pct, row.flags) == (0, flags)
+
+
+def test_the_name_of_fios_only_job_does_not_matter():
+    import_texts("native", fio_report("bare"))
+    import_texts("podman", fio_report("boxed"))
+    assert overhead("write_bw")["overhead_pct"].tolist() == [0]
+
+
+def test_failed_jobs_are_counted():
+    import_texts("native", IOR, IOR)
+    import_texts("podman", IOR, IOR.partition("Options")[0])
+    (row,) = overhead("write_bw").itertuples()
+    assert (row.n, row.n_planned, row.n_failed) == (1, 2, 1)
+    assert "failed-runs" in row.flags
+    assert "cut off" in row.note
+
+
+def import_pathak():
+    assert import_files("native", PATHAK.glob("slurm_*/*.out")) == 0
+    for runtime in RUNTIMES:
+        assert import_files(runtime, PATHAK.glob(f"{runtime}_*/*.out")) == 0
+
+
+@needs_corpus
+def test_pathak2026_reads_alike_and_claims_nothing():
+    import_pathak()
+    reads = overhead("read_bw")
+    assert tuple(reads["runtime"]) == RUNTIMES
+    assert (reads["overhead_pct"].abs() < 0.2).all()
+    assert set(reads["flags"]) == {"different-version,unpaired"}
+    table = overhead_table(*tables())
+    assert set(table["verdict"]) == {"too-few", "descriptive"}
+    assert table["ci_low"].isna().all()
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("runtime", "job", "why"),
+    [
+        ("apptainer", 305, "data volume 8 GiB against native's 2 GiB"),
+        ("charliecloud", 306, "data volume 8 GiB against native's 2 GiB"),
+        ("podman", 224, "ranks 4 against native's 8, nodes 1 against native's 2"),
+    ],
+)
+def test_pathak2026_superseded_jobs_stay_apart(runtime, job, why):
+    import_pathak()
+    assert import_files(runtime, PATHAK.glob(f"superseded/*_{job}.out")) == 0
+    reads = overhead("read_bw")
+    (apart,) = reads[reads["overhead_pct"].isna()].itertuples()
+    assert "not-compared" in apart.flags
+    assert why in apart.note
+    assert (reads["overhead_pct"].abs() < 0.2).sum() == 3

@@ -1,0 +1,103 @@
+"""Job logs as records of kind `imported`.
+
+A record's spec is the hash of the log alone. One log therefore has one path in a site, and the
+file system refuses a second copy, whatever its name or runtime and however many calls race.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tare.errors import TareError
+from tare.measure.record import Record, load, new_record, publish
+
+KIND = "imported"
+BASELINE = "native"
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+
+
+@dataclass(frozen=True)
+class JobLog:
+    id: str
+    site: str
+    runtime: str
+    file: str
+    text: str
+
+
+def checked_name(what: str, name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise TareError(
+            f"{name!r} cannot be a {what}.",
+            "use up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit.",
+        )
+    return name
+
+
+def imported_folder(site: str) -> Path:
+    return Path("results", "raw", site, KIND)
+
+
+def log_record(site: str, runtime: str, source: Path, text: str) -> Record:
+    # Editors and transfers change the white space at the ends of lines and files.
+    content = "\n".join(line.rstrip() for line in text.strip().split("\n"))
+    return new_record(
+        KIND,
+        site,
+        {"kind": KIND, "sha256": hashlib.sha256(content.encode()).hexdigest()},
+        runtime=runtime,
+        file=source.name.encode(errors="replace").decode(),
+        imported_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        text=text,
+    )
+
+
+def _path(record: Record) -> Path:
+    return imported_folder(record["site"]) / f"{record['id']}.json"
+
+
+def refuse_second_runtime(record: Record) -> None:
+    path = _path(record)
+    try:
+        stored = read_job_log(path) if path.is_file() else None
+    except OSError as error:
+        raise TareError(f"cannot read {path}: {error.strerror}.", "check its folder.") from None
+    if stored and stored.runtime != record["runtime"]:
+        raise TareError(
+            f"{record['file']} is already imported as runtime '{stored.runtime}' "
+            f"(from {stored.file}), and one job cannot also be '{record['runtime']}'.",
+            f"leave this file out or, if the first name was wrong, delete {path} and import again.",
+        )
+
+
+def store(record: Record) -> bool:
+    """False if the log was stored before."""
+    try:
+        is_new = publish(_path(record), record)
+    except OSError as error:
+        raise TareError(
+            f"cannot write {_path(record)}: {error.strerror}.",
+            "run tare import in the workflow's folder, and check its permissions and free space.",
+        ) from None
+    if not is_new:
+        refuse_second_runtime(record)
+    return is_new
+
+
+def read_job_log(path: Path) -> JobLog:
+    record = load(path)
+    fields = [record.get(key) for key in ("id", "site", "runtime", "file", "text")]
+    if record.get("kind") != KIND or not all(isinstance(field, str) for field in fields):
+        raise TareError(
+            f"{path} is not the record of an imported log.",
+            "move it out of the folder, and import its log again if it had one.",
+        )
+    return JobLog(*map(str, fields))
+
+
+def read_job_logs(paths: Iterable[Path]) -> Iterable[JobLog]:
+    """One at a time, since together they may not fit in memory."""
+    return (read_job_log(path) for path in sorted(set(paths)))
