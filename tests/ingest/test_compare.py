@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
 import zipfile
 
 import openpyxl
@@ -94,6 +97,9 @@ SAVED_FORMS = {
     "swiss": table(number=lambda v: f"{v:,.2f}".replace(",", "'")),
     "joined files": table(ROWS[:5]) + "\ufeff" + table(ROWS[5:]),
     "blocks as floats": table().replace("apptainer,1,", "apptainer,1.0,"),
+    "copied from a chat": f"```csv\n{table()}```\n",
+    "copied from a terminal": table().replace("lu", "\x1b[1mlu\x1b[0m\0", 1),
+    "full width": table().replace("36", "\uff13\uff16").replace("lu", "\uff4cu", 1),
     "xlsx": workbook(notes=[["hello"]], data=[["Title"], [], HEADER, *ROWS]),
     "xlsx text": workbook(data=[HEADER, *([*row[:3], lakhs(row[3])] for row in ROWS)]),
 }
@@ -138,6 +144,7 @@ REFUSED = {
     "run 1 of 'box ./a' has the time 0": hyperfine(times=[0]),
     "two commands": hyperfine(command="native"),
     "line 1 is not JSON": hyperfine()[:-9],
+    "is not JSON: Expecting value": "// mine\n" + hyperfine(),
     "not a list of `results`": '{"results": [1]}',
 }
 
@@ -218,8 +225,17 @@ def test_hyperfine_parameters_become_points(compare):
     assert [row["point"] for row in rows] == ["n=1", "n=2"]
 
 
+def test_output_is_utf8_in_an_ascii_locale(tmp_path):
+    path = tmp_path / "values.csv"
+    path.write_text(table().replace("lu,", "größe,"), encoding="utf-8")
+    command = [sys.executable, "-c", "from tare.cli import main; main()", "compare", path]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "\tgröße\t" in output.decode()
+
+
 def test_limits(compare, monkeypatch):
-    assert "limit of 32 MiB" in compare(bytes(user_file.LIMIT_MIB * 2**20 + 1), status=2)[1]
+    assert "limit of 64 MiB" in compare(bytes(user_file.LIMIT_MIB * 2**20 + 1), status=2)[1]
+    assert "1,048,576 rows" in compare("1\n" * (sheets.MAX_ROWS + 1), status=2)[1]
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("sheet.xml", bytes(sheets.MAX_UNPACKED_MIB * 2**20 + 1))

@@ -1,6 +1,6 @@
 """Get overheads, intervals and verdicts from a table of your own or hyperfine's JSON.
 
-The table (CSV, TSV or xlsx, up to 32 MiB) has one row a value, with the columns benchmark,
+The table (CSV, TSV or xlsx, up to 64 MiB) has one row a value, with the columns benchmark,
 runtime, block and value, and optionally case, metric, point, unit and better (lower, the default,
 or higher). Values in the same block are a pair; without that column they are compared unpaired.
 Prints the columns of overhead.tsv, and on standard error whatever it assumed or left out.
@@ -69,5 +69,7 @@ def run(args: argparse.Namespace) -> int:
         raise TareError(f"{args.file}: {error.cause}", error.remedy) from None
     for note in found.notes + unused:
         print(f"tare: {args.file}: {note}", file=sys.stderr)
-    sys.stdout.write(format_table(overhead_table(measurements, interval=args.interval)))
+    table = format_table(overhead_table(measurements, interval=args.interval))
+    # UTF-8 whatever the locale, like every table that Tare writes.
+    sys.stdout.buffer.write(table.encode(errors="replace"))
     return 0

@@ -14,7 +14,7 @@ _EXPORT_AGAIN = "give the file of `hyperfine --export-json` unchanged, or a tabl
 def _times(result: dict[str, Any]) -> list[float]:
     name = result["command"]
     for run, code in enumerate(result.get("exit_codes") or [], 1):
-        if code != 0:
+        if code not in (0, "0"):
             ending = "was killed by a signal" if code is None else f"exited with {code}"
             raise TareError(
                 f"run {run} of '{name}' {ending}, so its time says nothing about the work.",
@@ -27,7 +27,9 @@ def _times(result: dict[str, Any]) -> list[float]:
             raise TareError(
                 f"run {run} of '{name}' has the time {json.dumps(time)}, not a positive number.",
                 "measure again with --shell=none: hyperfine subtracts the shell's start-up time, "
-                "which can leave zero.",
+                "which can leave zero."
+                if time == 0
+                else _EXPORT_AGAIN,
             )
     return [float(time) for time in result["times"]]
 

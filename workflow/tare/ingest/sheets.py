@@ -9,15 +9,20 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import islice
 
 from tare.errors import TareError, nearest_choice
 
 REQUIRED = ("benchmark", "runtime", "value")
 MAX_UNPACKED_MIB = 64
+MAX_ROWS = 2**20  # as in a spreadsheet
 _HEADER_WITHIN_ROWS = 100
 _DELIMITERS = ",\t;| "
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a\x00"))
+# Not Unicode's compatibility form, which would also turn 10² into 102.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _NAME_AND_UNIT = re.compile(r"[# ]*(.*?):? ?(?:[(\[](.*)[)\]])?")
 
 Cell = str | float
@@ -31,12 +36,15 @@ class Sheet:
     usual_decimal: str = "point"
 
 
+# Labels repeat on every row, so the cache saves most of the time and memory of a large table.
+@lru_cache(maxsize=16_384, typed=True)
 def _clean(cell: object) -> Cell:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return float(cell)
     text = "" if cell is None else str(cell)
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+        text = _COLOUR_CODE.sub("", text).translate(_INVISIBLE).translate(_FULL_WIDTH)
+        text = unicodedata.normalize("NFC", text)
     return " ".join(text.split())
 
 
@@ -86,6 +94,10 @@ def _text_rows(lines: list[str], after: int, delimiter: str) -> dict[int, list[C
 
 
 def read_text_sheet(text: str) -> Sheet:
+    if text.count("\n") > MAX_ROWS:
+        raise TareError(
+            f"it is longer than the limit of {MAX_ROWS:,} rows.", "split it by benchmark."
+        )
     lines = list(io.StringIO(text))
     candidates = []
     for number, line in enumerate(lines[:_HEADER_WITHIN_ROWS], 1):

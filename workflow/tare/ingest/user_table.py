@@ -1,6 +1,7 @@
 """What the cells of a user's table mean."""
 
 import re
+import sys
 from collections import defaultdict
 
 from tare.errors import TareError
@@ -46,7 +47,7 @@ def _data_rows(sheet: Sheet, notes: list[str]) -> dict[int, list[Cell]]:
                 "put quotes around a value that holds the delimiter, or name the extra column.",
             )
         else:
-            rows[number] = cells + [""] * (width - len(cells))
+            rows[number] = cells if len(cells) >= width else cells + [""] * (width - len(cells))
     if comments:
         notes.append(f"{name_rows(comments)} skipped: '#' starts a comment.")
     if not rows:
@@ -108,7 +109,7 @@ def _read_labels(
             continue
         column = {row: _label(cells[index]) for row, cells in rows.items()}
         if name in ("runtime", "better"):
-            column = {row: text.lower() for row, text in column.items()}
+            column = {row: sys.intern(text.lower()) for row, text in column.items()}
         labels[name] = column if name == "unit" else _one_spelling(name, column, notes)
     return labels
 
