@@ -36,12 +36,15 @@ class Sheet:
     usual_decimal: str = "point"
 
 
-# Labels repeat on every row, so the cache saves most of the time and memory of a large table.
-@lru_cache(maxsize=16_384, typed=True)
 def _clean(cell: object) -> Cell:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return float(cell)
-    text = "" if cell is None else str(cell)
+    return _clean_text("" if cell is None else str(cell))
+
+
+# Labels repeat on every row, so the cache saves much of the time and memory of a large table.
+@lru_cache(maxsize=16_384)
+def _clean_text(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = _COLOUR_CODE.sub("", text).translate(_INVISIBLE).translate(_FULL_WIDTH)
         text = unicodedata.normalize("NFC", text)
