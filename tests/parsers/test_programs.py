@@ -1,5 +1,7 @@
 """What each parser reads, and what it refuses."""
 
+import json
+
 import pytest
 
 from parsers import samples
@@ -234,3 +236,43 @@ def test_fio_blocks_are_not_counted_as_files():
     found = values(only_run("fio", fio_report(ioengine="filecreate", files=5)))
     assert ("file_create", "job=w") not in found
     assert found["file_create_lat_mean", "job=w"] == (1800.5, "ns")
+
+
+def test_fio_with_sorted_keys():
+    report = json.loads(fio_report()) | {"disk_util": [{"name": "sda"}]}
+    assert only_run("fio", json.dumps(report, sort_keys=True)) == only_run("fio")
+
+
+def test_osu_full_table_with_percentiles():
+    table = (
+        "# OSU MPI Gather Latency Test v7.5\n"
+        "# Size  Avg Latency(us)  Max Latency(us)  Iterations  P99 Tail Lat(us)\n"
+        "4  4.26  5.10  20  4.89\n"
+    )
+    found = {name: value for (name, _), (value, _) in values(only_run("osu", table)).items()}
+    assert found == {"gather": 4.26, "gather_max": 5.1, "gather_p99": 4.89}
+
+
+def test_sysbench_1_1_fileio_ends_with_its_latencies():
+    report = (
+        "Running the test with following options:\nThroughput:\n"
+        "  read:  IOPS=640.00 10.00 MiB/s (10.49 MB/s)\n"
+        "  write: IOPS=0.00 0.00 MiB/s (0.00 MB/s)\n  fsync: IOPS=0.00\n"
+        "Latency (ms):\n  sum:  998.25\n"
+    )
+    assert values(only_run("sysbench", report)) == {
+        ("fileio_reads", ""): (640, "1/s"),
+        ("fileio_read_throughput", ""): (10, "MiB/s"),
+    }
+
+
+def test_ior_2_has_spaces_in_its_column_names():
+    report = (
+        "IOR-2.10.3: MPI Coordinated Test of Parallel I/O\nCommand line used: IOR -w\n"
+        "\tclients            = 8 (4 per node)\n"
+        "Operation  Max (MiB)  Min (MiB)  Mean (MiB)   Std Dev  Mean (s)\n"
+        "write         50.00      40.00       45.00      5.00   2.25000   EXCEL\n"
+    )
+    run = only_run("ior", report)
+    assert values(run)["write_bw", "mean"] == (45, "MiB/s")
+    assert (run.settings["ranks"], run.settings["nodes"]) == ("8", "2")

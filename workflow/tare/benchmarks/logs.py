@@ -44,7 +44,8 @@ def plain(text: str) -> str:
             flush()
             lines.append(line)
     flush()
-    return "\n".join(line.rstrip() for line in lines)
+    # A pattern such as `^\s*` would take quadratic time over many blank lines.
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines))
 
 
 def plain_lines(text: str) -> Iterator[str]:

@@ -9,7 +9,8 @@ from tare.benchmarks.logs import line_with, plain
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, is_zero, rate
 
-_START = re.compile(rf'\{{{GAP}"fio version"')
+# Where a tool has sorted the keys, one of the other two comes first.
+_START = re.compile(rf'\{{{GAP}"(?:fio version|client_stats|disk_util)"')
 _FILE_ENGINES = {
     "filecreate": "file_create",
     "filestat": "file_stat",

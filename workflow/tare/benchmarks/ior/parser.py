@@ -70,31 +70,23 @@ def _table(header_pattern: str, text: str) -> list[tuple[str, _Row]]:
     ]
 
 
-def _read_text_test(whole: str, text: str, test_id: str) -> ParsedRun:
-    tally = Tally(find(_BANNER, whole))
-    command = find(r"^ *Command line(?: used)? *: (.*)", whole)
+def _read_text_test(
+    version: str, command: str, text: str, summary: list[tuple[str, _Row]] | None
+) -> ParsedRun:
+    tally = Tally(version)
     options = dict(re.findall(r"^[ \t]*(\w[\w ]*?)[ \t]*[:=] (.+)$", text, re.M))
     iterations = _table(_RESULTS_HEADER, text)
-    # With `summaryAlways` there is a summary after each test, and the last repeats them all.
-    summaries = list(re.finditer(_SUMMARY_HEADER, whole, re.M))
-    summary = [
-        (operation, row)
-        for operation, row in (
-            _table(_SUMMARY_HEADER, whole[summaries[-1].start() :]) if summaries else []
-        )
-        if not test_id or row.get("Test#", test_id) == test_id
-    ]
-    operations = {operation for operation, _ in (*iterations, *summary)}
+    operations = {operation for operation, _ in iterations + (summary or [])}
     operations |= planned_operations(command)
     describe(tally, options, command, operations)
     tally.fail_on(line_with(_FAILURE, text))
-    for operation, row in summary:
+    for operation, row in summary or []:
         _add_summary(tally, operation, row)
     for operation, row in iterations:
         if not row.get("iter", "").isdigit():
             tally.fail(f"a {operation} row of its results is damaged")
         _add_iteration(tally, operation, row.get("iter", ""), row)
-    if summaries:
+    if summary is not None:
         if operations != {operation for operation, _ in summary}:
             tally.cut_off("the end of its summary", text)
     else:
@@ -110,11 +102,17 @@ def _read_text_test(whole: str, text: str, test_id: str) -> ParsedRun:
 
 def _read_text(whole: str) -> list[ParsedRun]:
     whole = re.split(r"^ *(?:Run f|F)inished *:", whole, flags=re.M)[0]
+    version, command = find(_BANNER, whole), find(r"^ *Command line(?: used)? *: (.*)", whole)
+    # With `summaryAlways` there is a summary after each test, and the last repeats them all.
+    starts = [header.start() for header in re.finditer(_SUMMARY_HEADER, whole, re.M)]
+    rows = _table(_SUMMARY_HEADER, whole[starts[-1] :]) if starts else []
     tests = split_runs(whole, [_TEST_START]) or [whole]
-    return [
-        _read_text_test(whole, test, find(_TEST_START, test) if len(tests) > 1 else "")
-        for test in tests
-    ]
+    runs = []
+    for test in tests:
+        number = find(_TEST_START, test)
+        summary = [row for row in rows if len(tests) == 1 or row[1].get("Test#") == number]
+        runs.append(_read_text_test(version, command, test, summary if starts else None))
+    return runs
 
 
 def _read_json_test(report: Json, test: Json, text: str) -> ParsedRun:

@@ -23,7 +23,7 @@ def _read(text: str) -> ParsedRun:
     elapsed = re.search(_ELAPSED, text)
     tally.note(
         ranks=find(r"(?:using|MPP execution with) +(\d+) +(?:MPP )?proc", text),
-        threads=find(r"(\d+) +SMP thread", text),
+        threads=find(r" (\d+) +SMP thread", text),
         input=re.split(r"[/\\]", find(r"Input file: *(\S.*)", text))[-1],
         # The last step overshoots the end time by an amount that depends on the decomposition.
         problem_time=f"{float(problem_time):.3g}" if is_number(problem_time) else "",

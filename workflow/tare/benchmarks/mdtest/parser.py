@@ -40,25 +40,26 @@ def _read_table(tally: Tally, heading: re.Match[str], text: str) -> None:
         tally.cut_off("the last row of its summary", text)
 
 
-def _read(whole: str, text: str, finished: bool) -> ParsedRun:
-    tally = Tally(find(_BANNER, whole))
-    command = find(r"Command line used: (.*)", whole)
+def _read(header: str, text: str, failure: str, finished: bool) -> ParsedRun:
+    tally = Tally(find(_BANNER, header))
+    command = find(r"Command line used: (.*)", header)
     options = read_options(command, _VALUED)
-    launched = find(r"launched with (\d+) total task", whole)
+    launched = find(r"launched with (\d+) total task", header)
     step = re.search(_TASKS, text, re.M)
     tasks = step[1] if step else launched
     tally.note(
         ranks=tasks,
-        nodes=find(r"total task\(s\) on (\d+) node", whole),
+        nodes=find(r"total task\(s\) on (\d+) node", header),
         data_volume=step[2] if step else "",
         options=canonical(options, _IGNORED) if command else "",
     )
-    tally.fail_on(line_with(_FAILURE, whole))
+    tally.fail_on(failure)
     headings = list(re.finditer(_SUMMARY, text))
     if not headings:
         tally.cut_off("its summary", text)
     for heading in headings:
-        _read_table(tally, heading, text[heading.end() :].partition("SUMMARY")[0])
+        end = text.find("SUMMARY", heading.end())
+        _read_table(tally, heading, text[heading.end() : end if end > 0 else None])
     if not finished:
         tally.flags.append("no-end-line")
         tally.fail_on(launcher_failure(text))
@@ -76,7 +77,8 @@ def parse(text: str) -> list[ParsedRun]:
         if re.search(f"{_BANNER}|{_SUMMARY}", whole):
             # One call can step through several numbers of tasks.
             steps = split_runs(whole, [_TASKS]) or [whole]
-            runs += [_read(whole, step, bool(finished)) for step in steps]
+            header, failure = re.split(_TASKS, whole, flags=re.M)[0], line_with(_FAILURE, whole)
+            runs += [_read(header, step, failure, bool(finished)) for step in steps]
     return runs
 
 

@@ -9,7 +9,7 @@ from tare.benchmarks.tally import Tally, cost, descriptive, is_number, rate
 
 _BANNER = r"^\W*OSU (?:MPI|One Sided|OpenSHMEM|UPC|NCCL|RCCL|XCCL).*(?:\bv|Version )\d"
 _HEADER = r"^[ #]*(?:Size\s.*(?:\(us\)|/s)|(?:Avg Latency|Overall) ?\(us\))"
-_COLUMN = re.compile(r"[A-Za-z][\w. ]*?\([^()]+\)|\S+")
+_COLUMN = re.compile(r"Iterations|Validation|MB/s|Messages/s|[A-Za-z][\w. ]*?\([^()]+\)|\S+")
 # From the words of a title to the program's name, in this order.
 _SHORTENINGS = (
     (r"-(?:cuda|rocm|openacc|sycl)\b|one sided |\bmpi[ _]?| personalized exchange| test\b", ""),

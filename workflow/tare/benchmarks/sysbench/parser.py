@@ -8,8 +8,11 @@ from tare.benchmarks.tally import Tally, cost, descriptive, is_zero, rate
 
 _BANNER = r"\bsysbench v?(\d+\.\d[\w.-]*)(?::| \(using|$)"
 _START = "Running the test with following options"
-_RESULT = r"total time:|time elapsed:|events per second:|reads/s:|Operations performed|^FATAL:"
+_RESULT = (
+    r"total time:|time elapsed:|events per second:|reads/s:|IOPS=|Operations performed|^FATAL:"
+)
 _END = r"execution time \(avg/stddev\): +\S+/\d"
+_END_OF_FILEIO_1_1 = r"sum: +\d+\.\d\d"
 _TESTS = {
     "cpu": r"Prime numbers limit|Doing CPU|CPU speed:",
     "fileio": r"Extra file open flags|File operations:|Requests/sec executed|fsync: IOPS",
@@ -40,7 +43,7 @@ _RATES = (
     ("fsyncs", "1/s", r"^ *fsyncs/s: +(\S+)$", r"^ *fsync: +IOPS=(\S+)$"),
     ("read_throughput", "MiB/s", r"read, MiB/s: +(\S+)$", r"read: +IOPS=\S+ (\S+) MiB/s"),
     ("write_throughput", "MiB/s", r"written, MiB/s: +(\S+)$", r"write: +IOPS=\S+ (\S+) MiB/s"),
-    ("requests", "1/s", r"(\S+) Requests/sec executed"),
+    ("requests", "1/s", r"^ *(\S+) Requests/sec executed"),
     ("operations", "1/s", r"(?:Total operations|performed): \d+ \( *(\S+) (?:per second|ops/sec)"),
     ("transactions", "1/s", r"^ *transactions: +\d+ +\((\S+) per sec"),
     ("queries", "1/s", r"^ *(?:queries|read/write requests): +\d+ +\((\S+) per sec"),
@@ -74,8 +77,8 @@ def _find_values(test: str, text: str) -> _Found:
                 break
     # From 1.0 on a run lasts a set time, which therefore says nothing about speed.
     duration = descriptive if "Latency (ms):" in text else cost
-    times = re.findall(r"(?:total time|time elapsed): +(\S+)s$", text, re.M)
-    found[duration(f"{test}_total_time")] = [(time, "s") for time in times]
+    if times := re.findall(r"(?:total time|time elapsed): +(\S+)s$", text, re.M):
+        found[duration(f"{test}_total_time")] = [(time, "s") for time in times]
     if events := re.findall(r"total number of events: +(\S+)$", text, re.M):
         found[descriptive(f"{test}_events")] = [(count, "count") for count in events]
     for label, value in re.findall(_LATENCIES, text, re.M):
@@ -96,18 +99,21 @@ def _settings(text: str) -> dict[str, set[str]]:
 
 
 def _read_batch(text: str) -> list[ParsedRun]:
-    started, finished = text.count(_START), len(re.findall(_END, text))
+    end = _END_OF_FILEIO_1_1 if "fsync: IOPS" in text else _END
+    started, finished = text.count(_START), len(re.findall(end, text))
     # With one report, any earlier start was a run that died without a word.
     own = text[max(text.rfind(_START), 0) :] if finished == 1 else text
     test = next((name for name, sign in _TESTS.items() if re.search(sign, own)), "other")
     found, settings = _find_values(test, own), _settings(own)
+    version, fatal = find(_BANNER, text), line_with(r"^FATAL:", text)
+    failure = launcher_failure(text)
     runs = []
     for index in range(max(started, finished)):
-        tally = Tally(find(_BANNER, text), test)
+        tally = Tally(version, test)
         tally.note(**{key: min(values) for key, values in settings.items() if values})
-        tally.fail_on(line_with(r"^FATAL:", text))
+        tally.fail_on(fatal)
         if index >= finished:
-            tally.cut_off("the end of its report", text)
+            tally.cut_off("the end of its report", failure)
         else:
             tally.note(copies=str(finished))
             if any(len(values) > 1 for values in settings.values()):
