@@ -276,3 +276,11 @@ def test_ior_2_has_spaces_in_its_column_names():
     run = only_run("ior", report)
     assert values(run)["write_bw", "mean"] == (45, "MiB/s")
     assert (run.settings["ranks"], run.settings["nodes"]) == ("8", "2")
+
+
+def test_fio_tells_its_number_of_jobs():
+    assert only_run("fio").settings["numjobs"] == "1"
+    assert only_run("fio", fio_report(numjobs="4")).settings == {
+        "numjobs": "4",
+        "options": "rw=write",
+    }

@@ -72,6 +72,8 @@ def _read_report(tally: Tally, report: Json) -> None:
         options = {**report.get("global options", {}), **job.get("job options", {})}
         _read_job(tally, job, options.get("ioengine", ""), point)
         prefix = f"{name}." if len(jobs) > 1 else ""
+        if options and len(jobs) == 1:
+            tally.note(numjobs=str(options.pop("numjobs", "1")))
         parameters += [
             (prefix + _ALIASES.get(key, key), str(value).lower())
             for key, value in options.items()
