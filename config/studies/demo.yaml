@@ -1,0 +1,38 @@
+description: Every runtime on two short cases, and one runtime on three heavier ones.
+blocks: 5
+# The demo runs anywhere: it names the runtimes that do not work, and goes on without them.
+skip_unavailable: true
+
+runtimes:
+  - control
+  - apptainer
+  - apptainer-unsquash
+  - apptainer-sandbox
+  - podman-crun
+  - podman-runc
+  - charliecloud
+  - charliecloud-squashfs
+  - namespaces
+
+cases:
+  - benchmark: startup
+
+  - benchmark: stream
+    name: stream
+    repetitions: 5
+
+  # A sandbox needs neither FUSE nor anything that the workflow cannot install.
+  - benchmark: gromacs
+    name: gromacs water
+    runtimes: [apptainer-sandbox]
+    atoms: 6000
+    steps: 400
+    threads: 2
+    domains: 2
+
+  - benchmark: fio
+    name: fio
+    runtimes: [apptainer-sandbox]
+    operation: [randwrite, create]
+    size: 64 MiB
+    files: 5000

@@ -1,0 +1,62 @@
+import re
+import shlex
+import sys
+
+from tare import layout
+from tare.flow.session import Session
+from tare.images.recipe import tool_prefix
+from tare.measure.preflight import trial_image
+from tare.measure.site_state import SiteState
+from tare.study.requests import preflight_request, site_resources
+
+session = Session(workflow, config)
+plan, call, queue, site = session.plan, session.call, session.queue, session.plan.site
+
+# With `exec`, a job is Snakemake's own child, and so learns of its death.
+PYTHON = f"exec {shlex.quote(sys.executable)}"
+JOB = f"{PYTHON} -m tare.flow.jobs"
+LOGS = layout.RESULTS / ".logs"
+STUDY = layout.RESULTS / "{study}"
+
+
+wildcard_constraints:
+    study=re.escape(plan.study),
+    case="[^/]+",
+    runtime="[^/]+",
+    block=r"\d+",
+    image="[^/]+",
+
+
+def study_outputs(wildcards):
+    names = ["tables/measurements.tsv", "tables/overhead.tsv"]
+    names += [f"figures/forest.{kind}" for kind in ("pdf", "svg", "png")]
+    return [str(layout.RESULTS / plan.study / name) for name in names]
+
+
+def source_files(*patterns):
+    """As inputs, so that an edit to a parser or a figure redoes what it changes."""
+    return sorted(str(file) for pattern in patterns for file in layout.PACKAGE.glob(pattern))
+
+
+def needed_receipts(wildcards):
+    stamp = layout.RESULTS / plan.study / "tables/.sources"
+    return session.needed_receipts(checkpoints, "measurements", stamp)
+
+
+def image_files(image):
+    return [image.root_filesystem, image.oci_archive, image.description]
+
+
+def node_resources():
+    """The site's Slurm settings. An `mpi` key, even empty, keeps the job out of `srun -n1`."""
+    return {**site_resources(site), "mpi": ""} if site.uses_slurm else {}
+
+
+def whole_machine():
+    """Locally, asking for every core keeps all other rules off the machine."""
+    return 1 if site.uses_slurm else workflow.cores
+
+
+def staged_hosts(wildcards):
+    hosts = SiteState(site.label).staged_hosts() if site.uses_slurm else []
+    return [str(call.folder / "cleared" / host) for host in hosts]

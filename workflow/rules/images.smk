@@ -1,0 +1,49 @@
+rule install_tool:
+    output:
+        layout.TOOLS / "{environment,compiler|skopeo}-{pins}/.installed",
+    localrule: True
+    shell:
+        "{JOB} install_tool {wildcards.environment}"
+
+
+rule payload:
+    input:
+        ancient(tool_prefix("compiler") / ".installed"),
+    output:
+        layout.IMAGES / "{image}/rootfs.tar",
+    localrule: True
+    shell:
+        "{JOB} payload {wildcards.image}"
+
+
+rule oci_image:
+    input:
+        rules.payload.output,
+        ancient(tool_prefix("skopeo") / ".installed"),
+    output:
+        archive=layout.IMAGES / "{image}/image.oci.tar",
+        description=layout.IMAGES / "{image}/image.json",
+    localrule: True
+    shell:
+        "{JOB} oci_image {wildcards.image}"
+
+
+rule convert_image:
+    input:
+        rules.payload.output,
+        rules.oci_image.output,
+    output:
+        layout.IMAGES / "{image}/image.{format,sif|sqfs}",
+    localrule: True
+    shell:
+        "{JOB} convert_image {wildcards.image} image.{wildcards.format}"
+
+
+rule prepare_input:
+    input:
+        lambda wildcards: map(ancient, image_files(queue.case_with_input(wildcards.name).image)),
+    output:
+        directory(layout.INPUTS / "{name,[^/]+}"),
+    localrule: True
+    shell:
+        "{JOB} prepare_input {wildcards.name}"

@@ -1,0 +1,49 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: One entry of a study's `cases`. The loader adds the benchmark's own parameters.
+type: object
+required: [benchmark]
+additionalProperties: false
+properties:
+  benchmark: { type: string }
+  name: { type: string, default: "" }
+  runtimes: { type: array, items: { type: string }, default: null }
+  blocks: { type: integer, minimum: 1, default: null }
+  margin: { format: percent, default: null }
+  absolute_margin:
+    description: For metrics that are compared by their difference, in the metric's unit.
+    type: number
+    exclusiveMinimum: 0
+    default: null
+  threads:
+    description: A number, or `all`.
+    format: threads
+    sweep: true
+    default: 1
+  cpus:
+    description: The most CPUs that a rank gets. More threads than this oversubscribe them.
+    type: integer
+    minimum: 1
+    sweep: true
+    default: null
+  storage:
+    description: "`local`, `layer` (the container's own), or a storage of the site file."
+    type: string
+    sweep: true
+    default: local
+  rounds: { type: integer, minimum: 1, maximum: 1000, default: null }
+  run_time:
+    description: How long one run takes, in place of our estimate.
+    format: duration
+    default: null
+  timeout:
+    description: After this long a run counts as hung.
+    format: duration
+    default: null
+  memory:
+    description: The memory to request on each node, in place of our estimate.
+    format: size
+    default: null
+  smoke:
+    description: Keys that replace the case's own under `scale=smoke`.
+    type: object
+    default: {}

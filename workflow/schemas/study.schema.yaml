@@ -1,0 +1,27 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: A study, from config/studies/NAME.yaml. The loader adds `variants` from the site schema.
+type: object
+required: [cases]
+additionalProperties: false
+properties:
+  description: { type: string, default: "" }
+  runtimes:
+    description: Compared with native in every case that names none of its own.
+    type: array
+    items: { type: string }
+    default: []
+  blocks: { type: integer, minimum: 1, default: 10 }
+  margin:
+    description: An overhead inside this margin is of no consequence.
+    format: percent
+    default: 2.0
+  interval: { enum: [bootstrap, t], default: bootstrap }
+  skip_unavailable:
+    description: Whether a runtime that does not work is left out without failing the call.
+    type: boolean
+    default: false
+  cases:
+    description: Each is checked against case.schema.yaml and its benchmark's parameters.
+    type: array
+    minItems: 1
+    items: { type: object }

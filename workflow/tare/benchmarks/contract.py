@@ -1,0 +1,123 @@
+"""What a benchmark is. A benchmark knows no runtime."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tare.benchmarks.parsing import ParsedRun, Parser
+from tare.images.recipe import Recipe
+from tare.machine import NodeSize
+from tare.units import MIB
+
+Parameters = Mapping[str, Any]
+# One run as a record holds it: `stdout`, `stderr`, `files`, `started_ns`, `wall_ns`.
+Run = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A benchmark's parameters, and how widely it runs."""
+
+    parameters: Parameters
+    # 0 stands for all of a node's CPUs until the driver has counted them.
+    threads: int = 1
+    ranks_per_node: int = 1
+    nodes: int = 1
+
+    @property
+    def ranks(self) -> int:
+        return self.nodes * self.ranks_per_node
+
+
+@dataclass(frozen=True)
+class Needs:
+    """One run's expected time, and its memory and scratch space on each node."""
+
+    seconds: float
+    memory: int = 64 * MIB
+    scratch: int = 0
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a command may depend on besides its workload. It is the same for both sides."""
+
+    prefix: Path
+    node: NodeSize
+    cpu_features: frozenset[str] = frozenset()
+    # A warm-up may be cut short; its output is kept but not read.
+    warm_up: bool = False
+    # Hashes of the prepared input files, which every run finds in its working folder.
+    inputs: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Command:
+    """A program of the payload. Paths in `argv` are relative to the working folder."""
+
+    argv: Sequence[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # Small text files to write before the run, and files to keep from it.
+    files: Mapping[str, str] = field(default_factory=dict)
+    outputs: Sequence[str] = ()
+
+
+class Benchmark(ABC):
+    """Exported as `BENCHMARK` by `benchmarks/NAME.py` or `benchmarks/NAME/benchmark.py`."""
+
+    name: ClassVar[str]
+    # Part of every record's id. Raise it when the work that is timed changes, or a default does.
+    revision: ClassVar[int] = 1
+    recipe: ClassVar[Recipe]
+    parser: ClassVar[Parser]
+    # A JSON Schema with a `default` for each parameter; `format` is size, duration or percent.
+    parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    # Under `scale=smoke`, parameters are set to these values, and cut to these limits.
+    smoke_values: ClassVar[Mapping[str, Any]] = {}
+    smoke_limits: ClassVar[Mapping[str, float]] = {}
+    threaded: ClassVar[bool] = False
+    # Whether the storage under the working folder is part of what is measured.
+    uses_storage: ClassVar[bool] = False
+
+    @abstractmethod
+    def primary(self, workload: Workload) -> str:
+        """The metric that stands for the case in summaries."""
+
+    @abstractmethod
+    def needs(self, workload: Workload, node: NodeSize) -> Needs:
+        """A rough estimate, from which the requests to Slurm and the timeout follow."""
+
+    @abstractmethod
+    def command(self, workload: Workload, setting: Setting) -> Command: ...
+
+    def rounds(self, workload: Workload) -> int:
+        """Pairs of runs in a block, unless the case says otherwise."""
+        return 2 if self.needs(workload, NodeSize()).seconds < 30 else 1
+
+    def check(self, workload: Workload) -> None:
+        """Raise a `TareError` for parameters that do not go together."""
+        return
+
+    def input_parameters(self, workload: Workload) -> Parameters | None:
+        """The parameters that the prepared input depends on, or None if there is no input."""
+        return None
+
+    def prepare_input(
+        self, parameters: Parameters, setting: Setting, run: Callable[[Sequence[str]], str]
+    ) -> Sequence[str]:
+        """Make the input in the current folder, once for all runs, and name its files."""
+        return ()
+
+    def read(self, workload: Workload, run: Run) -> ParsedRun:
+        """A run's numbers. Called in the driver to validate, and again for every table."""
+        text = "\n".join(run["files"].values()) if run["files"] else run["stdout"]
+        found = self.parser.parse(text)
+        if len(found) != 1:
+            return ParsedRun(error=f"the output holds {len(found)} results of {self.name}, not 1")
+        return found[0]
+
+    def expected_settings(self, workload: Workload) -> Mapping[str, int]:
+        """Counts that a run must confirm, wherever its output tells them."""
+        return {"threads": workload.threads, "ranks": workload.ranks, "nodes": workload.nodes}

@@ -1,0 +1,1 @@
+"""The time to start and to exit a container."""

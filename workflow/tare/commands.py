@@ -1,0 +1,96 @@
+"""Running helper programs. Timed runs go through `tare.measure.timing` instead."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tare.errors import TareError
+
+Argv = Sequence[str | Path]
+
+
+def last_lines(text: str, count: int = 4) -> str:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return " | ".join(lines[-count:])[-600:]
+
+
+def run(
+    argv: Argv,
+    *,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    timeout: float = 1800,
+    remedy: str = "",
+) -> str:
+    """The standard output of a program that must succeed. `env` adds to ours."""
+    words = [str(word) for word in argv]
+    name = Path(words[0]).name
+    try:
+        process = subprocess.Popen(
+            words,
+            env={**os.environ, "LC_ALL": "C", **(env or {})},
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            process_group=0,
+        )
+    except OSError as error:
+        raise TareError(f"{name} cannot be started: {error.strerror}.", remedy) from None
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    except BaseException as error:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        if isinstance(error, subprocess.TimeoutExpired):
+            raise TareError(f"{name} gave no answer in {timeout:g} s.", remedy) from None
+        raise
+    if process.returncode:
+        raise TareError(
+            f"{name} exited with {process.returncode}: {last_lines(stderr or stdout)}",
+            remedy or f"try it by hand: {shlex.join(words)}",
+        )
+    return stdout
+
+
+def require(program: str, remedy: str) -> str:
+    found = shutil.which(program)
+    if found is None:
+        raise TareError(f"{program} is not installed, or not on PATH.", remedy)
+    return found
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a folder that we made, without following a link or a mount out of it."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    # Images and overlay work folders hold folders that even their owner may not write to.
+    unlock = ["-xdev", "-type", "d", "!", "-perm", "-u+rwx", "-exec", "chmod", "u+rwx", "{}", ";"]
+    with suppress(TareError):
+        run(["find", path.absolute(), *unlock])
+    run(["rm", "-rf", "--one-file-system", "--", path])
+
+
+def module_environment(modules: Sequence[str]) -> dict[str, str]:
+    """The environment after `module load`, which is a shell function and so needs a shell."""
+    script = 'module load "$@" >&2 && printf "\\0" && env -0'
+    output = run(
+        ["bash", "-lc", script, "bash", *modules],
+        timeout=120,
+        remedy=f"check that `module load {' '.join(modules)}` works here, or mend the site file.",
+    )
+    # Whatever a login script printed stands before the first NUL.
+    return dict(entry.split("=", 1) for entry in output.split("\0")[1:] if "=" in entry)
+
+
+def load_modules(modules: Sequence[str]) -> None:
+    if modules:
+        os.environ.update(module_environment(modules))

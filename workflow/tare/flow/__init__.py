@@ -1,0 +1,1 @@
+"""What the Snakemake rules call: which jobs to queue, the jobs themselves, and the summary."""

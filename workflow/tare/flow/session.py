@@ -1,0 +1,159 @@
+"""The one place that touches Snakemake's own objects: the start, the forcing and the end."""
+
+import atexit
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import psutil
+
+from tare.errors import TareError
+from tare.flow.admission import check_before_start
+from tare.flow.call import CALL_VARIABLE, Call, read_json
+from tare.flow.progress import Progress
+from tare.flow.queueing import Queue
+from tare.flow.summary import closing_summary
+from tare.measure.evidence import store_evidence
+from tare.measure.site_state import SiteState
+from tare.study.load import load_plan
+from tare.study.requests import check_stated_limits
+
+_NESTED_VARIABLE = "TARE_DRAWS_AFTER_ERROR"
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Snakemake would wrap the message in a traceback of the Snakefile."""
+    try:
+        yield
+    except (TareError, OSError) as error:
+        print(f"tare: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+class Session:
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self.workflow, self.config = workflow, dict(config)
+        with _plain_errors():
+            if workflow.is_main_process:
+                plan = load_plan(config)
+                if plan.measure:
+                    check_stated_limits(plan, SiteState(plan.site.label).node_size())
+                self.call = Call.new(plan, workflow.output_settings.dryrun)
+            else:
+                self.call = Call.of_this_job()
+        self.plan, self.queue = self.call.plan, Queue(self.call)
+        self._wants_tables = self._interrupted = False
+        self._summary: str | None = None
+        if workflow.is_main_process and _NESTED_VARIABLE not in os.environ:
+            # Snakemake calls no handler when there is nothing to do, and logs after each.
+            atexit.register(self._print_summary)
+
+    @property
+    def is_preview(self) -> bool:
+        """A dry run, `--dag`, `--summary`: these show every job, so they pass the checkpoints."""
+        return bool(self.workflow.executor_plugin is None or self.workflow.dryrun)
+
+    def await_checkpoint(self, checkpoints: Any, name: str) -> None:
+        if not self.is_preview:
+            getattr(checkpoints, name).get()
+
+    def needed_receipts(self, checkpoints: Any, rule: str, stamp: Path) -> list[str]:
+        """The inputs of a rule that reads records, which is forced if they are not what it read.
+
+        Snakemake cannot see that for itself: a record is no rule's output.
+        """
+        self._wants_tables = True
+        is_pending = self.queue.want(self.plan.comparisons)
+        if is_pending or not stamp.exists() or stamp.read_text() != self.queue.progress.digest():
+            self.workflow.dag.forcerules.add(self.workflow.get_rule(rule))
+        if not is_pending:
+            return []
+        return self.queue.receipts(lambda name: self.await_checkpoint(checkpoints, name))
+
+    def _on_interrupt(self, number: int, frame: FrameType | None) -> None:
+        self._interrupted = True
+        # Snakemake waits for local jobs, which a signal to it alone has not reached.
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                child.send_signal(signal.SIGINT)
+        raise KeyboardInterrupt
+
+    def start(self) -> None:
+        site, executor = self.plan.site, self.workflow.executor_plugin.name
+        with _plain_errors():
+            self._summary = ""
+            if self.queue.wanted and site.uses_slurm != (executor == "slurm"):
+                scheduler = "slurm" if executor == "slurm" else "local"
+                raise TareError(
+                    f"Snakemake's executor is {executor}, but the plan was not made for it.",
+                    f"add scheduler={scheduler} to --config.",
+                )
+            if self.queue.wanted:
+                check_before_start(site, {comparison.case for comparison in self.queue.wanted})
+            self.call.begin()
+            self._summary = None
+        signal.signal(signal.SIGINT, self._on_interrupt)
+
+    def _note_lost_blocks(self) -> None:
+        """Leave evidence for the blocks whose driver was killed before it could."""
+        for block in (block for each in self.queue.wanted.values() for block in each.missing):
+            if (started := read_json(self.call.start_mark(block))) and not block.record.exists():
+                error = TareError(
+                    f"the job was killed on {started['host']}: out of memory, or the node failed.",
+                    "run snakemake again; if memory ran out, give the case a `memory`.",
+                )
+                store_evidence(block, error, {"allocation": started})
+
+    def _draw_what_exists(self) -> None:
+        """A job that Slurm lost leaves no receipt, so Snakemake did not get to the tables."""
+        settings = {**self.config, "measure": "false", "site": self.plan.site.label}
+        settings["scheduler"] = "local"
+        targets: Sequence[str] = sorted(self.workflow.dag_settings.targets)
+        subprocess.run(
+            [
+                *(sys.executable, "-m", "snakemake", "--quiet=all", "--cores=1", "--nolock"),
+                *(f"--snakefile={self.workflow.main_snakefile}", *targets, "--config"),
+                *(f"{key}={value}" for key, value in settings.items()),
+            ],
+            env={k: v for k, v in os.environ.items() if k != CALL_VARIABLE} | {_NESTED_VARIABLE: ""},
+            check=False,
+        )
+
+    def _summarise(self) -> Progress:
+        progress = Progress(self.plan, self.queue.asked_for)
+        self._summary = closing_summary(progress, self.queue.obstacles())
+        return progress
+
+    def succeed(self) -> None:
+        with _plain_errors():
+            has_gaps = self._wants_tables and self._summarise().gaps()
+            self.call.end()
+        if has_gaps and self.plan.measure:
+            raise SystemExit(1)
+
+    def fail(self) -> None:
+        with _plain_errors():
+            if self._interrupted:
+                self._summary = "tare: stopped. Finished blocks are kept; the next call goes on."
+            elif self.queue.wanted and self.call.ready.exists():
+                self._note_lost_blocks()
+                self._draw_what_exists()
+                self._summarise()
+            else:
+                self._summary = ""
+            self.call.end()
+
+    def _print_summary(self) -> None:
+        if self._wants_tables and not self.is_preview:
+            with suppress(TareError, OSError):
+                if self._summary is None:
+                    self._summarise()
+                if self._summary:
+                    print(self._summary)

@@ -1,0 +1,56 @@
+"""Installing conda-forge packages, with no conda on the machine."""
+
+import sys
+from pathlib import Path
+
+from tare import layout
+from tare.commands import remove_tree, run
+from tare.errors import TareError
+from tare.images.recipe import conda_platform, environment_file, tool_prefix
+from tare.text import read_text
+
+
+def read_specs(file: Path) -> list[str]:
+    text = read_text(file, limit_mib=1)
+    if file.suffix == ".yaml":
+        import yaml  # the driver imports this module, and has no use for it
+
+        # Compilers and C libraries carry the platform in their package names.
+        specs = yaml.safe_load(text)["dependencies"]
+        return [str(spec).replace("PLATFORM", conda_platform()) for spec in specs]
+    return [spec for line in text.splitlines() if (spec := line.partition("#")[0].strip())]
+
+
+def _rattler(file: Path, *options: str) -> str:
+    try:
+        return run([sys.executable, "-m", "tare.images.solver", *options, *read_specs(file)])
+    except TareError as error:
+        raise TareError(
+            f"envs/{file.name} cannot be installed for {conda_platform()}: "
+            f"{error.cause.partition(': ')[2] or error.cause}",
+            "correct the package that is named. If none is, check the free space here and in "
+            "~/.cache, and that conda-forge or the mirror in TARE_CONDA_CHANNEL can be reached.",
+        ) from None
+
+
+def solve(file: Path) -> list[str]:
+    """Exact pins for every package that the file's specs need."""
+    return _rattler(file).splitlines()
+
+
+def install(environment: str, folder: Path, runs_at: Path | None = None) -> None:
+    """Install into `folder`, with paths inside the files pointing to `runs_at` if given."""
+    folder = folder.absolute()
+    _rattler(environment_file(environment), f"--into={folder}", f"--runs-at={runs_at or folder}")
+
+
+def install_tool(environment: str) -> Path:
+    """Install a build tool or runtime under `resources/tools`, once."""
+    prefix = tool_prefix(environment)
+    finished = prefix / ".installed"
+    if not finished.exists():
+        remove_tree(prefix)
+        layout.TOOLS.mkdir(parents=True, exist_ok=True)
+        install(environment, prefix)
+        finished.touch()
+    return prefix.absolute()

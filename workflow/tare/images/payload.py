@@ -1,0 +1,78 @@
+"""Building a payload: one prefix that needs nothing of the host, not even its C library."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+from tare.commands import remove_tree, run
+from tare.images import conda
+from tare.images.recipe import COMMON_PROGRAMS, WITNESS, Image
+
+_UNUSED = ("conda-meta", "include", "man", "share/doc", "share/info", "share/locale", "share/man")
+
+
+def _patchelf(*arguments: str | Path) -> str:
+    beside_python = shutil.which("patchelf", path=os.path.dirname(sys.executable))
+    return run([beside_python or "patchelf", *arguments]).strip()
+
+
+def _add_c_library(folder: Path, compiler: Path) -> str:
+    """Copy glibc into the payload, and return the name of its loader."""
+    for library in sorted(compiler.glob("*/sysroot/lib64/*.so.*")):
+        target = folder / "lib" / library.name
+        if library.is_file() and not target.exists():
+            shutil.copy(library, target)
+    return Path(_patchelf("--print-interpreter", folder / "bin/bash")).name
+
+
+def _is_dynamic_executable(file: Path) -> bool:
+    # A few libraries, such as libc, can be run too.
+    if file.is_symlink() or not file.is_file() or ".so." in file.name:
+        return False
+    with file.open("rb") as content:
+        if content.read(4) != b"\x7fELF":
+            return False
+        return bool(list(ELFFile(content).iter_segments("PT_INTERP")))
+
+
+def _use_own_loader(file: Path, loader: Path) -> None:
+    own = [entry for entry in _patchelf("--print-rpath", file).split(":") if "$ORIGIN" in entry]
+    # An RPATH, unlike a RUNPATH, also serves the libraries' own dependencies.
+    rpath = ":".join([*own, str(loader.parent)])
+    # The file is a hard link into the package cache, which must stay as it is.
+    patched = file.with_name(file.name + ".patched")
+    shutil.copy(file, patched)
+    _patchelf("--set-interpreter", loader, "--force-rpath", "--set-rpath", rpath, patched)
+    patched.replace(file)
+
+
+def _compile(image: Image, folder: Path, compiler: Path) -> None:
+    gcc = next(compiler.glob("bin/*-conda-linux-gnu-gcc"))
+    for program in COMMON_PROGRAMS + image.recipe.programs:
+        target = folder.absolute() / "bin" / f"tare-{program.source.stem}"
+        run(
+            [gcc, "-O2", "-Wall", "-s", program.source.name, "-o", target, *program.flags],
+            cwd=program.source.parent,
+        )
+        # conda's gcc adds the path of its own libraries, which would tie the bytes to this folder.
+        _patchelf("--remove-rpath", target)
+
+
+def build_payload(image: Image, folder: Path) -> None:
+    """Fill `folder` with what will run at `image.prefix`."""
+    compiler = conda.install_tool("compiler")
+    conda.install(image.recipe.environment, folder, runs_at=image.prefix)
+    for name in _UNUSED:
+        remove_tree(folder / name)
+    for archive in list(folder.rglob("*.a")):
+        archive.unlink()
+    _compile(image, folder, compiler)
+    loader = image.prefix / "lib" / _add_c_library(folder, compiler)
+    for file in sorted(folder.rglob("*")):
+        if _is_dynamic_executable(file):
+            _use_own_loader(file, loader)
+    (folder / "lib/tare-loader").symlink_to(loader.name)
+    shutil.copyfile(WITNESS, folder / "bin/tare-witness")

@@ -1,0 +1,111 @@
+"""What goes into a payload, and the names that follow from it. Builds nothing."""
+
+import hashlib
+import json
+import platform
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tare import layout
+
+PROGRAMS = Path(__file__).parent / "programs"
+# Raise this when the same recipe would now give other files.
+_BUILD_REVISION = 1
+_CONDA_PLATFORMS = {"x86_64": "linux-64"}
+
+
+def conda_platform() -> str:
+    return _CONDA_PLATFORMS.get(platform.machine(), f"linux-{platform.machine()}")
+
+
+def pins_file(environment: str) -> Path:
+    return layout.ENVS / f"{environment}.{conda_platform()}.pins"
+
+
+def environment_file(environment: str) -> Path:
+    """The exact pins where this platform has them, else the file to solve."""
+    pins = pins_file(environment)
+    return pins if pins.exists() else layout.ENVS / f"{environment}.yaml"
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+
+
+def pins_hash(*environments: str) -> str:
+    """Changes with the packages, but not with a comment or a line end."""
+    texts = (environment_file(name).read_text(encoding="utf-8-sig") for name in environments)
+    lines = (line.partition("#")[0].strip() for text in texts for line in text.splitlines())
+    return _hash(*filter(None, lines))
+
+
+def tool_prefix(environment: str) -> Path:
+    return layout.TOOLS / f"{environment}-{pins_hash(environment)}"
+
+
+@dataclass(frozen=True)
+class Program:
+    """A C file, compiled into the payload's `bin/` as `tare-NAME`."""
+
+    source: Path
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A payload: the packages of `envs/ENVIRONMENT.yaml`, and programs of our own."""
+
+    name: str
+    environment: str = "base"
+    programs: tuple[Program, ...] = ()
+
+
+COMMON_PROGRAMS = tuple(Program(source) for source in sorted(PROGRAMS.glob("*.c")))
+WITNESS = PROGRAMS / "witness.sh"
+
+
+@dataclass(frozen=True)
+class Image:
+    """A recipe, built to run at one path: on the host and in every container alike."""
+
+    recipe: Recipe
+    anchor: Path
+
+    @cached_property
+    def pins(self) -> str:
+        # The C library comes from the compiler's environment.
+        return pins_hash(self.recipe.environment, "compiler")
+
+    @cached_property
+    def key(self) -> str:
+        programs = COMMON_PROGRAMS + self.recipe.programs
+        sources = [program.source.read_text() + str(program.flags) for program in programs]
+        parts = (str(_BUILD_REVISION), self.pins, str(self.anchor), WITNESS.read_text(), *sources)
+        return f"{self.recipe.name}-{_hash(*parts)}"
+
+    @property
+    def prefix(self) -> Path:
+        return self.anchor / "payloads" / self.key
+
+    @property
+    def reference(self) -> str:
+        return f"localhost/tare/{self.key}:latest"
+
+    def file(self, name: str) -> Path:
+        return layout.IMAGES / self.key / name
+
+    @property
+    def root_filesystem(self) -> Path:
+        return self.file("rootfs.tar")
+
+    @property
+    def oci_archive(self) -> Path:
+        return self.file("image.oci.tar")
+
+    @property
+    def description(self) -> Path:
+        return self.file("image.json")
+
+    def digest(self) -> str:
+        return str(json.loads(self.description.read_text())["digest"])

@@ -1,0 +1,42 @@
+"""What a failed block leaves under results/failed."""
+
+import json
+import re
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tare import layout
+from tare.errors import TareError
+from tare.measure import record
+from tare.measure.timing import utc
+from tare.study.plan import Block
+
+
+def store_evidence(block: Block, error: TareError, content: Mapping[str, Any]) -> Path:
+    now = utc()
+    name = f"{block.file_stem}-{re.sub('[-:]', '', now[:19])}-{secrets.token_hex(2)}.json"
+    path = layout.FAILED / block.comparison.folder / name
+    outcome = {"cause": error.cause, "remedy": error.remedy, "failed": now}
+    site = block.comparison.site.label
+    record.publish(path, record.new_record("failed", site, block.spec, **outcome, **content))
+    return path
+
+
+def evidence_of(block: Block) -> list[Path]:
+    """Oldest first."""
+    return sorted((layout.FAILED / block.comparison.folder).glob(f"{block.file_stem}-*.json"))
+
+
+def failure_in(evidence: Path) -> TareError:
+    try:
+        content = json.loads(evidence.read_bytes())
+        return TareError(content["cause"], content["remedy"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return TareError("its evidence cannot be read.")
+
+
+def likeness(cause: str) -> str:
+    """Equal for like failures, which differ only in times, process ids, hosts or tokens."""
+    return re.sub(r"\w*\d\w*", "#", cause)

@@ -1,0 +1,138 @@
+"""One node's part in a block: staged images, a scratch folder, and leaving nothing behind."""
+
+import os
+import pickle
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tare import machine
+from tare.commands import remove_tree, run
+from tare.errors import TareError
+from tare.measure import processes, stage
+from tare.runtimes.contract import LAYER, Runtime
+from tare.runtimes.native import Native
+from tare.study.plan import Comparison
+from tare.study.site import LAYER_STORAGE, Site
+from tare.units import format_size
+
+
+@dataclass(frozen=True)
+class _Traces:
+    """What a block may leave on a node. Stored there first, in case the driver is killed."""
+
+    token: str
+    scratch: Path
+    runtime: Runtime
+
+    def erase(self, processes_too: bool) -> None:
+        if processes_too:
+            processes.end_marked(self.token)
+            self.runtime.stop()
+        remove_tree(self.scratch)
+        stage.empty_folder(self.runtime.stage_folder / "tmp")
+
+
+def _traces_file(site: Site) -> Path:
+    return site.anchor_folder / "running.pickle"
+
+
+def erase_leftovers(site: Site) -> None:
+    """Call with the node's lock held: whoever left these is dead."""
+    file = _traces_file(site)
+    if file.exists():
+        with suppress(EOFError, pickle.UnpicklingError, AttributeError, ImportError):
+            pickle.loads(file.read_bytes()).erase(processes_too=True)
+        file.unlink()
+
+
+def node_facts(site: Site) -> dict[str, Any]:
+    return {
+        "host": machine.host_name(),
+        **machine.identity(),
+        "governor": machine.governor(),
+        "size": asdict(machine.node_size()),
+        "usable_cpus": machine.usable_cpus(site.smt),
+        "load": os.getloadavg(),
+    }
+
+
+def check_free_space(folder: Path, needed: int, what: object) -> None:
+    try:
+        free = shutil.disk_usage(folder).free
+    except OSError as error:
+        raise TareError(
+            f"{what} needs the folder {folder}: {error.strerror}.",
+            "make it, or correct its `path` in the site file.",
+        ) from None
+    if free < needed:
+        raise TareError(
+            f"{what} needs {format_size(needed)} in {folder}, where {format_size(free)} is free.",
+            "free some space, shrink the case, or give it another `storage`.",
+        )
+
+
+class Node:
+    def __init__(self, comparison: Comparison, token: str) -> None:
+        self.comparison = comparison
+        self.site, self.case, self.image = comparison.site, comparison.case, comparison.image
+        self.runtime = comparison.runtime.on(self.site)
+        self.scratch = self.site.scratch_base(self.case.storage) / f"tare-scratch-{token}"
+        self.temporary = self.site.stage_folder / "tmp"
+        self.staged = stage.staged_path(self.runtime, self.image)
+        self._traces = _Traces(token, self.scratch, self.runtime)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """The node to ourselves; afterwards, no process and no scratch file of ours."""
+        with stage.node_lock(self.site):
+            processes.adopt_orphans()
+            spared, aborted = processes.children(), True
+            try:
+                erase_leftovers(self.site)
+                _traces_file(self.site).write_bytes(pickle.dumps(self._traces))
+                yield
+                aborted = False
+            finally:
+                with processes.uninterrupted():
+                    processes.end_descendants(spared)
+                    self._traces.erase(processes_too=aborted)
+                    self._empty_layer()
+                    processes.end_descendants(spared)
+                    _traces_file(self.site).unlink(missing_ok=True)
+
+    def facts(self) -> dict[str, Any]:
+        return {**node_facts(self.site), "runtime_version": self.runtime.version()}
+
+    def set_up(self) -> None:
+        self.runtime.prepare()
+        stage.stage_native(self.site, self.image)
+        self.staged = stage.stage(self.runtime, self.image)
+        needs = self.case.needs(machine.node_size())
+        check_free_space(self.scratch.parent, needs.scratch, self.case.name)
+        self.scratch.mkdir(mode=0o700)
+
+    def distrust_images(self) -> None:
+        for runtime in (self.runtime, Native(self.site.stage_folder)):
+            stage.distrust(runtime, self.image)
+
+    def _empty_layer(self) -> None:
+        # An unpacked image is its own layer, and keeps what a run wrote.
+        if self.case.storage == LAYER_STORAGE:
+            stage.empty_folder(self.staged / LAYER.lstrip("/"))
+
+    def reset(self, files: Mapping[str, str]) -> None:
+        """Give the next run the same start as every other: its input, and nothing else."""
+        stage.empty_folder(self.scratch)
+        stage.empty_folder(self.temporary)
+        self._empty_layer()
+        if self.case.input_folder:
+            shutil.copytree(self.case.input_folder, self.scratch, dirs_exist_ok=True)
+        for name, text in files.items():
+            (self.scratch / name).write_text(text)
+        if self.case.benchmark.uses_storage:
+            # Else this run would pay for writing out what the last one left.
+            run(["sync", "--file-system", self.scratch])

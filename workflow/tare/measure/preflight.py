@@ -1,0 +1,67 @@
+"""Tries a runtime for real: stages a small image, witnesses it, and runs a program in it."""
+
+import secrets
+from typing import Any
+
+from tare import machine
+from tare.benchmarks.catalog import benchmark_named
+from tare.benchmarks.contract import Workload
+from tare.errors import TareError
+from tare.images.recipe import Image
+from tare.measure.driver import check_run
+from tare.measure.node import Node
+from tare.measure.sides import Sides
+from tare.measure.timing import utc
+from tare.study.plan import Case, Comparison
+from tare.study.site import RuntimeChoice, Site
+
+_TRIAL_BENCHMARK = "startup"
+
+
+def trial_image(site: Site) -> Image:
+    return Image(benchmark_named(_TRIAL_BENCHMARK).recipe, site.anchor_folder)
+
+
+def trial_settings(site: Site, runtime: RuntimeChoice) -> list[Any]:
+    """A stored result holds only as long as these do."""
+    settings = [site.stage, site.anchor, site.partition, site.constraint, runtime.binary]
+    return [*settings, runtime.spec, list(site.modules), machine.privilege()]
+
+
+def _try(site: Site, runtime: RuntimeChoice) -> None:
+    case = Case(_TRIAL_BENCHMARK, Workload({}), name="the preflight")
+    token = secrets.token_hex(6)
+    node = Node(Comparison(site, case, runtime, trial_image(site), 1), token)
+    with node.held():
+        node.set_up()
+        sides = Sides(node, token)
+        command = case.benchmark.command(sides.workload, sides.setting)
+        sides.judge(sides.witness(command))
+        check_run(sides, sides.run("runtime", command, "timed"))
+
+
+def try_runtime(site: Site, runtime: RuntimeChoice, known: TareError | None) -> dict[str, Any]:
+    """Whether it works here. `known` is what went wrong in installing it or converting for it."""
+    result = {"works": False, "version": "", "cause": "", "remedy": ""}
+    try:
+        result["version"] = runtime.on(site).version()
+        if known is None:
+            _try(site, runtime)
+    except TareError as error:
+        known = known or error
+    except OSError as error:
+        known = TareError(f"{error}.", "check the space and permissions of `stage`.")
+    if known:
+        # A trial leaves no evidence, so the general advice to try its command by hand is no use.
+        remedy = known.remedy
+        if remedy.startswith("try"):
+            remedy = runtime.on(site).remedy(known.cause) or "mend what the message names."
+        result.update(cause=known.cause, remedy=remedy)
+    return {
+        **result,
+        "works": known is None,
+        "host": machine.host_name(),
+        "privilege": machine.privilege(),
+        "tried": utc(),
+        "settings": trial_settings(site, runtime),
+    }

@@ -1,0 +1,106 @@
+"""What a site was when it was first measured, and what its last preflight found."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tare import layout
+from tare.errors import TareError
+from tare.files import replace_text, write_once
+from tare.machine import NodeSize
+from tare.study.plan import Comparison
+
+# Facts by topic: {"machine": {"kernel": ...}, "podman-crun": {"version": ...}}.
+Facts = Mapping[str, Mapping[str, str]]
+
+_MACHINE_KEYS = ("cpu", "architecture", "kernel", "privilege")
+DRIFT_REMEDY = (
+    "give the changed machine a new label (--config site=NAME), or accept and flag the mix "
+    "(--config accept_drift=true)."
+)
+
+
+def machine_facts(node: Mapping[str, Any]) -> dict[str, str]:
+    return {key: node[key] for key in _MACHINE_KEYS}
+
+
+def payload_facts(comparison: Comparison) -> Facts:
+    return {f"payload {comparison.image.recipe.name}": {"pins": comparison.image.pins}}
+
+
+def facts_of(comparison: Comparison, node: Mapping[str, Any], runtime_version: str) -> Facts:
+    """What a record's id leaves out, and the site therefore holds."""
+    return {
+        "machine": {**machine_facts(node), "smt": str(comparison.site.smt).lower()},
+        f"runtime {comparison.runtime.name}": {"version": runtime_version},
+        **payload_facts(comparison),
+    }
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with suppress(FileNotFoundError, ValueError):
+        return dict(json.loads(path.read_text()))
+    return {}
+
+
+def _dump(content: Mapping[str, Any]) -> str:
+    return json.dumps(content, indent=1) + "\n"
+
+
+class SiteState:
+    """The files under results/sites/LABEL."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.folder = layout.SITES / label
+
+    def _fact_file(self, topic: str) -> Path:
+        return self.folder / "facts" / f"{topic.replace(' ', '-')}.json"
+
+    def stored(self, topic: str) -> dict[str, Any]:
+        return _read(self._fact_file(topic))
+
+    def remember(self, facts: Facts) -> None:
+        """The first to tell a topic's facts fixes them."""
+        for topic, values in facts.items():
+            if not self._fact_file(topic).exists():
+                write_once(self._fact_file(topic), _dump(values))
+
+    def drift(self, facts: Facts) -> list[str]:
+        return [
+            f"{topic} {key} was '{was}' and is now '{values[key]}'"
+            for topic, values in facts.items()
+            for key, was in self.stored(topic).items()
+            if values.get(key, was) != was
+        ]
+
+    def refusal(self, drift: list[str]) -> TareError:
+        return TareError(f"site '{self.label}' has changed: {'; '.join(drift)}.", DRIFT_REMEDY)
+
+    def preflight(self, runtime: str) -> dict[str, Any]:
+        return _read(self.folder / "preflight" / f"{runtime}.json")
+
+    def store_preflight(self, runtime: str, result: Mapping[str, Any]) -> None:
+        replace_text(self.folder / "preflight" / f"{runtime}.json", _dump(result))
+
+    def node(self) -> dict[str, Any]:
+        """The node that the last preflight ran on."""
+        return _read(self.folder / "node.json")
+
+    def store_node(self, facts: Mapping[str, Any]) -> None:
+        replace_text(self.folder / "node.json", _dump(facts))
+
+    def node_size(self) -> NodeSize:
+        return NodeSize(**self.node().get("size", {}))
+
+    def note_staged(self, host: str) -> None:
+        (self.folder / "staged").mkdir(parents=True, exist_ok=True)
+        (self.folder / "staged" / host).touch()
+
+    def forget_staged(self, host: str) -> None:
+        (self.folder / "staged" / host).unlink(missing_ok=True)
+
+    def staged_hosts(self) -> list[str]:
+        return sorted(file.name for file in (self.folder / "staged").glob("*"))

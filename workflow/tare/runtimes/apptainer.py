@@ -1,0 +1,107 @@
+"""Apptainer, from a mounted .sif, a .sif that is unpacked at each start, or a sandbox."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from tare.commands import require, run
+from tare.errors import TareError
+from tare.images import conda
+from tare.images.recipe import Image, tool_prefix
+from tare.runtimes.contract import SCRATCH, Launch, Runtime
+
+_CAP_SYS_RESOURCE = 24
+_FUSE_REMEDY = "ask the admin to open /dev/fuse, or use apptainer-unsquash or apptainer-sandbox."
+
+
+def _root_lacks_resource_capability() -> bool:
+    """True inside some virtual machines and containers, where Apptainer would ask for it."""
+    bounding = re.search(r"CapBnd:\s*(\w+)", Path("/proc/self/status").read_text())
+    return os.geteuid() == 0 and not (bounding and int(bounding[1], 16) >> _CAP_SYS_RESOURCE & 1)
+
+
+class Apptainer(Runtime):
+    name = "apptainer"
+    program_name = "apptainer"
+    install_remedy = "load its module (`modules` in the site file), or let the workflow install it."
+    converted_file = "image.sif"
+    staged_as = "sif"
+    mode_flags: ClassVar[tuple[str, ...]] = ()
+    remedies: ClassVar[Mapping[str, str]] = {"fuse": _FUSE_REMEDY}
+
+    def _is_supplied(self) -> bool:
+        return bool(self.binary or shutil.which(self.program_name))
+
+    def program(self) -> str:
+        ours = tool_prefix("apptainer").absolute()
+        if not self._is_supplied() and (ours / ".installed").exists():
+            return str(ours / "bin/apptainer")
+        return require(self.binary or self.program_name, self.install_remedy)
+
+    def install(self) -> None:
+        if not self._is_supplied():
+            conda.install_tool("apptainer")
+
+    def environment(self) -> dict[str, str]:
+        # Apptainer looks for mksquashfs and squashfuse on PATH; ours keeps them beside itself.
+        return {
+            "PATH": os.pathsep.join([os.path.dirname(self.program()), os.environ.get("PATH", "")]),
+            f"{self.program_name.upper()}_TMPDIR": str(self.stage_folder / "tmp"),
+            f"{self.program_name.upper()}_DISABLE_CACHE": "true",
+        }
+
+    def _build(self, image: Image, target: Path, *options: str) -> None:
+        with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:
+            run(
+                [self.program(), "build", *options, target.absolute(), "oci-archive:image.oci.tar"],
+                # In a full path, a colon would be read as the start of a tag.
+                cwd=image.oci_archive.parent,
+                env={**self.environment(), f"{self.program_name.upper()}_TMPDIR": temporary},
+            )
+
+    def convert(self, image: Image, target: Path) -> None:
+        # Apptainer's default compression stays, since it decides what a start from a .sif costs.
+        self._build(image, target)
+
+    def stage(self, image: Image, target: Path) -> None:
+        shutil.copyfile(image.file(self.converted_file), target)
+
+    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        # With its default binds, Apptainer would read the host's copy of the payload.
+        words = [self.program(), "exec", "--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
+        if _root_lacks_resource_capability():
+            words += ["--drop-caps", "CAP_SYS_RESOURCE"]
+        if launch.layer:
+            words += ["--overlay", str(launch.temporary)]
+        if launch.ranks_per_node > 1:
+            words += ["--sharens"]
+        for source, target in launch.mounts:
+            words += ["--bind", f"{source}:{target}"]
+        return [*words, "--pwd", SCRATCH, *self.mode_flags, *self.flags, str(staged)]
+
+    def check(self, messages: str) -> None:
+        if not self.mode_flags and "to temporary sandbox" in messages:
+            raise TareError(
+                f"{self.program_name} cannot mount the .sif and unpacks it instead.", _FUSE_REMEDY
+            )
+
+
+class ApptainerUnsquash(Apptainer):
+    name = "apptainer-unsquash"
+    mode_flags = ("--unsquash",)
+
+
+class ApptainerSandbox(Apptainer):
+    name = "apptainer-sandbox"
+    converted_file = ""
+    staged_as = "sandbox"
+
+    def stage(self, image: Image, target: Path) -> None:
+        self._build(image, target, "--sandbox")
+
+
+RUNTIMES = [Apptainer, ApptainerUnsquash, ApptainerSandbox]

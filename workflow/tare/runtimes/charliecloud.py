@@ -1,0 +1,91 @@
+"""Charliecloud, from a directory or a SquashFS file, both made by ch-convert."""
+
+import os
+import pwd
+import shutil
+import tempfile
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from tare.commands import require, run
+from tare.images.recipe import Image
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
+
+
+class Charliecloud(Runtime):
+    name = "charliecloud"
+    program_name = "ch-run"
+    install_remedy = (
+        "load its module (`modules` in the site file) or install it (Debian: charliecloud-runtime "
+        "and charliecloud-builders)."
+    )
+    staged_as = "charliecloud"
+
+    def environment(self) -> dict[str, str]:
+        # ch-run binds $TMPDIR at /tmp, and refuses to start without $USER.
+        user = os.environ.get("USER") or pwd.getpwuid(os.getuid()).pw_name
+        return {"USER": user, "TMPDIR": str(self.stage_folder / "tmp")}
+
+    @cached_property
+    def _version(self) -> str:
+        # Some versions answer on standard error.
+        asked = ["sh", "-c", '"$0" --version 2>&1', self.program()]
+        return version_in(run(asked, env=self.environment(), timeout=60))
+
+    def version(self) -> str:
+        return self._version
+
+    def _convert(self, image: Image, output_format: str, target: Path) -> None:
+        beside = shutil.which("ch-convert", path=os.path.dirname(self.program()))
+        converter = beside or require("ch-convert", self.install_remedy)
+        # Given the OCI archive, ch-convert reports success and unpacks only its blobs. The tar
+        # is the image's one layer.
+        with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:
+            formats = ["-i", "tar", "-o", output_format]
+            run(
+                [converter, *formats, image.root_filesystem.absolute(), target.absolute()],
+                env={**self.environment(), "TMPDIR": temporary},
+            )
+
+    def stage(self, image: Image, target: Path) -> None:
+        self._convert(image, "dir", target)
+
+    def mode_flags(self, launch: Launch) -> list[str]:
+        return ["--write"] if launch.layer else []
+
+    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        words = [self.program(), *self.mode_flags(launch)]
+        if launch.ranks_per_node > 1:
+            words += [f"--join-ct={launch.ranks_per_node}", f"--join-tag={launch.token}"]
+        words += [f"--bind={source}:{target}" for source, target in launch.mounts]
+        return [*words, f"--cd={SCRATCH}", *self.flags, str(staged), "--"]
+
+
+class CharliecloudSquashfs(Charliecloud):
+    name = "charliecloud-squashfs"
+    converted_file = "image.sqfs"
+    staged_as = "squashfs"
+    has_writable_layer = False
+    remedies: ClassVar[Mapping[str, str]] = {
+        "does not support internal SquashFS": "this ch-run was built without libsquashfuse; "
+        "use charliecloud, which runs a directory.",
+        "fuse": "ask the admin to open /dev/fuse, or use charliecloud, which runs a directory.",
+    }
+
+    def convert(self, image: Image, target: Path) -> None:
+        require("mksquashfs", "install squashfs-tools, or use charliecloud.")
+        self._convert(image, "squash", target)
+
+    def prepare(self) -> None:
+        (self.stage_folder / "mnt").mkdir(exist_ok=True)
+
+    def stage(self, image: Image, target: Path) -> None:
+        shutil.copyfile(image.file(self.converted_file), target)
+
+    def mode_flags(self, launch: Launch) -> list[str]:
+        return [f"--mount={self.stage_folder / 'mnt'}"]
+
+
+RUNTIMES = [Charliecloud, CharliecloudSquashfs]

@@ -1,0 +1,28 @@
+"""The baseline, and the control: native again, whose overhead is the noise."""
+
+from pathlib import Path
+
+from tare.images.recipe import Image
+from tare.runtimes.contract import Launch, Runtime, unpack
+
+
+class Control(Runtime):
+    name = "control"
+    is_container = False
+    staged_as = "native"
+
+    def version(self) -> str:
+        return "none"
+
+    def stage(self, image: Image, target: Path) -> None:
+        unpack(image, target)
+
+    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        return []
+
+
+class Native(Control):
+    name = "native"
+
+
+RUNTIMES = [Control]

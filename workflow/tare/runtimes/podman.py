@@ -1,0 +1,113 @@
+"""Podman with crun or runc, on a node-local storage of its own."""
+
+import resource
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from tare.commands import remove_tree, require, run
+from tare.errors import TareError
+from tare.images.recipe import Image
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
+
+
+def host_limits() -> list[str]:
+    """Engines raise these two limits; native's values keep the sides equal."""
+    limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
+    return [
+        "--ulimit={}={}:{}".format(name, *resource.getrlimit(limit))
+        for name, limit in limits.items()
+    ]
+
+
+class PodmanCrun(Runtime):
+    name = "podman-crun"
+    program_name = "podman"
+    install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
+    staged_as = "podman"
+    oci_runtime: ClassVar[str] = "crun"
+    # As HPC sites run it: the host's network and shared memory.
+    isolation_flags: ClassVar[tuple[str, ...]] = ("--network=host", "--ipc=host")
+    remedies: ClassVar[Mapping[str, str]] = {
+        "hybrid mode": "crun needs cgroup v1 or v2 alone; boot with "
+        "systemd.unified_cgroup_hierarchy=1, or use podman-runc.",
+        "newuidmap|subuid": "ask the admin for newuidmap and a range in /etc/subuid and "
+        "/etc/subgid.",
+        "overlay|lsetxattr": "set `stage` in the site file to a local filesystem; before Linux "
+        "5.13, rootless Podman also needs fuse-overlayfs.",
+        "longer than": "set `stage` in the site file to a shorter path.",
+    }
+
+    @property
+    def _run_folder(self) -> Path:
+        return self.stage_folder / "run"
+
+    def _oci_program(self) -> str:
+        return require(self.oci_runtime, f"ask the admin to install {self.oci_runtime}.")
+
+    def environment(self) -> dict[str, str]:
+        # Batch jobs have no login session, and so no XDG_RUNTIME_DIR or one that is gone.
+        return {"XDG_RUNTIME_DIR": str(self._run_folder), "TMPDIR": str(self.stage_folder / "tmp")}
+
+    def version(self) -> str:
+        podman = version_in(run([self.program(), "--version"], timeout=60))
+        oci = version_in(run([self._oci_program(), "--version"], timeout=60))
+        return f"{podman}, {self.oci_runtime} {oci}"
+
+    def _podman(self) -> list[str]:
+        return [
+            self.program(),
+            f"--root={self.stage_folder / 'podman'}",
+            f"--runroot={self._run_folder / 's'}",
+            f"--tmpdir={self._run_folder / 't'}",
+            # Left to itself, rootless Podman may pick vfs, which copies the image at each start.
+            "--storage-driver=overlay",
+            "--storage-opt=overlay.skip_mount_home=true",
+            "--cgroup-manager=cgroupfs",
+            "--events-backend=none",
+            f"--runtime={self._oci_program()}",
+        ]
+
+    def prepare(self) -> None:
+        # Podman trusts its run folder until that vanishes, as at a reboot. The processes that it
+        # names ended with the last block.
+        remove_tree(self._run_folder)
+        self._run_folder.mkdir(mode=0o700)
+        # Ranks that start together would race to set up the storage and the user namespace.
+        run([*self._podman(), "images", "--quiet"], env=self.environment(), timeout=120)
+
+    def stage(self, image: Image, target: Path) -> None:
+        # In a full path, a colon or a capital letter would be read as a bad image name.
+        run(
+            [*self._podman(), "load", "--quiet", f"--input={image.oci_archive.name}"],
+            env=self.environment(),
+            cwd=image.oci_archive.parent,
+        )
+        target.touch()
+
+    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        words = [*self._podman(), "run", "--rm", "--pull=never", "--log-driver=none"]
+        words += [*self.isolation_flags, *host_limits(), "--pids-limit=-1"]
+        # SELinux would deny the binds, and relabelling would change the user's files.
+        words += ["--security-opt=label=disable"]
+        if launch.mpi:
+            words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
+        words += [f"--env={prefix}*" for prefix in launch.keep]
+        words += [f"--volume={source}:{target}" for source, target in launch.mounts]
+        words += [f"--device={device}" for device in launch.devices]
+        return [*words, f"--workdir={SCRATCH}", *self.flags, image.reference]
+
+    def stop(self) -> None:
+        # The storage is ours alone, so `--all` reaches nobody else's containers.
+        with suppress(TareError):
+            remove = [*self._podman(), "rm", "--all", "--force", "--time=0"]
+            run(remove, env=self.environment(), timeout=60)
+
+
+class PodmanRunc(PodmanCrun):
+    name = "podman-runc"
+    oci_runtime = "runc"
+
+
+RUNTIMES = [PodmanCrun, PodmanRunc]

@@ -1,0 +1,158 @@
+"""From one entry of a study's `cases` to the cases that its lists sweep."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tare.benchmarks.catalog import benchmark_named, benchmark_names
+from tare.benchmarks.contract import Benchmark, Workload
+from tare.errors import TareError
+from tare.study.document import Document, KeyPath, normal_key
+from tare.study.plan import Case
+from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
+from tare.study.validation import (
+    Schema,
+    choose,
+    schema_named,
+    validate,
+    with_defaults,
+    with_properties,
+)
+from tare.units import exact_size
+
+_SMOKE_VALUES_PER_SWEEP = 2
+_SMOKE_LIMITS = {"threads": 2, "cpus": 2, "rounds": 1}
+# Estimates for the full case, which do not hold for the shrunk one.
+_FULL_SCALE_KEYS = ("run_time", "memory")
+
+
+def _schema_for(benchmark: Benchmark) -> Schema:
+    general = dict(schema_named("case")["properties"])
+    if not benchmark.threaded:
+        del general["threads"]
+    own = {name: {"sweep": True, **schema} for name, schema in benchmark.parameters.items()}
+    return with_properties({**schema_named("case"), "properties": general}, own)
+
+
+def _shown(value: Any, schema: Schema) -> str:
+    match schema.get("format"), value:
+        case "size", int():
+            return exact_size(value)
+        case "threads", 0:
+            return "all"
+        case "percent", float():
+            return f"{value:g}%"
+        case "duration", float():
+            return f"{value:g}s"
+        case _, bool() | None:
+            return "auto" if value is None else str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+@dataclass
+class Entry:
+    """A validated entry. `given` holds what the user wrote, every sweepable key as a list."""
+
+    document: Document
+    path: KeyPath
+    benchmark: Benchmark
+    schema: Schema
+    given: dict[str, Any]
+    is_smoke: bool
+
+    @classmethod
+    def read(cls, document: Document, index: int, raw: Mapping[str, Any], smoke: bool) -> "Entry":
+        path = ("cases", index)
+        name = next((value for key, value in raw.items() if normal_key(key) == "benchmark"), None)
+        if name is None:
+            raise document.error(
+                path,
+                f"'benchmark' is missing; the keys are: {', '.join(raw)}.",
+                f"add `benchmark:` with one of {', '.join(benchmark_names())}.",
+            )
+        name = choose(document, (*path, "benchmark"), name, benchmark_names(), "benchmark")
+        benchmark = benchmark_named(name)
+        schema = _schema_for(benchmark)
+        given = validate(document, raw, schema, path)
+        # Checked at either scale, so that a typo does not wait for a smoke run.
+        shrunk = validate(
+            document, given.pop("smoke", {}), {**schema, "required": []}, (*path, "smoke")
+        )
+        if smoke:
+            given = {key: value for key, value in given.items() if key not in _FULL_SCALE_KEYS}
+            given = {**given, **shrunk}
+        return cls(document, path, benchmark, schema, given, smoke)
+
+    @property
+    def _axes(self) -> dict[str, list[Any]]:
+        properties = self.schema["properties"]
+        most = _SMOKE_VALUES_PER_SWEEP if self.is_smoke else None
+        return {
+            # Named choices are different kinds of work, not sizes, so a smoke run keeps them all.
+            key: values if "enum" in properties[key] else values[:most]
+            for key, values in self.given.items()
+            if properties[key].get("sweep")
+        }
+
+    @property
+    def size(self) -> int:
+        return math.prod(len(values) for values in self._axes.values())
+
+    def _shrunk(self, values: dict[str, Any]) -> dict[str, Any]:
+        limits = {**_SMOKE_LIMITS, **self.benchmark.smoke_limits}
+        capped = {
+            key: type(values[key])(min(values[key], limit))
+            for key, limit in limits.items()
+            if values.get(key)
+        }
+        if values.get("threads") == 0:
+            capped["threads"] = _SMOKE_LIMITS["threads"]
+        return {**values, **capped, **self.benchmark.smoke_values}
+
+    def _name(self, values: Mapping[str, Any]) -> str:
+        """The user's name and what is swept, or else the benchmark and all that was given."""
+        keys = [key for key, axis in self._axes.items() if len(axis) > 1 or not values["name"]]
+        if values["storage"] == LAYER_STORAGE and "storage" not in keys:
+            keys.append("storage")
+        if values["rounds"] and not values["name"]:
+            keys.append("rounds")
+        shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
+        return " ".join([*(values["name"] or self.benchmark.name).split(), *shown])
+
+    def _storage(self, given: str, site: Site) -> str:
+        layer = [LAYER_STORAGE] if self.benchmark.uses_storage else []
+        choices = [LOCAL_STORAGE, *layer, *site.storages]
+        try:
+            return choose(self.document, (*self.path, "storage"), given, choices, "storage")
+        except TareError as error:
+            remedy = f"{error.remedy} Add others under `storages` in the site file."
+            raise TareError(error.cause, remedy) from None
+
+    def cases(self, site: Site, margin: float) -> Iterator[Case]:
+        for point in itertools.product(*self._axes.values()):
+            swept = dict(zip(self._axes, point, strict=True))
+            values = with_defaults({**self.given, **swept}, self.schema)
+            values["storage"] = self._storage(values["storage"], site)
+            if self.is_smoke:
+                values = self._shrunk(values)
+            workload = Workload(
+                {name: values[name] for name in self.benchmark.parameters},
+                threads=values.get("threads", 1),
+            )
+            try:
+                self.benchmark.check(workload)
+            except TareError as error:
+                raise self.document.error(self.path, error.cause, error.remedy) from None
+            yield Case(
+                self.benchmark.name,
+                workload,
+                name=self._name(values),
+                chosen_rounds=values["rounds"],
+                margin=values["margin"] or margin,
+                **{
+                    key: values[key]
+                    for key in ("cpus", "storage", "absolute_margin", "timeout", *_FULL_SCALE_KEYS)
+                },
+            )

@@ -1,0 +1,94 @@
+"""A YAML file read as text alone, with the line of every key.
+
+YAML's own typing would turn `no` into false, `1:30:00` into 5400 and `010` into 8, so the schema
+decides each value's type instead.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tare.errors import TareError
+from tare.text import read_text
+
+KeyPath = tuple[str | int, ...]
+
+_LIMIT_MIB = 1
+# Aliases can make a small file stand for a huge tree.
+_MOST_VALUES = 200_000
+
+
+def normal_key(key: str) -> str:
+    return "_".join(key.lower().replace("-", " ").split())
+
+
+@dataclass
+class Document:
+    source: str
+    data: Any = None
+    lines: dict[KeyPath, int] = field(default_factory=dict)
+
+    def error(self, path: KeyPath, cause: str, remedy: str = "") -> TareError:
+        known = (path[:end] for end in range(len(path), 0, -1))
+        line = next((self.lines[k] for k in map(_normal_path, known) if k in self.lines), None)
+        key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in path).lstrip(".")
+        where = self.source + (f", line {line}" if line else "") + (f", {key}" if key else "")
+        return TareError(f"{where}: {cause}", remedy)
+
+    def _value(self, node: yaml.Node, path: KeyPath) -> Any:
+        self.lines.setdefault(_normal_path(path), node.start_mark.line + 1)
+        if len(self.lines) > _MOST_VALUES or len(path) > 20:
+            raise self.error((), "its aliases expand without bound.", "write the values out.")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, path)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, (*path, index)) for index, item in enumerate(node.value)]
+        return None if node.tag.endswith(":null") else node.value.strip()
+
+    def _mapping(self, node: yaml.MappingNode, path: KeyPath) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        first_lines: dict[str, int] = {}
+        for key_node, value_node in node.value:
+            key, line = str(key_node.value).strip(), key_node.start_mark.line + 1
+            self.lines[_normal_path((*path, key))] = line
+            if key == "<<":
+                bases = self._value(value_node, (*path, key))
+                for base in bases if isinstance(bases, list) else [bases]:
+                    if not isinstance(base, dict):
+                        raise self.error((*path, key), "only keys can be merged.", "name a mapping.")
+                    merged = {**base, **merged}
+            elif (first := first_lines.get(normal_key(key))) is not None:
+                raise self.error(
+                    (*path, key),
+                    f"duplicate key '{key}', first given on line {first}.",
+                    "keep one of them. To try several values, write a list: [a, b].",
+                )
+            else:
+                first_lines[normal_key(key)] = line
+                own[key] = self._value(value_node, (*path, key))
+        return {**merged, **own}
+
+
+def _normal_path(path: KeyPath) -> KeyPath:
+    return tuple(part if isinstance(part, int) else normal_key(part) for part in path)
+
+
+def load_document(path: Path) -> Document:
+    # Web pages and word processors leave no-break spaces, and editors tabs at the end of a line.
+    lines = read_text(path, _LIMIT_MIB).replace("\xa0", " ").split("\n")
+    text = "\n".join(line.rstrip() for line in lines)
+    document = Document(str(path))
+    try:
+        root = yaml.compose(text, Loader=yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "it is not text"
+        raise TareError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}.",
+            "indent with spaces, not tabs; close every bracket; quote text that holds ': '.",
+        ) from None
+    document.data = (document._value(root, ()) if root else None) or {}
+    return document

@@ -1,0 +1,150 @@
+"""From the YAML files to a plan. Probes nothing, so every machine makes the same plan."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tare import layout
+from tare.errors import TareError, nearest_choice
+from tare.images.recipe import Image
+from tare.study.cases import Entry
+from tare.study.document import Document, KeyPath, load_document
+from tare.study.plan import Case, Comparison, Plan
+from tare.study.settings import add_variants, load_settings, load_site
+from tare.study.site import LAYER_STORAGE, RuntimeChoice, Site
+from tare.study.validation import checked, choose, schema_named, with_properties
+
+IMPORTED = "imported"
+_RESERVED = (layout.RAW.name, layout.FAILED.name, layout.SITES.name)
+# A smoke run takes five blocks, the fewest that give an interval, if they fit into this many jobs.
+_SMOKE_JOBS = 120
+_SMOKE_BLOCKS = 5
+
+
+def _study_document(name: str) -> Document:
+    if name in _RESERVED:
+        raise TareError(f"a study cannot be called '{name}'.", f"results/{name} is taken; rename it.")
+    files = {file.stem: file for kind in ("yml", "yaml") for file in layout.STUDIES.glob(f"*.{kind}")}
+    if not files:
+        raise TareError(f"there is no study in {layout.STUDIES}.", "run this in a project's root.")
+    if name not in files:
+        remedy = nearest_choice(name, [*files, IMPORTED])
+        raise TareError(f"study: there is no {layout.STUDIES}/{name}.yaml.", remedy)
+    return load_document(files[name])
+
+
+def _runtimes(
+    document: Document, path: KeyPath, names: Sequence[str], known: Mapping[str, RuntimeChoice]
+) -> list[RuntimeChoice]:
+    # Every block runs native, so naming it changes nothing.
+    chosen = [
+        choose(document, (*path, index), name, known, "runtime")
+        for index, name in enumerate(names)
+        if name.lower() != "native"
+    ]
+    return [known[name] for name in dict.fromkeys(chosen)]
+
+
+def _refuse_too_many(document: Document, jobs: int, site: Site) -> None:
+    if jobs > site.max_jobs:
+        raise document.error(
+            (),
+            f"this study has {jobs} jobs; the limit is {site.max_jobs}.",
+            "shorten its lists, lower `blocks`, or raise `max_jobs` in the site file.",
+        )
+
+
+class _Comparisons:
+    """Collects comparisons. Cases that are the same work become one, under the first one's name."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.cases: dict[str, Case] = {}
+        self.names: set[str] = set()
+        self.slugs: set[str] = set()
+        self.images: dict[str, Image] = {}
+        self.found: dict[tuple[str, str], Comparison] = {}
+
+    def _known(self, entry: Entry, case: Case) -> Case:
+        if case.id not in self.cases:
+            if case.name in self.names:
+                raise entry.document.error(
+                    entry.path, f"another case is called '{case.name}'.", "give each its own `name`."
+                )
+            slug = re.sub(r"[^A-Za-z0-9.]+", "-", case.name).strip(".-")[:80]
+            if not slug or slug in self.slugs:
+                slug += f"{case.id[:8]}"
+            self.names.add(case.name)
+            self.slugs.add(slug)
+            self.cases[case.id] = replace(case, slug=slug)
+        return self.cases[case.id]
+
+    def add(self, entry: Entry, case: Case, runtime: RuntimeChoice, blocks: int) -> None:
+        if case.storage == LAYER_STORAGE and not runtime.kind.has_writable_layer:
+            raise entry.document.error(
+                (*entry.path, "storage"),
+                f"{runtime.name} has no writable layer.",
+                "give this case a list of `runtimes` without it.",
+            )
+        case, recipe = self._known(entry, case), case.benchmark.recipe
+        image = self.images.setdefault(recipe.name, Image(recipe, self.site.anchor_folder))
+        earlier = self.found.get((case.id, runtime.name))
+        blocks = max(blocks, earlier.n_blocks if earlier else 0)
+        self.found[case.id, runtime.name] = Comparison(self.site, case, runtime, image, blocks)
+
+
+def _comparisons(
+    document: Document,
+    study: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    site: Site,
+    known: Mapping[str, RuntimeChoice],
+) -> list[Comparison]:
+    is_smoke = settings["scale"] == "smoke"
+    usual = _runtimes(document, ("runtimes",), study["runtimes"], known)
+    sweeps = []
+    for index, raw in enumerate(study["cases"]):
+        entry = Entry.read(document, index, raw, is_smoke)
+        own = entry.given.get("runtimes")
+        runtimes = _runtimes(document, (*entry.path, "runtimes"), own, known) if own else usual
+        if not runtimes:
+            raise document.error(
+                entry.path, "no runtime to compare with native.", "list some under `runtimes`."
+            )
+        sweeps.append((entry, runtimes, entry.given.get("blocks", study["blocks"])))
+    # Counted before any sweep is spelled out, which could take hours.
+    _refuse_too_many(document, sum(e.size * len(r) for e, r, _ in sweeps), site)
+
+    collected = _Comparisons(site)
+    for entry, runtimes, blocks in sweeps:
+        for case in entry.cases(site, study["margin"]):
+            for runtime in runtimes:
+                collected.add(entry, case, runtime, blocks)
+    comparisons = list(collected.found.values())
+    if settings["blocks"]:
+        comparisons = [replace(c, n_blocks=settings["blocks"]) for c in comparisons]
+    elif is_smoke:
+        most = max(1, min(_SMOKE_BLOCKS, _SMOKE_JOBS // len(comparisons)))
+        comparisons = [replace(c, n_blocks=min(c.n_blocks, most)) for c in comparisons]
+    _refuse_too_many(document, sum(c.n_blocks for c in comparisons), site)
+    return comparisons
+
+
+def load_plan(overrides: Mapping[str, Any]) -> Plan:
+    """The plan for `--config` settings such as `{"study": "demo", "blocks": 5}`."""
+    settings = load_settings(overrides)
+    site, runtimes = load_site(settings)
+    if settings["study"] == IMPORTED:
+        return Plan(IMPORTED, site, [], measure=False)
+    document = _study_document(settings["study"])
+    variants = {"variants": schema_named("site")["properties"]["variants"]}
+    study = checked(document, with_properties(schema_named("study"), variants))
+    add_variants(document, study["variants"], runtimes)
+    return Plan(
+        settings["study"],
+        site,
+        _comparisons(document, study, settings, site, runtimes),
+        **{key: study[key] for key in ("description", "interval", "margin", "skip_unavailable")},
+        **{key: settings[key] for key in ("scale", "measure", "recheck")},
+    )

@@ -1,0 +1,79 @@
+"""The settings of one call, of its site, and the runtimes that it may name."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tare import layout
+from tare.runtimes.catalog import runtime_types
+from tare.study.document import Document, load_document
+from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, RuntimeChoice, Site, Storage
+from tare.study.validation import checked, choose, schema_named, validate, with_defaults
+
+_DEFAULT_SITE_FILE = Path("config/site.yaml")
+# Some runtimes mount over these, which would hide the image's copy of the payload.
+_HIDDEN_IN_CONTAINERS = ("/tmp", "/home", "/dev", "/proc", "/sys", "/run", "/scratch", "/layer")
+
+
+def load_settings(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """config/config.yaml, under whatever `--config` gives."""
+    schema = schema_named("config")
+    documents = [load_document(layout.CONFIG)] if layout.CONFIG.exists() else []
+    documents.append(Document("--config", dict(overrides)))
+    given: dict[str, Any] = {}
+    for document in documents:
+        given |= validate(document, document.data, schema)
+    settings: dict[str, Any] = with_defaults(given, schema)
+    settings["site"] = settings["site"] or (
+        "cluster" if settings["scheduler"] == "slurm" else "local"
+    )
+    return settings
+
+
+def add_variants(
+    document: Document, variants: Mapping[str, Any], runtimes: dict[str, RuntimeChoice]
+) -> None:
+    for name, variant in variants.items():
+        path = ("variants", name)
+        if name.lower() in ("native", *map(str.lower, runtimes)):
+            raise document.error(path, f"'{name}' is a runtime already.", "choose another name.")
+        base = runtimes[choose(document, (*path, "runtime"), variant["runtime"], runtimes, "runtime")]
+        runtimes[name] = RuntimeChoice(
+            name, base.base, (*base.flags, *variant["flags"]), variant["binary"] or base.binary
+        )
+
+
+def _check_folders(document: Document, values: Mapping[str, Any]) -> None:
+    anchor = Path(values["anchor"])
+    if not anchor.is_absolute() or any(map(anchor.is_relative_to, _HIDDEN_IN_CONTAINERS)):
+        raise document.error(
+            ("anchor",),
+            f"payloads cannot run from {anchor}.",
+            f"give a full path, without variables, outside {', '.join(_HIDDEN_IN_CONTAINERS)}.",
+        )
+    for name in values["storages"]:
+        if name.lower() in (LOCAL_STORAGE, LAYER_STORAGE):
+            raise document.error(("storages", name), "this name is built in.", "choose another.")
+
+
+def load_site(settings: Mapping[str, Any]) -> tuple[Site, dict[str, RuntimeChoice]]:
+    file = Path(settings["site_file"] or _DEFAULT_SITE_FILE)
+    is_absent = not settings["site_file"] and not file.exists()
+    document = Document(str(file), {}) if is_absent else load_document(file)
+    values = checked(document, schema_named("site"))
+    _check_folders(document, values)
+
+    flags = {
+        choose(document, ("runtime_flags", name), name, runtime_types(), "runtime"): tuple(words)
+        for name, words in values.pop("runtime_flags").items()
+    }
+    runtimes = {name: RuntimeChoice(name, name, flags.get(name, ())) for name in runtime_types()}
+    add_variants(document, values.pop("variants"), runtimes)
+    values["storages"] = {name: Storage(**given) for name, given in values["storages"].items()}
+    site = Site(
+        label=settings["site"],
+        uses_slurm=settings["scheduler"] == "slurm",
+        accept_drift=settings["accept_drift"],
+        **values,
+    )
+    return site, runtimes

@@ -1,0 +1,89 @@
+"""A site's settings, and a runtime as the site or study has chosen it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tare.runtimes.catalog import runtime_types
+from tare.runtimes.contract import Runtime
+
+LOCAL_STORAGE = "local"
+LAYER_STORAGE = "layer"
+
+
+def expanded(folder: str) -> Path:
+    """With `~` and variables as this machine sees them."""
+    return Path(os.path.expandvars(os.path.expanduser(folder)))
+
+
+@dataclass(frozen=True)
+class Storage:
+    path: str
+    shared: bool = True
+    capacity: int | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    """See schemas/site.schema.yaml."""
+
+    label: str = "local"
+    uses_slurm: bool = False
+    accept_drift: bool = False
+    account: str | None = None
+    partition: str | None = None
+    qos: str | None = None
+    constraint: str | None = None
+    reservation: str | None = None
+    exclude: Sequence[str] = ()
+    smt: bool | None = None
+    modules: Sequence[str] = ()
+    walltime: float | None = None
+    max_jobs: int = 10000
+    stage: str = "/var/tmp"
+    anchor: str = "/var/tmp"
+    storages: Mapping[str, Storage] = field(default_factory=dict)
+
+    @property
+    def stage_folder(self) -> Path:
+        return expanded(self.stage) / f"tare-{os.getuid()}"
+
+    @property
+    def anchor_folder(self) -> Path:
+        return Path(self.anchor) / f"tare-{os.getuid()}"
+
+    def scratch_base(self, storage: str) -> Path:
+        named = self.storages.get(storage)
+        return expanded(named.path) if named else self.stage_folder
+
+    def is_shared(self, storage: str) -> bool:
+        return storage in self.storages and self.storages[storage].shared
+
+
+@dataclass(frozen=True)
+class RuntimeChoice:
+    """A runtime under its own name, or a variant of one under another."""
+
+    name: str
+    base: str
+    flags: tuple[str, ...] = ()
+    binary: str = ""
+
+    @property
+    def kind(self) -> type[Runtime]:
+        return runtime_types()[self.base]
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The binary is a path, so it stays out; the site holds its version."""
+        spec: dict[str, Any] = {"name": self.name}
+        if self.base != self.name:
+            spec["base"] = self.base
+        if self.flags:
+            spec["flags"] = list(self.flags)
+        return spec
+
+    def on(self, site: Site) -> Runtime:
+        return self.kind(site.stage_folder, self.flags, self.binary)

@@ -1,0 +1,99 @@
+"""Sizes, times and shares as people type them."""
+
+import re
+from fractions import Fraction
+
+KIB, MIB, GIB = 2**10, 2**20, 2**30
+
+_NUMBER = r"(\d[\d.,_ ]*|\.\d+)"
+_SIZE_PREFIXES = "kmgtp"
+_TIME_UNITS = {
+    name: seconds
+    for names, seconds in (
+        ("ms msec millisecond milliseconds", Fraction(1, 1000)),
+        ("s sec secs second seconds", Fraction(1)),
+        ("m min mins minute minutes", Fraction(60)),
+        ("h hr hrs hour hours", Fraction(3600)),
+        ("d day days", Fraction(86400)),
+    )
+    for name in names.split()
+}
+
+
+def parse_number(text: str) -> Fraction:
+    """Accepts `1e6`, `1_000`, `1 000`, `1,000,000` and `1,5`. `1,000` alone is ambiguous."""
+    digits = re.sub(r"(?<=\d)[_ ](?=\d{3})", "", text.strip())
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+        whole, decimal = digits.replace(",", ""), digits.replace(",", ".")
+        raise ValueError(f"the comma is ambiguous; write {whole} or {decimal}")
+    if re.fullmatch(r"\d{1,3}(,\d{2,3})*,\d{3}(\.\d+)?", digits) and not digits.startswith("0"):
+        digits = digits.replace(",", "")
+    digits = digits.replace(",", ".")
+    if not re.fullmatch(r"[-+]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][-+]?\d{1,2})?", digits):
+        raise ValueError("write a number, such as 10")
+    return Fraction(digits)
+
+
+def parse_size(text: str) -> int:
+    """Bytes. `5G` and `5 GiB` are powers of 1024, as in Slurm and fio; `5 GB` is decimal."""
+    match = re.fullmatch(rf"{_NUMBER}\s*(?:([kmgtp])(i?b|i)?|b|bytes?)?", text.strip().lower())
+    if not match:
+        raise ValueError("write a size, such as 4k, 512M, 5G or 5 GiB")
+    number, prefix, suffix = match.groups()
+    power = _SIZE_PREFIXES.index(prefix) + 1 if prefix else 0
+    size = int(parse_number(number) * (1000 if suffix == "b" else 1024) ** power)
+    if size < 1:
+        raise ValueError("write a size of at least one byte")
+    return size
+
+
+def parse_duration(text: str) -> float:
+    """Seconds, from `90s`, `1h 30min`, `1:30:00` or Slurm's `2-12:00:00`."""
+    text = text.strip().lower()
+    part = rf"{_NUMBER}\s*([a-z]+)\s*"
+    if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text):
+        days, hours, minutes, seconds = (int(group or 0) for group in clock.groups())
+        total = Fraction(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
+    elif re.fullmatch(f"(?:{part})+", text) and all(
+        unit in _TIME_UNITS for _, unit in re.findall(part, text)
+    ):
+        terms = (parse_number(n) * _TIME_UNITS[unit] for n, unit in re.findall(part, text))
+        total = sum(terms, Fraction(0))
+    else:
+        # A bare number is minutes to Slurm and seconds to most other tools, so we do not guess.
+        raise ValueError("write a time with its unit, such as 90s, 30min, 2h or 1:30:00")
+    if total <= 0:
+        raise ValueError("write a time above zero")
+    return float(total)
+
+
+def parse_percent(text: str) -> float:
+    if not text.strip().endswith("%"):
+        raise ValueError("write a percentage with its sign, such as 2%")
+    percent = float(parse_number(text.strip()[:-1]))
+    if not 0 < percent <= 100:
+        raise ValueError("write a percentage above 0% and up to 100%")
+    return percent
+
+
+def exact_size(size: int) -> str:
+    """The shortest text that `parse_size` reads as this size."""
+    for base, suffix in ((1024, ""), (1000, "B")):
+        for power in range(len(_SIZE_PREFIXES), 0, -1):
+            if size % base**power == 0:
+                return f"{size // base**power}{_SIZE_PREFIXES[power - 1].upper()}{suffix}"
+    return str(size)
+
+
+def format_size(size: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB", "TiB"):
+        if size < 1000:
+            return f"{size:.3g} {unit}"
+        size /= 1024
+    return f"{size:.3g} PiB"
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
