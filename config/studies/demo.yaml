@@ -20,6 +20,7 @@ cases:
   - benchmark: stream
     name: stream
     repetitions: 5
+    rounds: 1
 
   # A sandbox needs neither FUSE nor anything that the workflow cannot install.
   - benchmark: gromacs
@@ -29,10 +30,12 @@ cases:
     steps: 400
     threads: 2
     domains: 2
+    rounds: 1
 
   - benchmark: fio
     name: fio
     runtimes: [apptainer-sandbox]
     operation: [randwrite, create]
     size: 64 MiB
-    files: 5000
+    files: 3000
+    rounds: 1

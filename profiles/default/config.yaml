@@ -8,3 +8,4 @@ rerun-triggers: [mtime, params]
 # Tare takes a lock of its own, which needs no --unlock after a crash.
 nolock: true
 rerun-incomplete: true
+show-failed-logs: true

@@ -7,23 +7,29 @@ rule measurements:
         comparisons=STUDY / "tables/comparisons.tsv",
         stamp=STUDY / "tables/.sources",
     localrule: True
+    log:
+        LOGS / "measurements/{study}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} measurements {output:q}"
+        job("measurements {output:q}")
 
 
 rule overhead:
     input:
         source_files("analysis/*.py"),
-        measurements=rules.measurements.output.measurements,
-        comparisons=rules.measurements.output.comparisons,
+        tables=rules.measurements.output[:2],
     output:
         STUDY / "tables/overhead.tsv",
     localrule: True
     params:
         interval=plan.interval,
+    log:
+        LOGS / "overhead/{study}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{PYTHON} -m tare.analysis.overhead {input.measurements:q} {input.comparisons:q} {output:q}"
-        " --interval {params.interval}"
+        python("analysis.overhead", "{input.tables:q} {output:q} --interval {params.interval}")
 
 
 rule forest:
@@ -35,5 +41,9 @@ rule forest:
     localrule: True
     params:
         stem=subpath(output[0], strip_suffix=".pdf"),
+    log:
+        LOGS / "forest/{study}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{PYTHON} -m tare.present.forest {input.overhead:q} {params.stem:q}"
+        python("present.forest", "{input.overhead:q} {params.stem:q}")

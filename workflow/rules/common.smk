@@ -12,10 +12,9 @@ from tare.study.requests import preflight_request, site_resources
 session = Session(workflow, config)
 plan, call, queue, site = session.plan, session.call, session.queue, session.plan.site
 
-# With `exec`, a job is Snakemake's own child, and so learns of its death.
-PYTHON = f"exec {shlex.quote(sys.executable)}"
-JOB = f"{PYTHON} -m tare.flow.jobs"
-LOGS = layout.RESULTS / ".logs"
+LOGS = call.folder / "logs"
+# Jobs run in Snakemake's own Python. This file describes it, and is what the rules name.
+ENVIRONMENT = "../../environment.yaml"
 STUDY = layout.RESULTS / "{study}"
 
 
@@ -25,6 +24,15 @@ wildcard_constraints:
     runtime="[^/]+",
     block=r"\d+",
     image="[^/]+",
+
+
+def python(module, arguments):
+    """With `exec`, a job is Snakemake's own child, and so learns of its death."""
+    return f"exec {shlex.quote(sys.executable)} -m tare.{module} {arguments} 2>{{log:q}}"
+
+
+def job(arguments):
+    return python("flow.jobs", arguments)
 
 
 def study_outputs(wildcards):
@@ -40,7 +48,7 @@ def source_files(*patterns):
 
 def needed_receipts(wildcards):
     stamp = layout.RESULTS / plan.study / "tables/.sources"
-    return session.needed_receipts(checkpoints, "measurements", stamp)
+    return session.needed_receipts(checkpoints, stamp, plan.comparisons)
 
 
 def image_files(image):

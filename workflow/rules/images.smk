@@ -2,8 +2,12 @@ rule install_tool:
     output:
         layout.TOOLS / "{environment,compiler|skopeo}-{pins}/.installed",
     localrule: True
+    log:
+        LOGS / "install_tool/{environment}-{pins}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} install_tool {wildcards.environment}"
+        job("install_tool {wildcards.environment}")
 
 
 rule payload:
@@ -12,8 +16,12 @@ rule payload:
     output:
         layout.IMAGES / "{image}/rootfs.tar",
     localrule: True
+    log:
+        LOGS / "payload/{image}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} payload {wildcards.image}"
+        job("payload {wildcards.image}")
 
 
 rule oci_image:
@@ -24,8 +32,12 @@ rule oci_image:
         archive=layout.IMAGES / "{image}/image.oci.tar",
         description=layout.IMAGES / "{image}/image.json",
     localrule: True
+    log:
+        LOGS / "oci_image/{image}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} oci_image {wildcards.image}"
+        job("oci_image {wildcards.image}")
 
 
 rule convert_image:
@@ -35,8 +47,12 @@ rule convert_image:
     output:
         layout.IMAGES / "{image}/image.{format,sif|sqfs}",
     localrule: True
+    log:
+        LOGS / "convert_image/{image}-{format}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} convert_image {wildcards.image} image.{wildcards.format}"
+        job("convert_image {wildcards.image} image.{wildcards.format}")
 
 
 rule prepare_input:
@@ -45,5 +61,9 @@ rule prepare_input:
     output:
         directory(layout.INPUTS / "{name,[^/]+}"),
     localrule: True
+    log:
+        LOGS / "prepare_input/{name}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} prepare_input {wildcards.name}"
+        job("prepare_input {wildcards.name}")

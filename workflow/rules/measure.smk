@@ -9,8 +9,12 @@ rule prepare_runtimes:
     localrule: True
     params:
         runtimes=lambda wildcards: queue.runtimes_to_try(),
+    log:
+        LOGS / "prepare_runtimes.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} prepare_runtimes {params.runtimes}"
+        job("prepare_runtimes {params.runtimes}")
 
 
 checkpoint preflight:
@@ -23,8 +27,12 @@ checkpoint preflight:
         **node_resources(),
         runtime=preflight_request(site).minutes,
         mem_mb=preflight_request(site).memory_mib,
+    log:
+        LOGS / "preflight.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} preflight"
+        job("preflight")
 
 
 rule images_ready:
@@ -50,8 +58,12 @@ rule measure:
         mem_mb=lambda wildcards: queue.request(wildcards).memory_mib,
         runtime=lambda wildcards: queue.request(wildcards).minutes,
         shared_storage=queue.uses_shared_storage,
+    log:
+        LOGS / "measure/{case}/{runtime}/{block}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} measure {wildcards.case} {wildcards.runtime} {wildcards.block}"
+        job("measure {wildcards.case} {wildcards.runtime} {wildcards.block}")
 
 
 checkpoint first_blocks:
@@ -72,13 +84,21 @@ rule clear_node:
         },
         runtime=preflight_request(site).minutes,
         mem_mb=preflight_request(site).memory_mib,
+    log:
+        LOGS / "clear_node/{host}.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} clear_staged"
+        job("clear_staged")
 
 
 rule clear_staged:
     input:
         staged_hosts,
     localrule: True
+    log:
+        LOGS / "clear_staged.log",
+    conda:
+        ENVIRONMENT
     shell:
-        "{JOB} clear_staged"
+        job("clear_staged")

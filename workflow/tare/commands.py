@@ -1,6 +1,7 @@
 """Running helper programs. Timed runs go through `tare.measure.timing` instead."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -15,7 +16,8 @@ Argv = Sequence[str | Path]
 
 
 def last_lines(text: str, count: int = 4) -> str:
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    plain = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    lines = [line.strip() for line in plain.splitlines() if line.strip()]
     return " | ".join(lines[-count:])[-600:]
 
 

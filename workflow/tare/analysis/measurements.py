@@ -77,7 +77,8 @@ def _tabulate(given: ComparisonRecords, measurements: list[_Row]) -> _Row:
         "case": case.name,
         "runtime": comparison.runtime.name,
     }
-    flags, note, provenance, inputs = set(given.flags), given.note, {}, set()
+    flags, note, inputs = set(given.flags), given.note, set()
+    provenance: _Row = {}
     for stored in map(record.load, given.paths):
         rows = _readings(case, stored)
         if isinstance(rows, str):

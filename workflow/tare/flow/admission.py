@@ -94,7 +94,9 @@ def obstacle(comparison: Comparison, preflight: Mapping[str, Any]) -> TareError 
     site, case, node = comparison.site, comparison.case, preflight["node"]
     trial, state = preflight["runtimes"][comparison.runtime.name], SiteState(site.label)
     if not trial["works"]:
-        return TareError(f"{comparison.runtime.name} does not work: {trial['cause']}", trial["remedy"])
+        return TareError(
+            f"{comparison.runtime.name} does not work: {trial['cause']}", trial["remedy"]
+        )
     drift = state.drift(facts_of(comparison, node, trial["version"]))
     if drift and not site.accept_drift:
         return state.refusal(drift)

@@ -57,7 +57,7 @@ def prepare_input(comparison: Comparison) -> None:
 
     def run_in_payload(argv: Sequence[str]) -> str:
         variables = [f"{name}={value}" for name, value in payload_environment(image).items()]
-        enter = [image.prefix / "bin/tare-enter", *variables, "--"]
+        enter = [str(image.prefix / "bin/tare-enter"), *variables, "--"]
         return run([*enter, image.prefix / argv[0], *argv[1:]], remedy=f"check {case.name}.")
 
     folder = folder.absolute()

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -37,14 +36,14 @@ def preflight(call: Call) -> None:
         known = TareError(*failure) if failure else None
         trials[name] = try_runtime(site, call.plan.runtimes[name], known)
         state.store_preflight(name, trials[name])
-        print(f"tare: {name}: {trials[name]['cause'] or 'works'}", file=sys.stderr)
+        print(f"tare: {name}: {trials[name]['cause'] or 'works'}", flush=True)
     state.store_node(node := node_facts(site))
     outcome = {"node": node, "runtimes": trials, "free": free_space(site)}
     replace_text(call.preflight, json.dumps(outcome))
 
 
 def _fail(call: Call, block: Block, error: TareError, content: dict[str, Any]) -> None:
-    print(f"tare: {block} failed: {error}", file=sys.stderr)
+    print(f"tare: {block} failed: {error}", flush=True)
     # On a full disk, the message above is all the evidence there can be.
     with suppress(OSError):
         store_evidence(block, error, content)

@@ -1,7 +1,8 @@
 """Which jobs a call asks Snakemake for, and in which order.
 
-Blocks go out in two waves, each behind a checkpoint. After the preflight come the first two missing
-blocks of every comparison that can run; after those, the rest of each that did not fail twice alike.
+Blocks go out in two waves, each behind a checkpoint. After the preflight come the first two
+missing blocks of every comparison that can run; after those, the rest of each that did not fail
+twice alike.
 """
 
 from collections.abc import Callable, Iterable, Sequence

@@ -22,6 +22,7 @@ from tare.flow.summary import closing_summary
 from tare.measure.evidence import store_evidence
 from tare.measure.site_state import SiteState
 from tare.study.load import load_plan
+from tare.study.plan import Comparison
 from tare.study.requests import check_stated_limits
 
 _NESTED_VARIABLE = "TARE_DRAWS_AFTER_ERROR"
@@ -64,15 +65,22 @@ class Session:
         if not self.is_preview:
             getattr(checkpoints, name).get()
 
-    def needed_receipts(self, checkpoints: Any, rule: str, stamp: Path) -> list[str]:
-        """The inputs of a rule that reads records, which is forced if they are not what it read.
+    def needed_receipts(
+        self, checkpoints: Any, stamp: Path, comparisons: Sequence[Comparison]
+    ) -> list[str]:
+        """The inputs of the job that reads these comparisons' records and writes `stamp`.
 
-        Snakemake cannot see that for itself: a record is no rule's output.
+        The job is forced if the records are not those that it read. Snakemake cannot see that
+        for itself: a record is no rule's output.
         """
         self._wants_tables = True
-        is_pending = self.queue.want(self.plan.comparisons)
-        if is_pending or not stamp.exists() or stamp.read_text() != self.queue.progress.digest():
-            self.workflow.dag.forcerules.add(self.workflow.get_rule(rule))
+        is_pending = self.queue.want(comparisons)
+        if (
+            is_pending
+            or not stamp.exists()
+            or stamp.read_text() != Progress(self.plan, comparisons).digest()
+        ):
+            self.workflow.dag.forcefiles.add(str(stamp))
         if not is_pending:
             return []
         return self.queue.receipts(lambda name: self.await_checkpoint(checkpoints, name))
@@ -122,7 +130,8 @@ class Session:
                 *(f"--snakefile={self.workflow.main_snakefile}", *targets, "--config"),
                 *(f"{key}={value}" for key, value in settings.items()),
             ],
-            env={k: v for k, v in os.environ.items() if k != CALL_VARIABLE} | {_NESTED_VARIABLE: ""},
+            env={k: v for k, v in os.environ.items() if k != CALL_VARIABLE}
+            | {_NESTED_VARIABLE: ""},
             check=False,
         )
 
@@ -139,6 +148,7 @@ class Session:
             raise SystemExit(1)
 
     def fail(self) -> None:
+        """The call's folder stays until the next call, for its logs."""
         with _plain_errors():
             if self._interrupted:
                 self._summary = "tare: stopped. Finished blocks are kept; the next call goes on."
@@ -148,7 +158,6 @@ class Session:
                 self._summarise()
             else:
                 self._summary = ""
-            self.call.end()
 
     def _print_summary(self) -> None:
         if self._wants_tables and not self.is_preview:

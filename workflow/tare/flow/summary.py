@@ -61,7 +61,9 @@ def closing_summary(progress: Progress, obstacles: Mapping[Comparison, TareError
     folder = layout.RESULTS / plan.study
     overhead, stamp = folder / "tables/overhead.tsv", folder / "tables/.sources"
     lines = [f"\nTare: study '{plan.study}' on site '{plan.site.label}'"]
-    is_current = overhead.exists() and stamp.exists() and stamp.read_text() == progress.digest()
+    is_current = (
+        overhead.exists() and stamp.exists() and stamp.read_text() == Progress(plan).digest()
+    )
     if is_current:
         lines.append(findings(overhead))
     if plan.study == IMPORTED and not progress.imported_records():

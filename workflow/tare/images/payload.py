@@ -51,14 +51,15 @@ def _use_own_loader(file: Path, loader: Path) -> None:
 
 def _compile(image: Image, folder: Path, compiler: Path) -> None:
     gcc = next(compiler.glob("bin/*-conda-linux-gnu-gcc"))
+    # conda's specs add the compiler's own folder as an RPATH, which would tie the bytes to it.
+    specs = folder.absolute() / "built-in.specs"
+    specs.write_text(run([gcc, "-dumpspecs"]))
+    options = [f"-specs={specs}", f"-L{compiler / 'lib'}", "-O2", "-Wall", "-s"]
     for program in COMMON_PROGRAMS + image.recipe.programs:
         target = folder.absolute() / "bin" / f"tare-{program.source.stem}"
-        run(
-            [gcc, "-O2", "-Wall", "-s", program.source.name, "-o", target, *program.flags],
-            cwd=program.source.parent,
-        )
-        # conda's gcc adds the path of its own libraries, which would tie the bytes to this folder.
-        _patchelf("--remove-rpath", target)
+        source = program.source
+        run([gcc, *options, source.name, "-o", target, *program.flags], cwd=source.parent)
+    specs.unlink()
 
 
 def build_payload(image: Image, folder: Path) -> None:

@@ -11,7 +11,7 @@ from tare import layout
 
 PROGRAMS = Path(__file__).parent / "programs"
 # Raise this when the same recipe would now give other files.
-_BUILD_REVISION = 1
+_BUILD_REVISION = 2
 _CONDA_PLATFORMS = {"x86_64": "linux-64"}
 
 

@@ -19,8 +19,8 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _GRACE_SECONDS = 2
 
 
-class Interrupted(BaseException):
-    """We were told to stop. Like KeyboardInterrupt, it passes every `except Exception`."""
+class Interrupted(KeyboardInterrupt):
+    """We were told to stop, by Ctrl-C or another signal."""
 
     def __init__(self, signal_number: int) -> None:
         self.signal_number = signal_number
@@ -101,7 +101,8 @@ def end_descendants(spared: Collection[int]) -> None:
         family: list[psutil.Process] = []
         for pid in doomed:
             with suppress(psutil.Error):
-                family += [child := psutil.Process(pid), *child.children(recursive=True)]
+                child = psutil.Process(pid)
+                family += [child, *child.children(recursive=True)]
         _end(family)
         for pid in doomed:
             with suppress(ChildProcessError):

@@ -134,7 +134,7 @@ class Sides:
         testimonies = witness.read_testimonies(run["stdout"])
         if len(testimonies) != self.workload.ranks:
             raise TareError(
-                f"{len(testimonies)} of {self.workload.ranks} ranks reported in {self._name(side)}.",
+                f"{len(testimonies)} of {self.workload.ranks} ranks reported on the {side} side.",
                 "check that the runtime passes the command and its output through.",
             )
         run["stdout"] = ""  # kept once, as `witness`

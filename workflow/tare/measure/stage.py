@@ -3,7 +3,6 @@
 import fcntl
 import os
 import stat
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +17,17 @@ from tare.study.site import Site
 
 _MARKER = ".made-by-tare"
 _LOCK = ".lock"
-_NETWORK_FILESYSTEMS = ("nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "panfs", "wekafs")
+_NETWORK_FILESYSTEMS = (
+    "nfs",
+    "nfs4",
+    "lustre",
+    "gpfs",
+    "beegfs",
+    "ceph",
+    "cifs",
+    "panfs",
+    "wekafs",
+)
 
 
 def _claim(folder: Path, setting: str) -> None:
@@ -46,7 +55,7 @@ def node_lock(site: Site) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            print("tare: waiting for another measurement on this node", file=sys.stderr)
+            print("tare: waiting for another measurement on this node", flush=True)
             fcntl.flock(lock, fcntl.LOCK_EX)
         _claim(site.stage_folder, "stage")
         for name in ("images", "tmp"):

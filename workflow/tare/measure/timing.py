@@ -58,7 +58,7 @@ def timed_run(
                 # Its own process group keeps Ctrl-C from it: we end it, and in order.
                 pid = os.posix_spawnp(
                     argv[0],
-                    argv,
+                    list(argv),
                     environment,
                     file_actions=redirections,
                     setpgroup=0,

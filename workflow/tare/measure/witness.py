@@ -40,7 +40,9 @@ def _check_contained(native: Testimony, other: Testimony) -> None:
     if other["namespace.mnt"] == native["namespace.mnt"]:
         raise TareError("the benchmark did not run in a container.", _CHECK_FLAGS)
     # Equal hashes cannot tell the host's copy from the image's; inodes can.
-    shared = [f for f in _section(other, "sha256") if other[f"inode.{f}"] == native.get(f"inode.{f}")]
+    shared = [
+        f for f in _section(other, "sha256") if other[f"inode.{f}"] == native.get(f"inode.{f}")
+    ]
     if shared:
         raise TareError(
             f"the container reads the host's copy of {shared[0]}, not the image's.", _CHECK_FLAGS

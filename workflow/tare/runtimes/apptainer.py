@@ -45,16 +45,21 @@ class Apptainer(Runtime):
     def install(self) -> None:
         if not self._is_supplied():
             conda.install_tool("apptainer")
+            if _root_lacks_resource_capability():
+                # To unpack a .sif, Apptainer starts a container that no flag of ours reaches.
+                setting = ["config", "global", "--set", "root default capabilities", "no"]
+                run([self.program(), *setting], env=self.environment())
 
     def environment(self) -> dict[str, str]:
         # Apptainer looks for mksquashfs and squashfuse on PATH; ours keeps them beside itself.
         return {
             "PATH": os.pathsep.join([os.path.dirname(self.program()), os.environ.get("PATH", "")]),
             f"{self.program_name.upper()}_TMPDIR": str(self.stage_folder / "tmp"),
-            f"{self.program_name.upper()}_DISABLE_CACHE": "true",
         }
 
     def _build(self, image: Image, target: Path, *options: str) -> None:
+        # As a variable, this would also make `exec --unsquash` delete the staged .sif.
+        options = ("--disable-cache", *options)
         with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:
             run(
                 [self.program(), "build", *options, target.absolute(), "oci-archive:image.oci.tar"],

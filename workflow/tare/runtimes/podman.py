@@ -1,9 +1,9 @@
 """Podman with crun or runc, on a node-local storage of its own."""
 
-import resource
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from resource import RLIMIT_NOFILE, RLIMIT_NPROC, getrlimit
 from typing import ClassVar
 
 from tare.commands import remove_tree, require, run
@@ -14,10 +14,12 @@ from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
 
 def host_limits() -> list[str]:
     """Engines raise these two limits; native's values keep the sides equal."""
-    limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
+    # Podman first lowers its own limit to pid_max, and may not be allowed to raise it again.
+    pid_max = int(Path("/proc/sys/kernel/pid_max").read_text())
+    processes = (min(n, pid_max) if n >= 0 else pid_max for n in getrlimit(RLIMIT_NPROC))
     return [
-        "--ulimit={}={}:{}".format(name, *resource.getrlimit(limit))
-        for name, limit in limits.items()
+        "--ulimit=nofile={}:{}".format(*getrlimit(RLIMIT_NOFILE)),
+        "--ulimit=nproc={}:{}".format(*processes),
     ]
 
 

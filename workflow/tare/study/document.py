@@ -58,7 +58,9 @@ class Document:
                 bases = self._value(value_node, (*path, key))
                 for base in bases if isinstance(bases, list) else [bases]:
                     if not isinstance(base, dict):
-                        raise self.error((*path, key), "only keys can be merged.", "name a mapping.")
+                        raise self.error(
+                            (*path, key), "only keys can be merged.", "name a mapping."
+                        )
                     merged = {**base, **merged}
             elif (first := first_lines.get(normal_key(key))) is not None:
                 raise self.error(

@@ -24,8 +24,12 @@ _SMOKE_BLOCKS = 5
 
 def _study_document(name: str) -> Document:
     if name in _RESERVED:
-        raise TareError(f"a study cannot be called '{name}'.", f"results/{name} is taken; rename it.")
-    files = {file.stem: file for kind in ("yml", "yaml") for file in layout.STUDIES.glob(f"*.{kind}")}
+        raise TareError(
+            f"a study cannot be called '{name}'.", f"results/{name} is taken; rename it."
+        )
+    files = {
+        file.stem: file for kind in ("yml", "yaml") for file in layout.STUDIES.glob(f"*.{kind}")
+    }
     if not files:
         raise TareError(f"there is no study in {layout.STUDIES}.", "run this in a project's root.")
     if name not in files:
@@ -70,7 +74,9 @@ class _Comparisons:
         if case.id not in self.cases:
             if case.name in self.names:
                 raise entry.document.error(
-                    entry.path, f"another case is called '{case.name}'.", "give each its own `name`."
+                    entry.path,
+                    f"another case is called '{case.name}'.",
+                    "give each its own `name`.",
                 )
             slug = re.sub(r"[^A-Za-z0-9.]+", "-", case.name).strip(".-")[:80]
             if not slug or slug in self.slugs:

@@ -37,7 +37,9 @@ def add_variants(
         path = ("variants", name)
         if name.lower() in ("native", *map(str.lower, runtimes)):
             raise document.error(path, f"'{name}' is a runtime already.", "choose another name.")
-        base = runtimes[choose(document, (*path, "runtime"), variant["runtime"], runtimes, "runtime")]
+        base = runtimes[
+            choose(document, (*path, "runtime"), variant["runtime"], runtimes, "runtime")
+        ]
         runtimes[name] = RuntimeChoice(
             name, base.base, (*base.flags, *variant["flags"]), variant["binary"] or base.binary
         )

@@ -127,7 +127,9 @@ def _mapping(document: Document, path: KeyPath, value: Any, schema: Schema) -> d
                 checked[key] = validate(document, item, properties[key], (*path, key))
         else:
             _scalar(document, (*path, key), key, schema.get("propertyNames", {"type": "string"}))
-            checked[key] = item if others is True else validate(document, item, others, (*path, key))
+            checked[key] = (
+                item if others is True else validate(document, item, others, (*path, key))
+            )
     for key in schema.get("required", ()):
         if key not in checked:
             raise document.error(path, f"'{key}' is missing.", f"add `{key}:` and its value.")

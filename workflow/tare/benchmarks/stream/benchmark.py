@@ -49,8 +49,9 @@ class Stream(Benchmark):
                 f"arrays of {exact_size(size)} are under four times this node's last-level cache.",
                 f"set `size` to {exact_size(least)} or more, or leave it out.",
             )
+        repetitions = 2 if setting.warm_up else workload.parameters["repetitions"]
         return Command(
-            ["bin/tare-stream", str(size // 8), str(workload.parameters["repetitions"])],
+            ["bin/tare-stream", str(size // 8), str(repetitions)],
             environment={"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"},
         )
 

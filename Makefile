@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint venv
+
+demo: .venv/.installed
+	$(BIN)/snakemake --config study=demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+venv: .venv/.installed
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+	  "Tare needs Python 3.11 or later. Name one: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+# Bytecode matters: without it, every Slurm job spends seconds on starting Snakemake.
+.venv/.installed: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet --compile --use-pep517 --editable .
+	touch $@
+
+.venv/.installed-for-tests: .venv/.installed
+	$(BIN)/pip install --quiet --compile --use-pep517 --editable '.[test]'
+	touch $@

@@ -1,0 +1,32 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.project import ME, Project, need_user
+from tare.commands import remove_tree
+
+
+@pytest.fixture(scope="session")
+def open_folder():
+    """Unlike pytest's own temporary folders, one that the rootless users may enter."""
+    folder = Path(tempfile.mkdtemp(prefix="tare-test-", dir="/tmp"))
+    folder.chmod(0o755)
+    yield folder
+    remove_tree(folder)
+
+
+@pytest.fixture(scope="session")
+def new_project(open_folder):
+    def make(user=ME, wrapper=None):
+        need_user(user)
+        root = Path(tempfile.mkdtemp(dir=open_folder))
+        root.chmod(0o755)
+        return Project(root, user, wrapper)
+
+    return make
+
+
+@pytest.fixture
+def project(new_project):
+    return new_project()

@@ -1,0 +1,39 @@
+#!/bin/bash
+# Runs a command in a private mount namespace in which every runtime can work. Needs root.
+#   enter.sh USER COMMAND...
+set -euo pipefail
+if [ -z "${TARE_TEST_ENTERED:-}" ]; then
+  TARE_TEST_ENTERED=1 exec unshare --mount --propagation private bash "$0" "$@"
+fi
+unset TARE_TEST_ENTERED
+user=$1
+shift
+
+# crun refuses a hybrid of cgroup v1 and v2.
+! mountpoint -q /sys/fs/cgroup/unified || umount /sys/fs/cgroup/unified
+
+# A FUSE device that everyone may open, or with TARE_TEST_FUSE_MODE=600 only root.
+mount -t tmpfs -o mode=755 tmpfs /media
+mknod -m "${TARE_TEST_FUSE_MODE:-666}" /media/fuse c 10 229
+mount --bind /media/fuse /dev/fuse
+
+[ "$user" != root ] || exec "$@"
+
+# The checkout may lie below a folder that only root may enter. This namespace gets a way through.
+checkout=$(realpath "$(dirname "$0")/../..")
+closed=
+for ((folder_depth = 2; ; folder_depth++)); do
+  folder=$(cut -d/ -f1-$folder_depth <<<"$checkout")
+  [ "$folder" != "$checkout" ] || break
+  [ -n "$closed" ] || [ -n "$(find "$folder" -maxdepth 0 -perm -o+x)" ] || closed=$folder
+done
+if [ -n "$closed" ]; then
+  mkdir /media/checkout
+  mount --bind "$checkout" /media/checkout
+  mount -t tmpfs -o mode=755 tmpfs "$closed"
+  (umask 022; mkdir -p "$checkout")
+  mount --bind /media/checkout "$checkout"
+fi
+
+exec setpriv --reuid "$user" --regid "$user" --init-groups \
+  env -u XDG_RUNTIME_DIR -u XDG_CACHE_HOME HOME="$(getent passwd "$user" | cut -d: -f6)" USER="$user" "$@"

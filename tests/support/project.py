@@ -1,0 +1,130 @@
+"""A project folder of a test's own, in which it calls snakemake and tare as a user does."""
+
+import csv
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+ENTER = REPOSITORY / "tests/support/enter.sh"
+BIN = Path(sys.executable).parent
+ME = pwd.getpwuid(os.getuid()).pw_name
+
+
+def need(condition, what):
+    """Skip for lack of something, except in CI, which must have everything."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def need_programs(*programs):
+    for program in programs:
+        need(shutil.which(program), program)
+
+
+def need_user(user):
+    need(user == ME or os.geteuid() == 0, f"root, to become {user}")
+    need(any(entry.pw_name == user for entry in pwd.getpwall()), f"the user {user} (see .ci/run)")
+
+
+def wait_until(condition, what, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.05)
+    return result
+
+
+class Project:
+    """`resources/` is shared by all projects of one user, so that each image is built once."""
+
+    def __init__(self, root, user=ME, wrapper=None):
+        self.root, self.user, self.environment = Path(root), user, {}
+        if wrapper is None:
+            wrapper = ["bash", ENTER, user] if os.geteuid() == 0 else []
+        self.wrapper = wrapper
+        (self.root / "config/studies").mkdir(parents=True)
+        for name in ("Snakefile", "workflow", "profiles", "slurm", "envs"):
+            (self.root / name).symlink_to(REPOSITORY / name)
+        self.write("config/config.yaml", "study: test\n")
+        resources = REPOSITORY / "build/test-resources" / user
+        resources.mkdir(parents=True, exist_ok=True)
+        (self.root / "resources").symlink_to(resources)
+        if user != ME:
+            for folder in (resources, self.root):
+                shutil.chown(folder, user, user)
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(
+            content if isinstance(content, str) else yaml.dump(content, sort_keys=False)
+        )
+        return path
+
+    def study(self, *cases, file="test", runtimes=("control",), blocks=1, **keys):
+        content = {"runtimes": list(runtimes), "blocks": blocks, "cases": list(cases), **keys}
+        self.write(f"config/studies/{file}.yaml", content)
+
+    def site(self, **keys):
+        self.write("config/site.yaml", keys)
+
+    def _call(self, argv):
+        environment = {
+            **os.environ,
+            "PATH": f"{BIN}:{os.environ['PATH']}",
+            "PYTHONPATH": str(REPOSITORY / "workflow"),
+            **self.environment,
+        }
+        return {
+            "args": [str(word) for word in (*self.wrapper, *argv)],
+            "cwd": self.root,
+            "env": environment,
+            "stdin": subprocess.DEVNULL,
+            "stderr": subprocess.STDOUT,
+            "text": True,
+        }
+
+    def run(self, *argv, status=0, timeout=900):
+        """Standard output and error together. `status` None takes any but 0."""
+        done = subprocess.run(**self._call(argv), stdout=subprocess.PIPE, timeout=timeout)
+        assert done.returncode == status or (status is None and done.returncode), done.stdout
+        assert "Traceback" not in done.stdout, done.stdout
+        return done.stdout
+
+    def snakemake(self, *arguments, **options):
+        return self.run(BIN / "snakemake", *arguments, **options)
+
+    def tare(self, *arguments, **options):
+        return self.run(BIN / "tare", *arguments, **options)
+
+    def start_snakemake(self, *arguments):
+        """In a process group of its own, writing to `background.log`."""
+        with (self.root / "background.log").open("w") as log:
+            call = self._call([BIN / "snakemake", *arguments])
+            return subprocess.Popen(**call, stdout=log, start_new_session=True)
+
+    def planned_jobs(self, *arguments, rule="measure"):
+        return self.snakemake("--dry-run", *arguments).count(f"\nrule {rule}:\n")
+
+    def record_files(self):
+        return sorted(self.root.glob("results/raw/**/*.json"))
+
+    def records(self):
+        return [json.loads(file.read_text()) for file in self.record_files()]
+
+    def evidence(self):
+        files = sorted(self.root.glob("results/failed/**/*.json"))
+        return [json.loads(file.read_text()) for file in files]
+
+    def table(self, name="overhead", study="test"):
+        with (self.root / f"results/{study}/tables/{name}.tsv").open() as file:
+            return list(csv.DictReader(file, delimiter="\t"))

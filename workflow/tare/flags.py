@@ -1,0 +1,109 @@
+"""Every flag that a row can carry: its likely cause, and the remedy."""
+
+FLAGS: dict[str, tuple[str, str]] = {
+    # From the measurement
+    "oversubscribed": (
+        "There were more threads than CPUs, so the scheduler's choices add noise.",
+        "Intended where the case sets `cpus`; else use fewer threads.",
+    ),
+    "own-layer": (
+        "The container wrote to its own layer, and native to the filesystem beneath it.",
+        "Leave `storage` out to give both sides the same bind mount.",
+    ),
+    "different-binaries": (
+        "The sides ran different files, so the row measures a deployment, not only a runtime.",
+        "Supply one install prefix or conda package for both sides.",
+    ),
+    "different-limits": (
+        "The runtime changed the limits on open files, stack or locked memory.",
+        "Compare `limits` in the record's witness, and set them with runtime flags.",
+    ),
+    "different-inputs": (
+        "The input was generated anew between blocks, and came out different.",
+        "Each block is still paired on one input. Keep resources/inputs to avoid this.",
+    ),
+    "outside-job-cgroup": (
+        "The container ran outside the Slurm job's cgroup, and so outside its limits.",
+        "Run rootless, or pass --cgroups=disabled as a runtime flag.",
+    ),
+    "frequency-scaling": (
+        "The CPU governor changes the clock with the load, which adds noise.",
+        "Ask for the `performance` governor.",
+    ),
+    "mixed-site": (
+        "CPU, kernel, privilege, runtime version or pins differ from the site's first record.",
+        "Measure the changed machine under a new site label.",
+    ),
+    "unavailable": (
+        "The preflight found that the runtime does not work on this site.",
+        "See `tare doctor`.",
+    ),
+    "retried-timeouts": (
+        "Some blocks timed out before a retry succeeded, which flatters a slow runtime.",
+        "Raise the case's `timeout`, and read the evidence under results/failed.",
+    ),
+    "unreadable-record": (
+        "Today's parser refuses a stored run, so its block is left out.",
+        "Read the row's note; move the record out of results/raw to measure it anew.",
+    ),
+    # From the programs' output
+    "maybe-cached": (
+        "A read may have come from the page cache instead of the storage.",
+        "Use direct I/O, or task reordering across two or more nodes.",
+    ),
+    "no-end-line": (
+        "The program's closing line is missing, so the output may be cut off.",
+        "Check the end of the log.",
+    ),
+    "launcher-error": (
+        "The launcher reported an error near this run.",
+        "Read the log; repeat the job if the error came before the results.",
+    ),
+    "rows-missing": ("The program's table has gaps.", "Check the log for damaged lines."),
+    # From imported logs and tables
+    "unpaired": (
+        "The sides come from different jobs, so nodes and time add to the difference.",
+        "Measure in pairs with the workflow.",
+    ),
+    "back-to-back": (
+        "One command ran all its repetitions before the other, so drift looks like a difference.",
+        "Confirm with paired runs.",
+    ),
+    "not-compared": (
+        "No native job did the same work; the row's note says what differs.",
+        "Run native with the same data volume, tasks, nodes and parameters.",
+    ),
+    "different-version": (
+        "The sides ran different versions of the program.",
+        "Use one version on both sides.",
+    ),
+    "unknown-settings": (
+        "A log does not show all of its settings, so equal work is assumed.",
+        "Check the job scripts.",
+    ),
+    "failed-runs": (
+        "Some runs in the logs failed or were cut off, and gave no number.",
+        "`tare parse` names the cause of each.",
+    ),
+    # From the statistics
+    "missing-blocks": (
+        "Fewer blocks exist than were planned. Dropped timeouts flatter a slow runtime.",
+        "See `tare status`, and run snakemake again.",
+    ),
+    "one-sided-blocks": (
+        "A block lacks this value on one side, and is left out.",
+        "Check that block's raw output.",
+    ),
+    "unusable-values": (
+        "A value is not finite, or not above zero in a ratio, so its block is left out.",
+        "Check that block's raw output.",
+    ),
+    "skewed": (
+        "Mean and median disagree, as with rare stalls, so the interval may be too narrow.",
+        "Use 30 or more blocks, and look for stalls in the runs.",
+    ),
+    "no-variation": (
+        "Every block gave the same difference, so the program prints too few digits.",
+        "Use a longer run or a finer timer.",
+    ),
+}

@@ -1,0 +1,53 @@
+"""What `tare doctor` finds: each runtime really tried on this machine, and Slurm asked."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tare.commands import load_modules, require, run
+from tare.errors import TareError
+from tare.flow.admission import check_request
+from tare.flow.building import ensure_image, prepare_runtimes
+from tare.measure.preflight import trial_image, try_runtime
+from tare.runtimes.contract import version_in
+from tare.study.requests import preflight_request
+from tare.study.site import RuntimeChoice, Site
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    version: str = ""
+    problem: TareError | None = None
+
+
+def diagnose_slurm(site: Site) -> Finding:
+    version = ""
+    try:
+        sbatch = require("sbatch", "needed only for --profile slurm; use a cluster's login node.")
+        version = version_in(run([sbatch, "--version"], timeout=20, remedy="ask the admin."))
+        check_request(site, preflight_request(site), "a job")
+    except TareError as error:
+        if "configuration source" in error.cause:
+            error = TareError(
+                "Slurm's commands are installed, but this machine belongs to no cluster.",
+                "needed only for --profile slurm; use a cluster's login node.",
+            )
+        return Finding("slurm", version, error)
+    return Finding("slurm", version)
+
+
+def diagnose_runtimes(site: Site, runtimes: Sequence[RuntimeChoice]) -> Iterator[Finding]:
+    load_modules(site.modules)
+    image, no_image = trial_image(site), None
+    if not image.description.exists():
+        print("Building a small image to try the runtimes with, once ...", file=sys.stderr)
+    try:
+        ensure_image(image)
+    except TareError as error:
+        no_image = TareError(f"not tried, for lack of an image: {error.cause}", error.remedy)
+    for runtime in runtimes:
+        failure = [] if no_image else prepare_runtimes(site, [runtime])[runtime.name]
+        trial = try_runtime(site, runtime, TareError(*failure) if failure else no_image)
+        problem = None if trial["works"] else TareError(trial["cause"], trial["remedy"])
+        yield Finding(runtime.name, trial["version"], problem)
