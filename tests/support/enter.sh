@@ -17,23 +17,26 @@ mount -t tmpfs -o mode=755 tmpfs /media
 mknod -m "${TARE_TEST_FUSE_MODE:-666}" /media/fuse c 10 229
 mount --bind /media/fuse /dev/fuse
 
-[ "$user" != root ] || exec "$@"
+checkout=$(realpath "$(dirname "$0")/../..")
+mkdir /media/checkout
+mount --bind "$checkout" /media/checkout
+
+# The tests stage their images apart from the machine's own.
+mkdir -p "$checkout/build/test-var-tmp"
+chmod 1777 "$checkout/build/test-var-tmp"
+mount --bind "$checkout/build/test-var-tmp" /var/tmp
 
 # The checkout may lie below a folder that only root may enter. This namespace gets a way through.
-checkout=$(realpath "$(dirname "$0")/../..")
-closed=
-for ((folder_depth = 2; ; folder_depth++)); do
-  folder=$(cut -d/ -f1-$folder_depth <<<"$checkout")
-  [ "$folder" != "$checkout" ] || break
-  [ -n "$closed" ] || [ -n "$(find "$folder" -maxdepth 0 -perm -o+x)" ] || closed=$folder
+folder=
+for part in $([ "$user" = root ] || dirname "$checkout" | tr / ' '); do
+  folder+=/$part
+  if [ -d "$folder" ] && [ -z "$(find "$folder" -maxdepth 0 -perm -o+x)" ]; then
+    mount -t tmpfs -o mode=755 tmpfs "$folder"
+  fi
 done
-if [ -n "$closed" ]; then
-  mkdir /media/checkout
-  mount --bind "$checkout" /media/checkout
-  mount -t tmpfs -o mode=755 tmpfs "$closed"
-  (umask 022; mkdir -p "$checkout")
-  mount --bind /media/checkout "$checkout"
-fi
+(umask 022 && mkdir -p "$checkout")
+mount --bind /media/checkout "$checkout"
 
+[ "$user" != root ] || exec "$@"
 exec setpriv --reuid "$user" --regid "$user" --init-groups \
   env -u XDG_RUNTIME_DIR -u XDG_CACHE_HOME HOME="$(getent passwd "$user" | cut -d: -f6)" USER="$user" "$@"

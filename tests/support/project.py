@@ -51,8 +51,10 @@ class Project:
         if wrapper is None:
             wrapper = ["bash", ENTER, user] if os.geteuid() == 0 else []
         self.wrapper = wrapper
+        var_tmp = REPOSITORY / "build/test-var-tmp" if wrapper else Path("/var/tmp")
+        self.stage = var_tmp / f"tare-{pwd.getpwnam(user).pw_uid}"
         (self.root / "config/studies").mkdir(parents=True)
-        for name in ("Snakefile", "workflow", "profiles", "slurm", "envs"):
+        for name in ("Snakefile", "workflow", "profiles", "slurm", "envs", "environment.yaml"):
             (self.root / name).symlink_to(REPOSITORY / name)
         self.write("config/config.yaml", "study: test\n")
         resources = REPOSITORY / "build/test-resources" / user

@@ -6,9 +6,9 @@ rule measurements:
         measurements=STUDY / "tables/measurements.tsv",
         comparisons=STUDY / "tables/comparisons.tsv",
         stamp=STUDY / "tables/.sources",
-    localrule: True
     log:
         LOGS / "measurements/{study}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     shell:
@@ -21,13 +21,13 @@ rule overhead:
         tables=rules.measurements.output[:2],
     output:
         STUDY / "tables/overhead.tsv",
-    localrule: True
-    params:
-        interval=plan.interval,
     log:
         LOGS / "overhead/{study}.log",
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        interval=plan.interval,
     shell:
         python("analysis.overhead", "{input.tables:q} {output:q} --interval {params.interval}")
 
@@ -38,12 +38,12 @@ rule forest:
         overhead=rules.overhead.output,
     output:
         multiext(str(STUDY / "figures/forest"), ".pdf", ".svg", ".png", ".tsv"),
-    localrule: True
-    params:
-        stem=subpath(output[0], strip_suffix=".pdf"),
     log:
         LOGS / "forest/{study}.log",
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stem=subpath(output[0], strip_suffix=".pdf"),
     shell:
         python("present.forest", "{input.overhead:q} {params.stem:q}")

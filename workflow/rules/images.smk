@@ -1,9 +1,9 @@
 rule install_tool:
     output:
         layout.TOOLS / "{environment,compiler|skopeo}-{pins}/.installed",
-    localrule: True
     log:
         LOGS / "install_tool/{environment}-{pins}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     shell:
@@ -15,9 +15,9 @@ rule payload:
         ancient(tool_prefix("compiler") / ".installed"),
     output:
         layout.IMAGES / "{image}/rootfs.tar",
-    localrule: True
     log:
         LOGS / "payload/{image}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     shell:
@@ -31,9 +31,9 @@ rule oci_image:
     output:
         archive=layout.IMAGES / "{image}/image.oci.tar",
         description=layout.IMAGES / "{image}/image.json",
-    localrule: True
     log:
         LOGS / "oci_image/{image}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     shell:
@@ -46,9 +46,9 @@ rule convert_image:
         rules.oci_image.output,
     output:
         layout.IMAGES / "{image}/image.{format,sif|sqfs}",
-    localrule: True
     log:
         LOGS / "convert_image/{image}-{format}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     shell:
@@ -60,9 +60,9 @@ rule prepare_input:
         lambda wildcards: map(ancient, image_files(queue.case_with_input(wildcards.name).image)),
     output:
         directory(layout.INPUTS / "{name,[^/]+}"),
-    localrule: True
     log:
         LOGS / "prepare_input/{name}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     shell:

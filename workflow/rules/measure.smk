@@ -6,13 +6,13 @@ rule prepare_runtimes:
         image_files(trial_image(site)),
     output:
         call.prepared,
-    localrule: True
-    params:
-        runtimes=lambda wildcards: queue.runtimes_to_try(),
     log:
         LOGS / "prepare_runtimes.log",
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        runtimes=lambda wildcards: queue.runtimes_to_try(),
     shell:
         job("prepare_runtimes {params.runtimes}")
 
@@ -22,15 +22,15 @@ checkpoint preflight:
         call.prepared,
     output:
         call.preflight,
+    log:
+        LOGS / "preflight.log",
+    conda:
+        ENVIRONMENT
     threads: whole_machine()
     resources:
         **node_resources(),
         runtime=preflight_request(site).minutes,
         mem_mb=preflight_request(site).memory_mib,
-    log:
-        LOGS / "preflight.log",
-    conda:
-        ENVIRONMENT
     shell:
         job("preflight")
 
@@ -48,7 +48,11 @@ rule measure:
         call.ready,
     output:
         call.receipts,
+    log:
+        LOGS / "measure/{case}/{runtime}/{block}.log",
     priority: queue.priority
+    conda:
+        ENVIRONMENT
     threads: whole_machine()
     resources:
         **node_resources(),
@@ -58,10 +62,6 @@ rule measure:
         mem_mb=lambda wildcards: queue.request(wildcards).memory_mib,
         runtime=lambda wildcards: queue.request(wildcards).minutes,
         shared_storage=queue.uses_shared_storage,
-    log:
-        LOGS / "measure/{case}/{runtime}/{block}.log",
-    conda:
-        ENVIRONMENT
     shell:
         job("measure {wildcards.case} {wildcards.runtime} {wildcards.block}")
 
@@ -77,6 +77,10 @@ checkpoint first_blocks:
 rule clear_node:
     output:
         touch(call.folder / "cleared/{host}"),
+    log:
+        LOGS / "clear_node/{host}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **{
             **node_resources(),
@@ -84,10 +88,6 @@ rule clear_node:
         },
         runtime=preflight_request(site).minutes,
         mem_mb=preflight_request(site).memory_mib,
-    log:
-        LOGS / "clear_node/{host}.log",
-    conda:
-        ENVIRONMENT
     shell:
         job("clear_staged")
 
@@ -95,9 +95,9 @@ rule clear_node:
 rule clear_staged:
     input:
         staged_hosts,
-    localrule: True
     log:
         LOGS / "clear_staged.log",
+    localrule: True
     conda:
         ENVIRONMENT
     shell:

@@ -9,6 +9,15 @@ properties:
   runtimes: { type: array, items: { type: string }, default: null }
   blocks: { type: integer, minimum: 1, default: null }
   margin: { format: percent, default: null }
+  weight:
+    description: How much a decided comparison of this case is worth to `tare plan --budget`.
+    type: number
+    minimum: 0
+    default: 1.0
+  explain:
+    description: Adds arms that change one thing at a time.
+    type: boolean
+    default: false
   absolute_margin:
     description: For metrics that are compared by their difference, in the metric's unit.
     type: number

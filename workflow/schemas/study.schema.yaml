@@ -20,6 +20,8 @@ properties:
     description: Whether a runtime that does not work is left out without failing the call.
     type: boolean
     default: false
+  figures: { type: object, default: {} }
+  figure_sets: { type: object, default: {} }
   cases:
     description: Each is checked against case.schema.yaml and its benchmark's parameters.
     type: array

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from tare.analysis.tables import COMPARISON_COLUMNS, MEASUREMENT_COLUMNS, typed
+from tare.analysis.usage import usage_readings
 from tare.benchmarks.contract import Workload
 from tare.measure import record
 from tare.study.plan import Case, Comparison
@@ -37,8 +38,10 @@ def _readings(case: Case, stored: record.Record) -> list[_Row] | str:
         if parsed.error:
             return parsed.error
         flags = ",".join(sorted({*stored["flags"], *parsed.flags}))
-        for reading in parsed.readings:
+        for reading in [*parsed.readings, *usage_readings(run)]:
             metric = reading.metric
+            if "emulated" in stored["flags"]:
+                metric = replace(metric, scale="descriptive")
             margins = {"ratio": case.margin, "difference": case.absolute_margin or metric.margin}
             rows.append(
                 {

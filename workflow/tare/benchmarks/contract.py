@@ -49,8 +49,6 @@ class Setting:
     cpu_features: frozenset[str] = frozenset()
     # A warm-up may be cut short; its output is kept but not read.
     warm_up: bool = False
-    # Hashes of the prepared input files, which every run finds in its working folder.
-    inputs: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +60,8 @@ class Command:
     # Small text files to write before the run, and files to keep from it.
     files: Mapping[str, str] = field(default_factory=dict)
     outputs: Sequence[str] = ()
+    # Further executables that it starts, for the witness to hash.
+    programs: Sequence[str] = ()
 
 
 class Benchmark(ABC):
@@ -80,6 +80,7 @@ class Benchmark(ABC):
     threaded: ClassVar[bool] = False
     # Whether the storage under the working folder is part of what is measured.
     uses_storage: ClassVar[bool] = False
+    samples_usage: ClassVar[bool] = True
 
     @abstractmethod
     def primary(self, workload: Workload) -> str:

@@ -118,6 +118,7 @@ def measure_block(block: Block, content: dict[str, Any]) -> None:
         if block.record.exists():
             return
         content.update(case=node.case.name, started=utc())
+        content["design"] = {"n_planned": block.comparison.n_blocks, **block.comparison.design}
         _measure(block, node, token, content)
         paired = record.new_record("paired", node.site.label, block.spec, **content)
         record.publish(block.record, paired)

@@ -11,6 +11,7 @@ from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.measure import processes, witness
 from tare.measure.node import Node
+from tare.measure.sampler import Sampler
 from tare.measure.timing import timed_run
 from tare.runtimes.contract import LAYER, Launch
 from tare.runtimes.native import Native
@@ -115,8 +116,11 @@ class Sides:
         for name in _DROPPED_VARIABLES:
             environment.pop(name, None)
         known, load = processes.children(), os.getloadavg()[0]
-        timed = timed_run(self._argv(side, command), environment, self.node.scratch, timeout)
+        argv, sampler = self._argv(side, command), Sampler()
+        timed = timed_run(argv, environment, self.node.scratch, timeout, sampler.sample)
         run = {"side": side, "role": role, "load": load, **timed, "files": {}}
+        if role == "timed" and self.case.benchmark.samples_usage:
+            run["usage"] = {machine.host_name(): sampler.finish()}
         self.runs.append(run)
         for name in command.outputs:
             if (file := self.node.scratch / name).exists():
@@ -127,9 +131,10 @@ class Sides:
 
     def _testimonies(self, side: Side, command: Command) -> list[dict[str, str]]:
         prefix = self.image.prefix
-        arguments = [prefix / "bin/tare-witness", prefix, prefix / command.argv[0]]
-        named = [name for name in self.variables(command) if name != processes.TOKEN_VARIABLE]
-        asking = Command(["bin/bash", *map(str, arguments), *named], command.environment)
+        programs = [str(prefix / program) for program in (command.argv[0], *command.programs)]
+        named = [*payload_environment(self.image), "OMP_NUM_THREADS", *command.environment]
+        arguments = [str(prefix / "bin/tare-witness"), str(prefix), " ".join(dict.fromkeys(named))]
+        asking = Command(["bin/bash", *arguments, *programs], command.environment)
         run = self.run(side, asking, "witness", _WITNESS_TIMEOUT)
         testimonies = witness.read_testimonies(run["stdout"])
         if len(testimonies) != self.workload.ranks:
@@ -150,11 +155,13 @@ class Sides:
         return seen
 
     def judge(self, seen: dict[Side, list[dict[str, str]]]) -> None:
+        self.flags.update(self.node.runtime.doubts())
         self.flags.update(
             witness.judge(
                 seen["native"],
                 seen["runtime"],
                 is_container=self.node.runtime.is_container,
+                shares_kernel=self.node.runtime.shares_kernel,
                 uses_layer=self._uses_layer,
                 under_slurm=self.node.site.uses_slurm,
             )

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from tare.errors import TareError
+from tare.measure.sampler import INTERVAL_SECONDS
 
 _MOST_OUTPUT = 64 * 2**20
-TICK_SECONDS = 1.0
 
 
 def utc(nanoseconds: int | None = None) -> str:
@@ -72,7 +72,7 @@ def timed_run(
                 ) from None
             while True:
                 left = max(0.0, deadline - time.monotonic())
-                woken = signal.sigtimedwait({signal.SIGCHLD}, min(TICK_SECONDS, left))
+                woken = signal.sigtimedwait({signal.SIGCHLD}, min(INTERVAL_SECONDS, left))
                 ended, status = os.waitpid(pid, os.WNOHANG)
                 end = time.monotonic_ns()
                 if ended:

@@ -49,7 +49,14 @@ def _check_contained(native: Testimony, other: Testimony) -> None:
         )
 
 
-def _check_equal(native: Testimony, other: Testimony, uses_layer: bool) -> None:
+def _check_own_kernel(native: Testimony, other: Testimony) -> None:
+    if other["boot"] == native["boot"]:
+        raise TareError("the benchmark did not run in a virtual machine.", _CHECK_FLAGS)
+    if len(cpus_of(native)) != len(cpus_of(other)):
+        raise TareError("the virtual machine has another number of CPUs.", _CHECK_FLAGS)
+
+
+def _check_same_software(native: Testimony, other: Testimony) -> None:
     if foreign := [file for file in _section(native, "sha256") if file.startswith("/")]:
         raise TareError(
             f"the native run loads {foreign[0]} from outside its payload.",
@@ -58,6 +65,9 @@ def _check_equal(native: Testimony, other: Testimony, uses_layer: bool) -> None:
     for section, what in (("sha256", "the file"), ("variable", "the variable")):
         if names := _differing(_section(native, section), _section(other, section)):
             raise TareError(f"{what} {names[0]} differs between the two sides.", _CHECK_FLAGS)
+
+
+def _check_same_resources(native: Testimony, other: Testimony, uses_layer: bool) -> None:
     if cpus_of(native) != cpus_of(other):
         masks = (side["status.Cpus_allowed_list"] for side in (native, other))
         raise TareError("native got CPUs {}, but the container {}.".format(*masks), _CHECK_FLAGS)
@@ -70,15 +80,20 @@ def judge(
     runtime: Sequence[Testimony],
     *,
     is_container: bool,
+    shares_kernel: bool,
     uses_layer: bool,
     under_slurm: bool,
 ) -> Collection[str]:
     """Flags for lesser doubts. A side that is not what was asked for raises a `TareError`."""
     flags = set()
     for native_rank, runtime_rank in zip(native, runtime, strict=True):
+        _check_same_software(native_rank, runtime_rank)
+        if not shares_kernel:
+            _check_own_kernel(native_rank, runtime_rank)
+            continue
         if is_container:
             _check_contained(native_rank, runtime_rank)
-        _check_equal(native_rank, runtime_rank, uses_layer)
+        _check_same_resources(native_rank, runtime_rank, uses_layer)
         if native_rank["limits"] != runtime_rank["limits"]:
             flags.add("different-limits")
         sees_host_cgroups = native_rank["namespace.cgroup"] == runtime_rank["namespace.cgroup"]

@@ -60,6 +60,9 @@ class Runtime(ABC):
     install_remedy: ClassVar[str] = ""
     is_container: ClassVar[bool] = True
     has_writable_layer: ClassVar[bool] = True
+    # False for a virtual machine, whose inodes, namespaces and CPU numbers are its own.
+    shares_kernel: ClassVar[bool] = True
+    can_run_mpi: ClassVar[bool] = True
     # A file that `convert` makes from the OCI image before any job runs, if one is needed.
     converted_file: ClassVar[str] = ""
     # Runtimes with the same `staged_as` share one copy on a node.
@@ -100,6 +103,10 @@ class Runtime(ABC):
     def check(self, messages: str) -> None:
         """Raise a `TareError` if the messages of a good start show that it fell back."""
         return
+
+    def doubts(self) -> Sequence[str]:
+        """Flags for every record. With `emulated`, its values get no overhead and no verdict."""
+        return ()
 
     def stop(self) -> None:
         """Remove what a killed run left behind. Its processes are ended by the driver."""

@@ -29,8 +29,6 @@ class PodmanCrun(Runtime):
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
     staged_as = "podman"
     oci_runtime: ClassVar[str] = "crun"
-    # As HPC sites run it: the host's network and shared memory.
-    isolation_flags: ClassVar[tuple[str, ...]] = ("--network=host", "--ipc=host")
     remedies: ClassVar[Mapping[str, str]] = {
         "hybrid mode": "crun needs cgroup v1 or v2 alone; boot with "
         "systemd.unified_cgroup_hierarchy=1, or use podman-runc.",
@@ -56,6 +54,12 @@ class PodmanCrun(Runtime):
         podman = version_in(run([self.program(), "--version"], timeout=60))
         oci = version_in(run([self._oci_program(), "--version"], timeout=60))
         return f"{podman}, {self.oci_runtime} {oci}"
+
+    def isolation_flags(self) -> list[str]:
+        """As HPC sites run it: the host's network and shared memory."""
+        # Rootless, the host's IPC namespace also takes its /dev/mqueue, which not all hosts mount.
+        has_queues = Path("/dev/mqueue").is_dir()
+        return ["--network=host", "--ipc=host" if has_queues else "--volume=/dev/shm:/dev/shm"]
 
     def _podman(self) -> list[str]:
         return [
@@ -90,7 +94,7 @@ class PodmanCrun(Runtime):
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [*self._podman(), "run", "--rm", "--pull=never", "--log-driver=none"]
-        words += [*self.isolation_flags, *host_limits(), "--pids-limit=-1"]
+        words += [*self.isolation_flags(), *host_limits(), "--pids-limit=-1"]
         # SELinux would deny the binds, and relabelling would change the user's files.
         words += ["--security-opt=label=disable"]
         if launch.mpi:

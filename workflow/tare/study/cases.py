@@ -151,6 +151,8 @@ class Entry:
                 name=self._name(values),
                 chosen_rounds=values["rounds"],
                 margin=values["margin"] or margin,
+                weight=values["weight"],
+                explain=values["explain"],
                 **{
                     key: values[key]
                     for key in ("cpus", "storage", "absolute_margin", "timeout", *_FULL_SCALE_KEYS)

@@ -9,7 +9,9 @@ from tare import layout
 from tare.errors import TareError, nearest_choice
 from tare.images.recipe import Image
 from tare.study.cases import Entry
+from tare.study.design import apply_design
 from tare.study.document import Document, KeyPath, load_document
+from tare.study.figures import read_figures
 from tare.study.plan import Case, Comparison, Plan
 from tare.study.settings import add_variants, load_settings, load_site
 from tare.study.site import LAYER_STORAGE, RuntimeChoice, Site
@@ -133,6 +135,7 @@ def _comparisons(
     elif is_smoke:
         most = max(1, min(_SMOKE_BLOCKS, _SMOKE_JOBS // len(comparisons)))
         comparisons = [replace(c, n_blocks=min(c.n_blocks, most)) for c in comparisons]
+    comparisons = apply_design(comparisons, settings)
     _refuse_too_many(document, sum(c.n_blocks for c in comparisons), site)
     return comparisons
 
@@ -142,15 +145,18 @@ def load_plan(overrides: Mapping[str, Any]) -> Plan:
     settings = load_settings(overrides)
     site, runtimes = load_site(settings)
     if settings["study"] == IMPORTED:
-        return Plan(IMPORTED, site, [], measure=False)
+        figures = read_figures(Document(IMPORTED), {"figures": {}, "figure_sets": {}}, [])
+        return Plan(IMPORTED, site, [], measure=False, figures=figures)
     document = _study_document(settings["study"])
     variants = {"variants": schema_named("site")["properties"]["variants"]}
     study = checked(document, with_properties(schema_named("study"), variants))
     add_variants(document, study["variants"], runtimes)
+    comparisons = _comparisons(document, study, settings, site, runtimes)
     return Plan(
         settings["study"],
         site,
-        _comparisons(document, study, settings, site, runtimes),
+        comparisons,
+        figures=read_figures(document, study, comparisons),
         **{key: study[key] for key in ("description", "interval", "margin", "skip_unavailable")},
         **{key: settings[key] for key in ("scale", "measure", "recheck")},
     )

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ class Case:
     run_time: float | None = None
     timeout: float | None = None
     memory: int | None = None
+    weight: float = 1.0
+    explain: bool = False
 
     @property
     def benchmark(self) -> Benchmark:
@@ -101,6 +103,8 @@ class Comparison:
     runtime: RuntimeChoice
     image: Image
     n_blocks: int
+    # What `study/design.py` wants the records and the analysis to know. Not part of an id.
+    design: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def spec(self) -> dict[str, Any]:
@@ -157,6 +161,8 @@ class Plan:
     skip_unavailable: bool = False
     measure: bool = True
     recheck: bool = False
+    # As `study/figures.py` reads them.
+    figures: Any = None
 
     @cached_property
     def blocks(self) -> list[Block]:

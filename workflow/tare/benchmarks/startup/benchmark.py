@@ -15,6 +15,7 @@ _MARGIN_MS = 10.0
 class Startup(Benchmark):
     name = "startup"
     recipe = Recipe("startup", programs=(Program(Path(__file__).with_name("clock.c")),))
+    samples_usage = False
 
     def primary(self, workload: Workload) -> str:
         return "total"

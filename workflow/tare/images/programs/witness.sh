@@ -1,16 +1,17 @@
 # Reports what a process really gets, when started exactly as the benchmark is.
 #
-#   bash tare-witness PREFIX PROGRAM [VARIABLE]...
+#   bash tare-witness PREFIX 'VARIABLE...' PROGRAM...
 #
 # Every line names its rank, because launchers interleave the ranks' output.
 set -eu -o pipefail
-prefix=$1 program=$2
+prefix=$1 variables=$2 program=$3
 shift 2
 rank=${PMIX_RANK:-${PMI_RANK:-${OMPI_COMM_WORLD_RANK:-${SLURM_PROCID:-0}}}}
 say() { printf 'tare-witness\t%s\t%s\t%s\n' "$rank" "$1" "$2"; }
 
 say host "${HOSTNAME%%.*}"
 say uid "$UID"
+say boot "$(</proc/sys/kernel/random/boot_id)"
 while read -r link; do say "namespace.${link%%:*}" "$link"; done < <(
     readlink /proc/self/ns/{cgroup,ipc,mnt,net,pid,user,uts}
 )
@@ -31,17 +32,19 @@ say filesystem.payload "$(stat -f -c %T "$program")"
 say filesystem.scratch "$(stat -f -c %T .)"
 say inode.scratch "$(stat -c %d:%i .)"
 say limits "files=$(ulimit -n) stack=$(ulimit -s) locked=$(ulimit -l)"
-for name; do say "variable.$name" "${!name-}"; done
+for name in $variables; do say "variable.$name" "${!name-}"; done
 
-files=("$program")
-listing=$("$prefix/lib/tare-loader" --list "$program")
-while read -r line; do
-    line=${line#*=> }
-    [[ $line != /* ]] || files+=("${line% (0x*}")
-done <<<"$listing"
+files=("$@")
+for program; do
+    listing=$("$prefix/lib/tare-loader" --list "$program")
+    while read -r line; do
+        line=${line#*=> }
+        [[ $line != /* ]] || files+=("${line% (0x*}")
+    done <<<"$listing"
+done
 # On the host the prefix is a link, and the loader may print either name.
 real_prefix=$(realpath "$prefix")
-mapfile -t files < <(realpath "${files[@]}")
+mapfile -t files < <(realpath "${files[@]}" | sort -u)
 mapfile -t inodes < <(stat -c %d:%i "${files[@]}")
 mapfile -t sums < <(sha256sum "${files[@]}")
 for index in "${!files[@]}"; do

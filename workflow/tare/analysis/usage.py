@@ -1,0 +1,27 @@
+"""The metrics that every benchmark gets from the driver: node usage and hardware counters."""
+
+import statistics
+
+from tare.benchmarks.contract import Run
+from tare.benchmarks.parsing import Metric, Reading
+
+_UNITS = {"cpu": "%", "iowait": "%", "memory": "MiB"}
+
+
+def usage_readings(run: Run) -> list[Reading]:
+    """Means are averaged over the nodes, and peaks are the highest node's.
+
+    They cover the whole node and the runtime's start, so they describe and get no verdict.
+    """
+    nodes = [usage for usage in run.get("usage", {}).values() if usage]
+    readings = [
+        Reading(
+            Metric(f"node_{name}_{kind}", scale="descriptive"),
+            combine([usage[f"{name}_{kind}"] for usage in nodes]),
+            unit,
+        )
+        for name, unit in (_UNITS.items() if nodes else ())
+        for kind, combine in (("mean", statistics.fmean), ("peak", max))
+    ]
+    counters = run.get("counters", {}).items()
+    return readings + [Reading(Metric(name), count, "events") for name, count in counters if count]
