@@ -10,38 +10,41 @@ from tare.images.recipe import conda_platform, environment_file, tool_prefix
 from tare.text import read_text
 
 
-def read_specs(file: Path) -> list[str]:
+def read_specs(file: Path, platform: str = "") -> list[str]:
     text = read_text(file, limit_mib=1)
     if file.suffix == ".yaml":
         import yaml  # the driver imports this module, and has no use for it
 
         # Compilers and C libraries carry the platform in their package names.
         specs = yaml.safe_load(text)["dependencies"]
-        return [str(spec).replace("PLATFORM", conda_platform()) for spec in specs]
+        return [str(spec).replace("PLATFORM", platform or conda_platform()) for spec in specs]
     return [spec for line in text.splitlines() if (spec := line.partition("#")[0].strip())]
 
 
-def _rattler(file: Path, *options: str) -> str:
+def _rattler(file: Path, platform: str, *options: str) -> list[str]:
+    specs = [spec for spec in read_specs(file, platform) if not spec.startswith("debian:")]
+    solver = [sys.executable, "-m", "tare.images.solver", f"--platform={platform}"]
     try:
-        return run([sys.executable, "-m", "tare.images.solver", *options, *read_specs(file)])
+        return run([*solver, *options, *specs]).splitlines()
     except TareError as error:
         raise TareError(
-            f"envs/{file.name} cannot be installed for {conda_platform()}: "
+            f"envs/{file.name} cannot be installed for {platform}: "
             f"{error.cause.partition(': ')[2] or error.cause}",
             "correct the package that is named. If none is, check the free space here and in "
             "~/.cache, and that conda-forge or the mirror in TARE_CONDA_CHANNEL can be reached.",
         ) from None
 
 
-def solve(file: Path) -> list[str]:
-    """Exact pins for every package that the file's specs need."""
-    return _rattler(file).splitlines()
+def solve(file: Path, platform: str, into: Path | None = None) -> list[str]:
+    """Exact pins for every package that the file's specs need, installed too if `into` is given."""
+    return _rattler(file, platform, *([f"--into={into}"] if into else []))
 
 
 def install(environment: str, folder: Path, runs_at: Path | None = None) -> None:
     """Install into `folder`, with paths inside the files pointing to `runs_at` if given."""
     folder = folder.absolute()
-    _rattler(environment_file(environment), f"--into={folder}", f"--runs-at={runs_at or folder}")
+    options = (f"--into={folder}", f"--runs-at={runs_at or folder}")
+    _rattler(environment_file(environment), conda_platform(), *options)
 
 
 def install_tool(environment: str) -> Path:

@@ -8,8 +8,9 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from tare.commands import remove_tree, run
-from tare.images import conda
-from tare.images.recipe import COMMON_PROGRAMS, WITNESS, Image
+from tare.files import replace_text
+from tare.images import conda, debian
+from tare.images.recipe import COMMON_PROGRAMS, WITNESS, Image, conda_platform, environment_file
 
 _UNUSED = ("conda-meta", "include", "man", "share/doc", "share/info", "share/locale", "share/man")
 
@@ -21,7 +22,9 @@ def _patchelf(*arguments: str | Path) -> str:
 
 def _add_c_library(folder: Path, compiler: Path) -> str:
     """Copy glibc into the payload, and return the name of its loader."""
-    for library in sorted(compiler.glob("*/sysroot/lib64/*.so.*")):
+    # Debian's is there already where one of its programs needs a newer one. Never mix the two.
+    has_debians = (folder / "lib/libc.so.6").exists()
+    for library in [] if has_debians else sorted(compiler.glob("*/sysroot/lib64/*.so.*")):
         target = folder / "lib" / library.name
         if library.is_file() and not target.exists():
             shutil.copy(library, target)
@@ -70,6 +73,9 @@ def build_payload(image: Image, folder: Path) -> None:
         remove_tree(folder / name)
     for archive in list(folder.rglob("*.a")):
         archive.unlink()
+    taken = debian.install(environment_file(image.recipe.environment), folder, conda_platform())
+    # These differ from the environment's pins once a point release has replaced a package.
+    replace_text(image.file("debian.pins"), "".join(f"{pin}\n" for pin in taken))
     _compile(image, folder, compiler)
     loader = image.prefix / "lib" / _add_c_library(folder, compiler)
     for file in sorted(folder.rglob("*")):

@@ -22,7 +22,10 @@ async def _main(args: argparse.Namespace) -> None:
         for name, version in _SYSTEM.items()
     ]
     channel = os.environ.get("TARE_CONDA_CHANNEL", "conda-forge")
-    packages = await rattler.solve([channel], args.specs, virtual_packages=system)
+    platforms = [rattler.Subdir(args.platform), rattler.Subdir("noarch")]
+    packages = await rattler.solve(
+        [channel], args.specs, platforms=platforms, virtual_packages=system
+    )
     if args.into:
         await rattler.install(
             packages,
@@ -36,6 +39,7 @@ async def _main(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
+    parser.add_argument("--platform", required=True)
     parser.add_argument("--into")
     parser.add_argument("--runs-at")
     parser.add_argument("specs", nargs="+")
