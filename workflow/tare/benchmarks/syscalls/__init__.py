@@ -1,0 +1,1 @@
+"""A loop of system calls, or of plain arithmetic."""
