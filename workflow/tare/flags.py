@@ -90,6 +90,11 @@ FLAGS: dict[str, tuple[str, str]] = {
         "Fewer blocks exist than were planned. Dropped timeouts flatter a slow runtime.",
         "See `tare status`, and run snakemake again.",
     ),
+    "topped-up": (
+        "Blocks were added after the first were measured. If their result led to that, false "
+        "findings are more likely than stated.",
+        "Fix `blocks` once, or size the study from a pilot with `tare plan --budget`.",
+    ),
     "one-sided-blocks": (
         "A block lacks this value on one side, and is left out.",
         "Check that block's raw output.",
