@@ -38,6 +38,14 @@ FLAGS: dict[str, tuple[str, str]] = {
         "The preflight found that the runtime does not work on this site.",
         "See `tare doctor`.",
     ),
+    "emulated": (
+        "KVM does not work on the node, so QEMU emulated the CPU. The values are no overhead.",
+        "Ask the admin for access to /dev/kvm, and check with `tare doctor vm`.",
+    ),
+    "untested": (
+        "Tare's command for this runtime follows its manual, and has never run in Tare's tests.",
+        "Check the command and the witness in a record before you rely on the row.",
+    ),
     "retried-timeouts": (
         "Some blocks timed out before a retry succeeded, which flatters a slow runtime.",
         "Raise the case's `timeout`, and read the evidence under results/failed.",
