@@ -28,7 +28,7 @@ def _add_verdicts(rows: pd.DataFrame) -> None:
     is_ratio = (rows["scale"] == "ratio").to_numpy()
     reported = rows[["effect", "low_95", "high_95", "low_90", "high_90"]].to_numpy(float, copy=True)
     reported[is_ratio] = 100 * np.expm1(reported[is_ratio])
-    estimate, _, high_95, low_90, high_90 = reported.T
+    high_95, low_90, high_90 = reported.T[2:]
     in_percent = is_ratio[:, None]
     rows[["overhead_pct", "ci_low", "ci_high"]] = np.where(in_percent, reported[:, :3], np.nan)
     rows[["diff", "diff_low", "diff_high"]] = np.where(in_percent, np.nan, reported[:, :3])
@@ -40,16 +40,8 @@ def _add_verdicts(rows: pd.DataFrame) -> None:
         p_adjusted[family] = holm(p_values[family])
     rows["p_adjusted"] = p_adjusted
 
-    verdicts = judge(
-        n=rows["n"].to_numpy(np.int64),
-        estimate=estimate,
-        low_90=low_90,
-        high_90=high_90,
-        margin=rows["margin"].to_numpy(float),
-        p_adjusted=p_adjusted,
-    )
     is_descriptive = rows["scale"] == "descriptive"
-    rows["verdict"] = np.where(is_descriptive, "descriptive", verdicts)
+    rows["verdict"] = np.where(is_descriptive, "descriptive", judge(rows))
     rows["ruled_out"] = np.where(is_descriptive, np.nan, high_95)
 
 

@@ -37,7 +37,7 @@ _NUMBERS = _names(
     low_90 high_90 ruled_out effect se df p_value"""
 )
 _COUNTS = _names("round n n_planned n_failed n_native n_runtime n_cases")
-_TRUTHS = _names("primary paired")
+_TRUTHS = _names("primary paired pilot counted")
 _REMAKE = "delete the file and run snakemake, which makes it again from the records."
 
 

@@ -1,6 +1,7 @@
 """What may be claimed from an interval, a margin and a p-value."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from tare.analysis.intervals import Floats
@@ -19,21 +20,13 @@ def holm(p_values: Floats) -> Floats:
     return adjusted
 
 
-def judge(
-    *,
-    n: NDArray[np.int64],
-    estimate: Floats,
-    low_90: Floats,
-    high_90: Floats,
-    margin: Floats,
-    p_adjusted: Floats,
-) -> NDArray[np.str_]:
-    """The first verdict that applies. The estimate, limits and margin share one unit."""
-    differs = p_adjusted < SIGNIFICANCE
+def judge(rows: pd.DataFrame) -> NDArray[np.str_]:
+    """The first verdict that applies. The 90% limits and the margin share one unit."""
+    differs, margin = rows["p_adjusted"] < SIGNIFICANCE, rows["margin"]
     rules = {
-        "too-few": n < MIN_BLOCKS,
-        "equivalent": (low_90 > -margin) & (high_90 < margin),
-        "slower": differs & (estimate > 0),
-        "faster": differs & (estimate < 0),
+        "too-few": rows["n"] < MIN_BLOCKS,
+        "equivalent": (rows["low_90"] > -margin) & (rows["high_90"] < margin),
+        "slower": differs & (rows["effect"] > 0),
+        "faster": differs & (rows["effect"] < 0),
     }
     return np.select(list(rules.values()), list(rules), default="inconclusive")

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tare.study.arms import with_arms
 from tare.study.plan import Comparison
 
 
 def apply_design(comparisons: list[Comparison], settings: Mapping[str, Any]) -> list[Comparison]:
-    return comparisons
+    return with_arms(comparisons)

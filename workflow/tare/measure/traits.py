@@ -1,0 +1,66 @@
+"""What the witness saw differ from native, in words that stay the same from block to block."""
+
+from collections.abc import Iterable
+
+from tare.measure.record import Record
+from tare.measure.witness import Testimony
+
+SECCOMP = "seccomp"
+STORE_BYPASS = "store bypass"
+USER_NAMESPACE = "user namespace"
+NETWORK_NAMESPACE = "network namespace"
+WORKING_FOLDER = "working folder"
+
+# These hold numbers that are new at every start, so all that counts is that they differ.
+_IDENTITIES = {
+    "namespace.user": USER_NAMESPACE,
+    "namespace.net": NETWORK_NAMESPACE,
+    "namespace.mnt": "mount namespace",
+    "namespace.pid": "PID namespace",
+    "namespace.ipc": "IPC namespace",
+    "namespace.uts": "UTS namespace",
+    "namespace.cgroup": "cgroup namespace",
+    "cgroup": "cgroup",
+    "inode.scratch": WORKING_FOLDER,
+    "boot": "kernel",
+}
+_SETTINGS = {
+    "status.Speculation_Store_Bypass": STORE_BYPASS,
+    "status.SpeculationIndirectBranch": "indirect branches",
+    "status.NoNewPrivs": "no new privileges",
+    "status.CapEff": "capabilities",
+    "status.Mems_allowed_list": "memory nodes",
+    "uid": "user id",
+    "mount.root": "root filesystem",
+    "filesystem.payload": "payload filesystem",
+    "filesystem.scratch": "scratch filesystem",
+    "limits": "limits",
+}
+
+
+def _filters(testimony: Testimony) -> str:
+    # Kernels before 5.9 tell only whether there is one.
+    is_filtered = testimony.get("status.Seccomp", "0") != "0"
+    return testimony.get("status.Seccomp_filters", "1" if is_filtered else "0")
+
+
+def traits_of(stored: Record) -> dict[str, str]:
+    """Of the first rank, since all are started alike."""
+    native, other = (stored["witness"][side][0] for side in ("native", "runtime"))
+    found = {}
+    if _filters(native) != _filters(other):
+        found[SECCOMP] = f"{_filters(other)} filter(s), natively {_filters(native)}"
+    for key, name in (_SETTINGS | _IDENTITIES).items():
+        if native.get(key) != other.get(key):
+            told = f"{other.get(key, 'unknown')}, natively {native.get(key, 'unknown')}"
+            found[name] = "its own" if key in _IDENTITIES else told
+    return found
+
+
+def seen_in(records: Iterable[Record]) -> dict[str, str]:
+    """The traits of any of the records, each with all the values that it had."""
+    values: dict[str, set[str]] = {}
+    for stored in records:
+        for name, value in traits_of(stored).items():
+            values.setdefault(name, set()).add(value)
+    return {name: " or ".join(sorted(found)) for name, found in values.items()}
