@@ -34,12 +34,16 @@ class Startup(Benchmark):
         if not printed:
             return ParsedRun(error="the program did not print its time")
         start, total = int(printed[1]) - run["started_ns"], run["wall_ns"]
-        if not 0 < start < total:
+        if "by a guest's clock" in run["stdout"]:
+            parts = {"total": total}
+        elif 0 < start < total:
+            parts = {"total": total, "start": start, "exit": total - start}
+        else:
             return ParsedRun(error="the program's time lies outside its run: the clock was set")
         return ParsedRun(
             [
                 Reading(Metric(name, scale="difference", margin=_MARGIN_MS), ns / 1e6, "ms")
-                for name, ns in (("total", total), ("start", start), ("exit", total - start))
+                for name, ns in parts.items()
             ]
         )
 
