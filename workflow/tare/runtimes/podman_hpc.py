@@ -1,0 +1,65 @@
+"""podman-hpc, which wraps Podman and runs squashed images from the site's shared storage."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from tare.commands import run
+from tare.errors import TareError
+from tare.images.recipe import Image
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
+from tare.runtimes.loading import docker_archive, loaded_images, own_name
+from tare.runtimes.podman import host_limits
+from tare.runtimes.untested import Untested
+
+
+class PodmanHpc(Untested, Runtime):
+    name = "podman-hpc"
+    program_name = "podman-hpc"
+    install_remedy = "use a cluster that has podman-hpc."
+    staged_as = "podmanhpc"
+
+    def version(self) -> str:
+        return version_in(run([self.program(), "version"], timeout=60))
+
+    @property
+    def _label(self) -> str:
+        return f"tare.stage={self.stage_folder}"
+
+    def _reference(self, image: Image) -> str:
+        return f"localhost/{own_name(image)}:latest"
+
+    def stage(self, image: Image, target: Path) -> None:
+        reference = self._reference(image)
+        with docker_archive(self, image, reference) as archive:
+            run([self.program(), "load", f"--input={archive}"])
+        run([self.program(), "migrate", reference])
+        # The loaded copy would be run in place of the squashed one.
+        with suppress(TareError):
+            run([self.program(), "rmi", reference])
+        target.write_text(reference)
+
+    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        # No --mpi: it swaps in the host's MPI library.
+        words = [self.program(), "run", "--rm", "--pull=never", f"--label={self._label}"]
+        words += ["--log-driver=none", "--network=host", "--ipc=host", *host_limits()]
+        if launch.mpi:
+            words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
+        words += [f"--env={prefix}*" for prefix in launch.keep]
+        words += [f"--volume={source}:{target}" for source, target in launch.mounts]
+        words += [f"--device={device}" for device in launch.devices]
+        return [*words, f"--workdir={SCRATCH}", *self.flags, self._reference(image)]
+
+    def stop(self) -> None:
+        # The storage also holds the user's own containers.
+        with suppress(TareError):
+            listing = [self.program(), "ps", "--all", "--quiet", f"--filter=label={self._label}"]
+            if ours := run(listing, timeout=60).split():
+                run([self.program(), "rm", "--force", *ours], timeout=60)
+
+    def clear(self) -> None:
+        for reference in loaded_images(self).values():
+            with suppress(TareError):
+                run([self.program(), "rmsqi", reference], timeout=120)
+
+
+RUNTIMES = [PodmanHpc]

@@ -1,0 +1,53 @@
+"""Shifter, whose image gateway takes images only from a registry."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from tare.commands import require, run
+from tare.errors import TareError
+from tare.images.recipe import Image
+from tare.runtimes.contract import SCRATCH, Launch, Runtime
+from tare.runtimes.loading import copy_image, own_name
+from tare.runtimes.untested import Untested
+
+_REPOSITORY = "TARE_SHIFTER_REPOSITORY"
+
+
+def _reference(image: Image) -> str:
+    repository = os.environ.get(_REPOSITORY)
+    if not repository:
+        raise TareError(
+            "Shifter takes images only from a registry, and none is named.",
+            f"set {_REPOSITORY} to a repository, as REGISTRY/PROJECT/NAME, to which you may push "
+            "and from which the site's gateway may pull.",
+        )
+    return f"{repository}:{own_name(image)}"
+
+
+class Shifter(Untested, Runtime):
+    name = "shifter"
+    program_name = "shifter"
+    install_remedy = "use a cluster that has Shifter."
+    staged_as = "shifter"
+    has_writable_layer = False
+
+    def version(self) -> str:
+        self.program()
+        return "unknown"  # it has no option that tells
+
+    def stage(self, image: Image, target: Path) -> None:
+        gateway, reference = require("shifterimg", self.install_remedy), _reference(image)
+        with tempfile.TemporaryDirectory(dir=self.stage_folder / "tmp") as folder:
+            copy_image(image, f"docker://{reference}", Path(folder))
+        run([gateway, "pull", f"docker:{reference}"])
+        target.write_text(reference)
+
+    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        # The host's variables pass by default. A site's default modules swap in its own MPI.
+        words = [self.program(), f"--image=docker:{_reference(image)}", "--module=none"]
+        words += [f"--volume={source}:{target}" for source, target in launch.mounts]
+        return [*words, f"--workdir={SCRATCH}", *self.flags, "--"]
+
+
+RUNTIMES = [Shifter]
