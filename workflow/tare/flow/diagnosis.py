@@ -1,13 +1,16 @@
 """What `tare doctor` finds: each runtime really tried on this machine, and Slurm asked."""
 
+import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tare.commands import load_modules, require, run
 from tare.errors import TareError
 from tare.flow.admission import check_request
 from tare.flow.building import ensure_image, prepare_runtimes
+from tare.flow.features import is_engine, probe_features
 from tare.measure.preflight import trial_image, try_runtime
 from tare.runtimes.contract import version_in
 from tare.study.requests import preflight_request
@@ -19,6 +22,8 @@ class Finding:
     name: str
     version: str = ""
     problem: TareError | None = None
+    # The flags that its rows would carry.
+    doubts: Sequence[str] = ()
 
 
 def diagnose_slurm(site: Site) -> Finding:
@@ -50,4 +55,26 @@ def diagnose_runtimes(site: Site, runtimes: Sequence[RuntimeChoice]) -> Iterator
         failure = [] if no_image else prepare_runtimes(site, [runtime])[runtime.name]
         trial = try_runtime(site, runtime, TareError(*failure) if failure else no_image)
         problem = None if trial["works"] else TareError(trial["cause"], trial["remedy"])
-        yield Finding(runtime.name, trial["version"], problem)
+        doubts: Sequence[str] = ()
+        with suppress(TareError):
+            doubts = runtime.on(site).doubts()
+        yield Finding(runtime.name, trial["version"], problem, doubts)
+
+
+def compare_features(
+    site: Site, runtimes: Sequence[RuntimeChoice], findings: Sequence[Finding]
+) -> dict[str, Mapping[str, str]]:
+    """By installed engine. Runtimes that share a program share a column."""
+    working = {finding.name for finding in findings if not finding.problem}
+    engines: dict[str, list[RuntimeChoice]] = {}
+    for choice in runtimes:
+        if is_engine(runtime := choice.on(site)):
+            with suppress(TareError):
+                engines.setdefault(runtime.program(), []).append(choice)
+    columns = {}
+    for program, choices in engines.items():
+        works = any(choice.name in working for choice in choices)
+        title = os.path.basename(program)
+        if features := probe_features(choices[0].on(site), works):
+            columns[choices[0].name if title in columns else title] = features
+    return columns

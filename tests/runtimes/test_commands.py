@@ -1,0 +1,232 @@
+"""The exact command of every runtime. Programs are stand-ins that log how they were called."""
+
+import os
+import shlex
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tare import machine
+from tare.errors import TareError
+from tare.runtimes import apptainer, docker, loading, podman, podman_hpc, shifter
+from tare.runtimes.catalog import runtime_types
+from tare.runtimes.contract import Launch
+from tare.runtimes.qemu import host
+
+IMAGE = SimpleNamespace(key="img", prefix=Path("/P"), reference="localhost/tare/img:latest")
+STAGED = Path("/S/images/staged")
+LAUNCH = Launch(Path("/W"), Path("/T"))
+PROGRAMS = """apptainer singularity podman crun runc ch-run unshare docker balena-engine sarus
+enroot srun shifter shifterimg podman-hpc qemu-system-x86_64"""
+UNTESTED = ["sarus", "balena", "enroot", "pyxis", "shifter", "podman-hpc"]
+
+APPTAINER = "exec --no-mount home,cwd,tmp,hostfs,bind-paths --bind /W:/scratch --pwd /scratch"
+PODMAN = (
+    "podman --root=/S/podman --runroot=/S/run/s --tmpdir=/S/run/t --storage-driver=overlay "
+    "--storage-opt=overlay.skip_mount_home=true --cgroup-manager=cgroupfs --events-backend=none "
+    "--runtime={} run --rm --pull=never --log-driver=none {} LIMITS --pids-limit=-1 "
+    "--security-opt=label=disable --volume=/W:/scratch --workdir=/scratch FLAG "
+    "localhost/tare/img:latest"
+)
+DOCKER = (
+    "{} run --rm --pull=never --log-driver=none --label=tare.stage=/S {} LIMITS --user=1000:100 "
+    "--userns=host --security-opt=label=disable --entrypoint= --volume=/W:/scratch "
+    "--workdir=/scratch FLAG localhost/tare-1000-img:latest"
+)
+PYXIS = (
+    "--container-image=/S/images/staged --container-mounts=/W:/scratch "
+    "--container-workdir=/scratch --no-container-mount-home FLAG"
+)
+AS_HOST = "--network=host --ipc=host"
+PODMAN_AS_HOST = (
+    AS_HOST if Path("/dev/mqueue").is_dir() else ("--network=host --volume=/dev/shm:/dev/shm")
+)
+COMMANDS = {
+    "control": "",
+    "apptainer": f"apptainer {APPTAINER} FLAG {STAGED}",
+    "apptainer-unsquash": f"apptainer {APPTAINER} --unsquash FLAG {STAGED}",
+    "apptainer-sandbox": f"apptainer {APPTAINER} FLAG {STAGED}",
+    "singularity": f"singularity {APPTAINER} FLAG {STAGED}",
+    "singularity-oci": f"singularity {APPTAINER} FLAG --disable-cache oci-archive:{STAGED}",
+    "podman-crun": PODMAN.format("crun", PODMAN_AS_HOST),
+    "podman-runc": PODMAN.format("runc", PODMAN_AS_HOST),
+    "podman-default": PODMAN.format("crun", ""),
+    "charliecloud": f"ch-run --bind=/W:/scratch --cd=/scratch FLAG {STAGED} --",
+    "charliecloud-squashfs": "ch-run --mount=/S/mnt --bind=/W:/scratch --cd=/scratch FLAG "
+    f"{STAGED} --",
+    "namespaces": "unshare --user --map-root-user --mount --pid --fork FLAG /P/bin/tare-contain "
+    f"{STAGED} /scratch /dev /dev /sys /sys /W /scratch --",
+    "docker": DOCKER.format("docker", AS_HOST),
+    "docker-default": DOCKER.format("docker", ""),
+    "balena": DOCKER.format("balena-engine", AS_HOST),
+    "sarus": "sarus run --mount=type=bind,source=/W,destination=/scratch --workdir=/scratch FLAG "
+    "load/library/tare-1000-img",
+    "enroot": "enroot start --mount /W:/scratch FLAG staged /P/bin/env --chdir=/scratch",
+    "pyxis": f"srun --nodes=1 --ntasks=1 --overlap --whole --cpu-bind=none --mpi=none {PYXIS}",
+    "shifter": "shifter --image=docker:registry.invalid/me/tare:tare-1000-img --module=none "
+    "--volume=/W:/scratch --workdir=/scratch FLAG --",
+    "podman-hpc": "podman-hpc run --rm --pull=never --label=tare.stage=/S --log-driver=none "
+    f"{AS_HOST} LIMITS --volume=/W:/scratch --workdir=/scratch FLAG localhost/tare-1000-img:latest",
+}
+
+
+class Programs:
+    def __init__(self, folder):
+        self.folder, self.log = folder, folder / "log"
+        for name in PROGRAMS.split():
+            self.answer(name, "")
+
+    def answer(self, name, text):
+        script = f'#!/bin/sh\necho {name} "$@" >>{self.log}\necho {shlex.quote(text)}\n'
+        (self.folder / name).write_text(script)
+        (self.folder / name).chmod(0o755)
+
+    def calls(self):
+        return self.log.read_text().splitlines()
+
+    def words(self, name, launch=LAUNCH):
+        command = runtime_types()[name](Path("/S"), ["FLAG"]).command(IMAGE, STAGED, launch)
+        return [word.replace(f"{self.folder}/", "") for word in command]
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.setenv("TARE_SHIFTER_REPOSITORY", "registry.invalid/me/tare")
+    monkeypatch.setattr(os, "getuid", lambda: 1000)
+    monkeypatch.setattr(os, "getgid", lambda: 100)
+    monkeypatch.setattr(apptainer, "_root_lacks_resource_capability", lambda: False)
+    for module in (podman, docker, podman_hpc):
+        monkeypatch.setattr(module, "host_limits", lambda: ["LIMITS"])
+    return Programs(folder)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_command(programs, name):
+    assert programs.words(name) == COMMANDS[name].split()
+
+
+def test_the_command_of_a_virtual_machine_with_kvm(programs, monkeypatch):
+    monkeypatch.setattr(host.platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(host, "kernel", lambda: Path("/K"))
+    monkeypatch.setattr(host, "kvm_works", lambda qemu, memo: True)
+    monkeypatch.setattr(host, "ext4_tool", lambda name: name)
+    monkeypatch.setattr(machine, "node_size", lambda: machine.NodeSize(memory=1000 * 2**20))
+    assert programs.words("vm")[3:] == shlex.split(
+        "/W mke2fs debugfs '' qemu-system-x86_64 -accel kvm -cpu host -machine q35 -nodefaults "
+        "-display none -no-reboot -kernel /K -append 'console=ttyS0 quiet panic=-1 "
+        "root=/dev/nvme0n1 rootwait rw rootflags=noinit_itable init=/tare-init' -m 850M "
+        f"-drive id=root,file={STAGED},format=raw,if=none,snapshot=on -device nvme,serial=tare "
+        "-device nvme-ns,drive=root,nsid=1 -device nvme-ns,drive=work,nsid=2 FLAG ::"
+    )
+    assert not runtime_types()["vm"](Path("/S")).doubts()
+    with pytest.raises(TareError, match="cannot reach the host's /opt/solver"):
+        programs.words("vm", Launch(Path("/W"), Path("/T"), binds=["/opt/solver"]))
+
+
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "control"])
+def test_just_the_runtimes_that_no_test_runs_are_flagged(name):
+    assert ("untested" in runtime_types()[name](Path("/S")).doubts()) == (name in UNTESTED)
+
+
+def test_doctor_marks_them_and_says_what_is_missing(project):
+    project.site(variants={"mine": {"runtime": "sarus", "binary": "/absent/sarus"}})
+    report = project.tare("doctor", "mine", status=1)
+    assert "does not work  (untested)\n  Cause:  /absent/sarus is not installed" in report
+
+
+def test_docker_maps_no_user_under_a_rootless_daemon_or_in_the_layer(programs):
+    assert "--user=1000:100" not in programs.words("docker", Launch(Path("/W"), Path("/T"), True))
+    programs.answer("docker", "[name=seccomp,profile=default name=rootless]")
+    assert "--user=1000:100" not in programs.words("docker")
+
+
+@pytest.mark.parametrize(
+    ("name", "passed"), [("docker", "--env=LSTC_PORT --volume"), ("enroot", "--env LSTC_PORT --m")]
+)
+def test_kept_variables_pass_by_name_alone(programs, monkeypatch, name, passed):
+    monkeypatch.setenv("LSTC_PORT", "31010")
+    assert passed in " ".join(programs.words(name, Launch(Path("/W"), Path("/T"), keep=["LSTC_"])))
+
+
+def test_under_mpi_pyxis_is_only_flags_of_the_launchers_srun(programs):
+    launch = Launch(Path("/W"), Path("/T"), mpi=True)
+    pyxis = runtime_types()["pyxis"](Path("/S"), ["FLAG"])
+    assert pyxis.command(IMAGE, STAGED, launch) == []
+    assert pyxis.srun_flags(IMAGE, STAGED, launch) == PYXIS.split()
+
+
+def test_pyxis_needs_its_plug_in_and_a_job(programs, monkeypatch):
+    pyxis = runtime_types()["pyxis"](Path("/S"))
+    programs.answer("enroot", "3.5.0")
+    with pytest.raises(TareError, match="no option --container-image"):
+        pyxis.version()
+    programs.answer("srun", "  --container-image=PATH")
+    assert pyxis.version() == "enroot 3.5.0"
+    monkeypatch.delenv("SLURM_JOB_ID", raising=False)
+    with pytest.raises(TareError, match="only inside a Slurm job"):
+        pyxis.prepare()
+
+
+def test_a_sites_own_singularity_is_named_and_gets_no_option_of_apptainer(programs):
+    programs.answer("singularity", "singularity-ce version 4.1.2")
+    assert runtime_types()["singularity"](Path("/S")).version() == "singularity-ce 4.1.2"
+    ranks = Launch(Path("/W"), Path("/T"), mpi=True, ranks_per_node=2)
+    assert "--sharens" not in programs.words("singularity", ranks)
+
+
+def test_shifter_pushes_nowhere_unless_told_where(programs, monkeypatch):
+    monkeypatch.delenv("TARE_SHIFTER_REPOSITORY")
+    with pytest.raises(TareError, match="set TARE_SHIFTER_REPOSITORY"):
+        runtime_types()["shifter"](Path("/S")).stage(IMAGE, STAGED)
+
+
+NAME = "localhost/tare-1000-img:latest"
+LOADS = {
+    "sarus": [
+        "skopeo docker-archive:image.tar:tare-1000-img",
+        "sarus load ARCHIVE tare-1000-img",
+        "sarus rmi load/library/tare-1000-img",
+    ],
+    "balena": [
+        f"skopeo docker-archive:image.tar:{NAME}",
+        "balena-engine load --quiet --input=ARCHIVE",
+        "balena-engine ps --all --quiet --filter=label=tare.stage=STAGE",
+        f"balena-engine rmi {NAME}",
+    ],
+    "podman-hpc": [
+        f"skopeo docker-archive:image.tar:{NAME}",
+        "podman-hpc load --input=ARCHIVE",
+        f"podman-hpc migrate {NAME}",
+        f"podman-hpc rmi {NAME}",
+        f"podman-hpc rmsqi {NAME}",
+    ],
+    "shifter": [
+        "skopeo docker://registry.invalid/me/tare:tare-1000-img",
+        "shifterimg pull docker:registry.invalid/me/tare:tare-1000-img",
+    ],
+}
+
+
+@pytest.mark.parametrize("name", LOADS)
+def test_loading_and_clearing_an_image(programs, tmp_path, monkeypatch, name):
+    folders = []
+
+    def copy_image(image, destination, folder):
+        folders.append(folder)
+        programs.log.write_text(f"skopeo {destination}\n")
+
+    for module in (loading, shifter):
+        monkeypatch.setattr(module, "copy_image", copy_image)
+    for folder in ("tmp", "images"):
+        (tmp_path / folder).mkdir()
+    runtime = runtime_types()[name](tmp_path)
+
+    runtime.stage(IMAGE, tmp_path / f"images/{runtime.staged_as}-img")
+    runtime.clear()
+
+    calls = (call.replace(f"{folders[0]}/image.tar", "ARCHIVE") for call in programs.calls())
+    assert [call.replace(str(tmp_path), "STAGE") for call in calls] == LOADS[name]

@@ -1,0 +1,101 @@
+"""Docker really runs, against a daemon of the test's own."""
+
+import pwd
+import subprocess
+
+import pytest
+
+from support.project import need_programs, need_user, wait_until
+from tare.runtimes.docker import Docker
+
+USER = "tare-test"
+
+
+def docker(daemon, *words, check=True):
+    argv = ["docker", f"--host={daemon}", *map(str, words)]
+    return subprocess.run(argv, capture_output=True, text=True, check=check, timeout=120).stdout
+
+
+@pytest.fixture(scope="module")
+def daemon(open_folder, private_network):
+    need_programs("docker", "dockerd")
+    need_user(USER)
+    folder = open_folder / "docker"
+    folder.mkdir()
+    address = f"unix://{folder}/socket"
+    options = [f"--host={address}", f"--data-root={folder}/data", f"--group={USER}"]
+    with (folder / "log").open("w") as log:
+        argv = [*private_network("root"), "dockerd", *options]
+        process = subprocess.Popen(argv, stdout=log, stderr=log)
+
+    def answers():
+        assert process.poll() is None, (folder / "log").read_text()
+        return docker(address, "version", "--format={{.Server.Version}}", check=False).strip()
+
+    try:
+        wait_until(answers, "dockerd", seconds=60)
+        yield address
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+@pytest.fixture(scope="module")
+def measured(daemon, new_project):
+    project = new_project(USER)
+    project.environment["DOCKER_HOST"] = daemon
+    project.study(
+        {"benchmark": "fio", "name": "w", "size": "4M", "rounds": 1},
+        runtimes=["docker", "docker-default"],
+    )
+    project.snakemake("results/test/tables/overhead.tsv")
+    return project
+
+
+def witness(project, runtime):
+    (record,) = [r for r in project.records() if r["spec"]["runtime"]["name"] == runtime]
+    return record["witness"]["native"][0], record["witness"]["runtime"][0]
+
+
+def test_an_ordinary_user_measures_as_themselves_and_leaves_nothing(measured, daemon):
+    native, other = witness(measured, "docker")
+    assert other["uid"] == native["uid"] == str(pwd.getpwnam(USER).pw_uid)
+    assert other["inode.scratch"] == native["inode.scratch"]
+    assert other["status.Seccomp"] == "2"
+    assert all(float(row["value"]) > 0 for row in measured.table() if row["primary"] == "True")
+    assert not list(measured.stage.glob("tare-scratch-*"))
+    assert not docker(daemon, "ps", "--all", "--quiet")
+
+
+def test_only_the_default_has_a_network_and_ipc_of_its_own(measured):
+    (native, tuned), (_, default) = witness(measured, "docker"), witness(measured, "docker-default")
+    assert tuned["namespace.ipc"] == native["namespace.ipc"] != default["namespace.ipc"]
+    assert tuned["namespace.net"] != default["namespace.net"]
+
+
+def test_a_pruned_image_is_loaded_again_and_doctor_names_the_daemon(measured, daemon):
+    docker(daemon, "image", "prune", "--all", "--force")
+    version = docker(daemon, "version", "--format={{.Server.Version}}").strip()
+    report = " ".join(measured.tare("doctor", "docker").split())
+    assert f"docker works {version}" in report
+    assert "Runs without root no Runs without a daemon no" in report
+
+
+def test_clearing_spares_what_belongs_to_others(measured, daemon, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", daemon)
+    runtime = Docker(measured.stage)
+    ours, *_ = docker(daemon, "images", "--format={{.Repository}}:{{.Tag}}").split()
+    docker(daemon, "tag", ours, "localhost/tare-4242-theirs")
+    docker(daemon, "create", f"--label=tare.stage={measured.stage}", ours, "true")
+    theirs = docker(daemon, "create", "--label=tare.stage=/x", "localhost/tare-4242-theirs", "true")
+
+    runtime.clear()
+
+    assert docker(daemon, "ps", "--all", "--quiet", "--no-trunc") == theirs
+    assert docker(daemon, "images", "--format={{.Repository}}") == "localhost/tare-4242-theirs\n"
+
+
+def test_doctor_gives_the_remedy_where_no_daemon_answers(project, tmp_path):
+    need_programs("docker")
+    project.environment["DOCKER_HOST"] = f"unix://{tmp_path}/none"
+    assert "Remedy: ask the admin to start the daemon" in project.tare("doctor", "docker", status=1)

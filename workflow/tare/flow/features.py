@@ -1,0 +1,98 @@
+"""The rows of Table 2 in Baresi et al. (2024) that an installed engine can answer itself."""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+
+from tare.commands import run
+from tare.errors import TareError
+from tare.runtimes.contract import Runtime
+from tare.runtimes.docker import Docker
+
+YES, NO, UNKNOWN = "yes", "no", "?"
+
+_DOCKER_PAGES = ("", "run", "build")
+# By program: the subcommands whose help is read. `_OWN_PROGRAMS` lie beside it instead.
+_HELP_PAGES = {
+    "docker": _DOCKER_PAGES,
+    "balena-engine": _DOCKER_PAGES,
+    "podman": (*_DOCKER_PAGES, "image"),
+    "podman-hpc": (*_DOCKER_PAGES, "image"),
+    "apptainer": ("", "exec", "build", "oci"),
+    "ch-run": ("", "ch-image", "ch-convert", "ch-fromhost"),
+    "sarus": ("help", "help run"),
+    "enroot": ("help", "help start"),
+    "shifter": ("", "shifterimg"),
+}
+_OWN_PROGRAMS = ("ch-image", "ch-convert", "ch-fromhost", "shifterimg")
+
+
+def _subcommand(*names: str) -> str:
+    return rf"^\s+({'|'.join(names)})\b"
+
+
+# What a help page says if the engine offers the feature.
+_SIGNS = {
+    "Built-in image builder": _subcommand("build"),
+    "Images from Containerfiles": "Dockerfile|Containerfile",
+    "Images from definition files": r"\bdef(inition)? file",
+    "Images from archives": _subcommand("load", "import") + "|oci-archive",
+    "Registries": _subcommand("pull") + "|docker://",
+    "SIF images": r"\bSIF\b",
+    "Compressed images (SquashFS)": "(?i:squashfs)|sqsh",
+    "Detached execution": _subcommand("instance") + r"|--detach\b",
+    "Changing a container's resources": _subcommand("update"),
+    "Orchestration": _subcommand("swarm", "kube"),
+    "GPU option": r"--(gpus?|nv|nvidia|cdi)\b",
+    "MPI option": r"--(mpi|sharens|join)\b",
+    "Signed images": _subcommand("sign", "trust"),
+}
+
+
+def _help(runtime: Runtime, page: str) -> str:
+    argv = [runtime.program(), *page.split()]
+    if page in _OWN_PROGRAMS:
+        argv = [shutil.which(page, path=os.path.dirname(argv[0])) or page]
+    if "help" not in argv:
+        argv.append("--help")
+    # Some engines print their help on standard error, or exit with 1 after it.
+    merged = ["sh", "-c", '"$@" 2>&1 || true', "sh", *argv]
+    return run(merged, env=runtime.environment(), timeout=60)
+
+
+def _is_rootless(runtime: Runtime, works: bool) -> str:
+    if isinstance(runtime, Docker):
+        return YES if runtime.is_rootless else NO
+    if os.stat(runtime.program()).st_mode & stat.S_ISUID:
+        return NO
+    return YES if works and os.geteuid() else UNKNOWN
+
+
+def is_engine(runtime: Runtime) -> bool:
+    return runtime.program_name in _HELP_PAGES
+
+
+def probe_features(runtime: Runtime, works: bool) -> Mapping[str, str]:
+    """Empty if the engine is not installed. `works` tells how its trial ended."""
+    try:
+        pages = "\n".join(_help(runtime, page) for page in _HELP_PAGES[runtime.program_name])
+    except TareError:
+        return {}
+    rootless = UNKNOWN
+    with suppress(TareError):
+        rootless = _is_rootless(runtime, works)
+    has_daemon = isinstance(runtime, Docker)
+    # A tool that crashed, as ch-image does under a Python without its modules, denies nothing.
+    unseen = UNKNOWN if "Traceback (most recent call last)" in pages else NO
+    offered = {
+        name: YES if re.search(sign, pages, re.M) else unseen for name, sign in _SIGNS.items()
+    }
+    return {
+        "Ran Tare's OCI image": YES if works else NO,
+        "Runs without root": rootless,
+        "Runs without a daemon": NO if has_daemon else YES if works else UNKNOWN,
+        **offered,
+    }
