@@ -20,6 +20,10 @@ properties:
     type: integer
     minimum: 1
     default: null
+  budgeted:
+    description: "`false` ignores the numbers of blocks that `tare plan --budget` has fixed."
+    type: boolean
+    default: true
   measure:
     description: "`false` draws from the records that exist and launches nothing."
     type: boolean

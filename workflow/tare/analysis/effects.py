@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tare.analysis import intervals
-from tare.analysis.intervals import Floats, Interval
+from tare.analysis.intervals import Estimate, Floats, Interval
 from tare.analysis.tables import COMPARISON_KEY
 from tare.analysis.verdicts import DEFAULT_MARGIN_PCT, MIN_BLOCKS
 from tare.errors import TareError, nearest_choice
@@ -140,6 +140,27 @@ def _distinct_by_row(column: pd.Series, row_of: Indices, count: int) -> list[set
     return found
 
 
+def _allow_for_pilots(rows: pd.DataFrame, measurements: pd.DataFrame, row_of: Indices) -> None:
+    """Give the rows that were sized from a pilot the interval that keeps its error rate."""
+    in_pilot = measurements["pilot"].to_numpy()
+    pilots = _blocks_by_row(measurements[in_pilot], row_of[in_pilot], rows)
+    differences = [
+        each.runtime - each.native if paired else np.empty(0)
+        for each, paired in zip(pilots, rows["paired"], strict=True)
+    ]
+    sized = np.array([len(each) > 1 for each in differences]) & (rows["n"] >= MIN_BLOCKS)
+    staged, kept = rows[sized], [differences[row] for row in rows.index[sized]]
+    estimate = intervals.two_stage(
+        Estimate(*staged[["effect", "se", "df"]].to_numpy(float).T),
+        pilot_variance=np.array([np.var(each, ddof=1) for each in kept]),
+        pilot_df=np.array([len(each) - 1.0 for each in kept]),
+    )
+    rows.loc[sized, LIMITS] = estimate.t_limits()
+    rows.loc[sized, "se"], rows.loc[sized, "df"] = estimate.se, estimate.df
+    rows.loc[sized, "p_value"] = np.where(staged["p_value"].isna(), np.nan, estimate.p_values())
+    rows["interval"] = rows["interval"].astype(object).mask(sized, "two-stage")
+
+
 def estimate_effects(measurements: pd.DataFrame, interval: Interval) -> pd.DataFrame:
     """One row for each `ROW_KEY` of typed measurements, in the order first seen."""
     _check_choices(measurements)
@@ -171,6 +192,8 @@ def estimate_effects(measurements: pd.DataFrame, interval: Interval) -> pd.DataF
     ]
     columns = ["native", "value", "effect", "se", "df", *LIMITS, "p_value", "interval", "skewed"]
     rows = rows.join((pd.concat(estimates) if estimates else rows[[]]).reindex(columns=columns))
+    if "pilot" in measurements and measurements["pilot"].any():
+        _allow_for_pilots(rows, measurements, row_of)
 
     flags = _distinct_by_row(measurements["flags"], row_of, len(rows))
     judged = (rows["scale"] != "descriptive") & (rows["n"] >= MIN_BLOCKS)

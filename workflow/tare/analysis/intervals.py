@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import fdtrc, ndtr, stdtr, stdtrit
 
 Floats = NDArray[np.float64]
 Interval = Literal["bootstrap", "t"]
@@ -17,6 +17,7 @@ TAILS = np.array([0.025, 0.975, 0.05, 0.95])
 # With more blocks the two intervals agree, and resampling would only cost memory.
 MAX_BOOTSTRAP_BLOCKS = 1_000
 _SAMPLES_AT_ONCE = 100
+_NOISIER_BELOW_P = 0.025
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,22 @@ def weighted_sum(terms: list[Estimate], weights: list[float]) -> Estimate:
         df = np.where(total > 0, 1 / ((variances / total) ** 2 / dfs).sum(axis=0), dfs.sum(axis=0))
     mean = (factors * np.array([term.mean for term in terms])).sum(axis=0)
     return Estimate(mean, np.sqrt(total), df)
+
+
+def two_stage(whole: Estimate, pilot_variance: Floats, pilot_df: Floats) -> Estimate:
+    """Stein's estimate for samples whose size was chosen from the variance of their first values.
+
+    Such a size makes the whole sample's variance too small on average, so Stein takes the pilot's.
+    Where the later values are clearly noisier, the whole sample's stands if it is more cautious.
+    """
+    n, later_df = whole.df + 1, whole.df - pilot_df
+    stein = Estimate(whole.mean, np.sqrt(pilot_variance / n), pilot_df)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        later_variance = (whole.df * n * whole.se**2 - pilot_df * pilot_variance) / later_df
+        is_noisier = fdtrc(later_df, pilot_df, later_variance / pilot_variance) < _NOISIER_BELOW_P
+    use_whole = is_noisier & (whole.t_limits()[:, 1] > stein.t_limits()[:, 1])
+    se, df = np.where(use_whole, [whole.se, whole.df], [stein.se, stein.df])
+    return Estimate(whole.mean, se, df)
 
 
 def expanded_tails(n: int) -> Floats:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from tare.analysis.tables import COMPARISON_COLUMNS, MEASUREMENT_COLUMNS, typed
+from tare.analysis.stages import is_topped_up, pilot_blocks
+from tare.analysis.tables import COMPARISON_COLUMNS, STAGED_MEASUREMENT_COLUMNS, typed
 from tare.analysis.usage import usage_readings
 from tare.benchmarks.contract import Workload
 from tare.measure import record
@@ -26,7 +27,7 @@ class ComparisonRecords:
     note: str = ""
 
 
-def _readings(case: Case, stored: record.Record) -> list[_Row] | str:
+def readings_of(case: Case, stored: record.Record, pilot: Sequence[int]) -> list[_Row] | str:
     """A record's rows, or why today's parser refuses one of its runs."""
     benchmark = case.benchmark
     # A parameter added since the record was made was at its default then.
@@ -57,6 +58,7 @@ def _readings(case: Case, stored: record.Record) -> list[_Row] | str:
                     "margin": margins.get(metric.scale),
                     "primary": metric.name == primary,
                     "paired": True,
+                    "pilot": stored["spec"]["block"] in pilot,
                     "flags": flags,
                     "record": stored["id"],
                 }
@@ -82,8 +84,12 @@ def _tabulate(given: ComparisonRecords, measurements: list[_Row]) -> _Row:
     }
     flags, note, inputs = set(given.flags), given.note, set()
     provenance: _Row = {}
-    for stored in map(record.load, given.paths):
-        rows = _readings(case, stored)
+    records = [record.load(path) for path in given.paths]
+    pilot = pilot_blocks(records) or comparison.design.get("pilot", ())
+    if is_topped_up(records):
+        flags.add("topped-up")
+    for stored in records:
+        rows = readings_of(case, stored, pilot)
         if isinstance(rows, str):
             flags.add("unreadable-record")
             note = note or f"record {stored['id']}: {rows}"
@@ -110,6 +116,6 @@ def paired_tables(records: Sequence[ComparisonRecords]) -> tuple[pd.DataFrame, p
     comparisons = [_tabulate(given, measurements) for given in records]
     extra = ["cpu", "kernel", "privilege", "runtime_version", "image_digest"]
     return (
-        typed(pd.DataFrame(measurements, columns=MEASUREMENT_COLUMNS)),
+        typed(pd.DataFrame(measurements, columns=STAGED_MEASUREMENT_COLUMNS)),
         typed(pd.DataFrame(comparisons, columns=[*COMPARISON_COLUMNS, *extra])),
     )

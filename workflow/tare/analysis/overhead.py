@@ -16,6 +16,7 @@ from tare.analysis.tables import (
     COMPARISON_KEY,
     MEASUREMENT_COLUMNS,
     OVERHEAD_COLUMNS,
+    STAGED_MEASUREMENT_COLUMNS,
     read_table,
     typed,
     write_table,
@@ -91,7 +92,8 @@ def overhead_table(
         raise TareError(
             f"'{interval}' is not a kind of interval.", nearest_choice(interval, get_args(Interval))
         )
-    rows = estimate_effects(typed(measurements.reindex(columns=MEASUREMENT_COLUMNS)), interval)
+    readings = typed(measurements.reindex(columns=STAGED_MEASUREMENT_COLUMNS))
+    rows = estimate_effects(readings, interval)
     _add_verdicts(rows)
     plan = pd.DataFrame() if comparisons is None else comparisons
     return rounded(typed(_join_plan(rows, typed(plan.reindex(columns=COMPARISON_COLUMNS)))))

@@ -6,7 +6,7 @@ import pandas as pd
 from tare.analysis.effects import estimate_effects
 from tare.analysis.intervals import Estimate, weighted_sum
 from tare.analysis.overhead import rounded
-from tare.analysis.tables import COMPARISON_KEY, MEASUREMENT_COLUMNS, typed
+from tare.analysis.tables import COMPARISON_KEY, STAGED_MEASUREMENT_COLUMNS, typed
 from tare.analysis.verdicts import MIN_BLOCKS
 
 SUMMARY_COLUMNS = [
@@ -59,7 +59,7 @@ def summary_table(measurements: pd.DataFrame) -> pd.DataFrame:
     `n` is the fewest blocks of any case. The 95% interval is for these cases, not for workloads
     in general, and two runtimes can be compared only where their `cases` are the same.
     """
-    costs = _primary_costs(typed(measurements.reindex(columns=MEASUREMENT_COLUMNS)))
+    costs = _primary_costs(typed(measurements.reindex(columns=STAGED_MEASUREMENT_COLUMNS)))
     effects = estimate_effects(costs, "t")
     groups = effects[effects["n"] > 0].groupby(["site", "runtime"], sort=False)
     rows = [_summarise(cases) for _, cases in groups]

@@ -24,6 +24,8 @@ COMPARISON_KEY = _names("site benchmark case runtime")
 MEASUREMENT_COLUMNS = COMPARISON_KEY + _names(
     "block side round metric point unit value better scale margin primary paired flags record"
 )
+# `pilot` marks the blocks from which `tare plan --budget` chose a size. A table may lack it.
+STAGED_MEASUREMENT_COLUMNS = [*MEASUREMENT_COLUMNS, "pilot"]
 COMPARISON_COLUMNS = COMPARISON_KEY + _names("n_planned n_failed flags note parameters")
 OVERHEAD_COLUMNS = _names(
     """site benchmark case metric point unit runtime n n_planned n_failed native value
@@ -34,9 +36,10 @@ OVERHEAD_COLUMNS = _names(
 
 _NUMBERS = _names(
     """value margin native overhead_pct ci_low ci_high diff diff_low diff_high p_adjusted
-    low_90 high_90 ruled_out effect se df p_value"""
+    low_90 high_90 ruled_out effect se df p_value
+    native_a native_b value_a value_b overhead_a overhead_b p_regression"""
 )
-_COUNTS = _names("round n n_planned n_failed n_native n_runtime n_cases")
+_COUNTS = _names("round n n_planned n_failed n_native n_runtime n_cases n_a n_b")
 _TRUTHS = _names("primary paired pilot counted")
 _REMAKE = "delete the file and run snakemake, which makes it again from the records."
 

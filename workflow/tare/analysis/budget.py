@@ -1,0 +1,98 @@
+"""How many blocks decide a margin, and which comparisons a budget should give them to.
+
+Nothing here sees an estimate. Sizes that depend only on the pilot's variances and durations leave
+Stein's two-stage interval exact, with the pilot's blocks in it.
+"""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pulp
+from scipy.special import stdtrit
+
+from tare.analysis.intervals import Floats
+from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
+from tare.errors import TareError
+
+_SOLVER_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What it takes to bring one comparison to its precision, and what that is worth."""
+
+    blocks: int
+    cost: float
+    weight: float = 1.0
+
+
+def reach(rows: pd.DataFrame) -> Floats:
+    """The smallest margin that each overhead row is sure to decide, as a share of its own.
+
+    At 1 or less, an estimate too near zero to be a difference has its 90% interval in the margin.
+    """
+    margin, df = rows["margin"].to_numpy(float), rows["df"].to_numpy(float)
+    margin = np.where(rows["scale"] == "ratio", np.log1p(margin / 100), margin)
+    quantiles = stdtrit(df, 1 - SIGNIFICANCE / 2) + stdtrit(df, 1 - SIGNIFICANCE)
+    share: Floats = quantiles * rows["se"].to_numpy(float) / margin
+    return share
+
+
+def blocks_needed(pilot: pd.DataFrame) -> Floats:
+    """For each overhead row of a pilot; NaN for one without a variance or a margin."""
+    n = pilot["n"].to_numpy(float)
+    needed: Floats = np.maximum(np.ceil(n * reach(pilot) ** 2), np.maximum(n, MIN_BLOCKS))
+    return needed
+
+
+def _solve(problem: pulp.LpProblem, chosen: dict[int, pulp.LpVariable]) -> set[int] | None:
+    try:
+        problem.solve(pulp.PULP_CBC_CMD(msg=False, timeLimit=_SOLVER_SECONDS, gapRel=0))
+    except pulp.PulpSolverError as error:
+        raise TareError(
+            f"PuLP's solver does not run here: {error}", "reinstall pulp, and check $TMPDIR."
+        ) from None
+    if problem.sol_status not in (pulp.LpSolutionOptimal, pulp.LpSolutionIntegerFeasible):
+        return None
+    return {index for index, variable in chosen.items() if variable.value() > 0.5}
+
+
+def _best_choice(candidates: dict[int, Candidate], budget: float, most_blocks: float) -> set[int]:
+    problem = pulp.LpProblem("budget", pulp.LpMaximize)
+    chosen = {index: pulp.LpVariable(f"x{index}", cat="Binary") for index in candidates}
+    # Scaled, so that the solver's tolerances mean the same for minutes and for months.
+    lightest = min(each.weight for each in candidates.values())
+    worth = pulp.lpSum(each.weight / lightest * chosen[i] for i, each in candidates.items())
+    cost = pulp.lpSum(each.cost / budget * chosen[i] for i, each in candidates.items())
+    problem += cost <= 1
+    if math.isfinite(most_blocks):
+        problem += pulp.lpSum(c.blocks * chosen[i] for i, c in candidates.items()) <= most_blocks
+    problem.setObjective(worth)
+    if (most_worth := _solve(problem, chosen)) is None:
+        raise TareError("the solver found no plan in time.", "try again on a less busy machine.")
+    # Of the choices that are worth as much, the cheapest.
+    problem += worth >= worth.value() - 1e-6
+    problem.setObjective(-cost)
+    return _solve(problem, chosen) or most_worth
+
+
+def choose(
+    candidates: Sequence[Candidate], budget: float, most_blocks: float = math.inf
+) -> set[int]:
+    """The candidates, by index, of the greatest total weight that both limits allow."""
+    free = {index for index, each in enumerate(candidates) if not each.blocks}
+    possible = {
+        index: each
+        for index, each in enumerate(candidates)
+        if each.weight > 0 and 0 < each.blocks <= most_blocks and each.cost <= budget
+    }
+    if not possible or budget <= 0:
+        return free
+    with warnings.catch_warnings():
+        # PuLP 3.3 announces the interface of version 4, which Snakemake does not allow yet.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        return free | _best_choice(possible, budget, most_blocks)

@@ -1,0 +1,34 @@
+"""How a comparison came by its number of blocks, from the `design` in its records."""
+
+from collections.abc import Sequence
+
+from tare.measure.record import Record
+
+
+def pilot_of(stored: Record) -> Sequence[int]:
+    """The blocks from which the planner chose the size that this record was measured for."""
+    design = stored.get("design", {})
+    pilot: Sequence[int] = design.get("pilot", ())
+    # A block that only fills a gap in the pilot begins no second stage.
+    return pilot if pilot and design["n_planned"] > max(pilot) else ()
+
+
+def pilot_blocks(records: Sequence[Record]) -> Sequence[int]:
+    return next(filter(None, map(pilot_of, records)), ())
+
+
+def is_topped_up(records: Sequence[Record]) -> bool:
+    """Whether a block lies beyond the size under which an earlier one was measured.
+
+    A block that was missing or failed lies within that size. The planner may go beyond its
+    pilot's, because it looks at no estimate.
+    """
+    # One block for each size is not enough, since a pilot may hold only some of that size's.
+    earlier: dict[int, set[int]] = {}
+    for stored in sorted(records, key=lambda stored: stored["started"]):
+        number, pilot = stored["spec"]["block"], set(pilot_of(stored))
+        if any(number > size and not blocks <= pilot for size, blocks in earlier.items()):
+            return True
+        if size := stored.get("design", {}).get("n_planned"):
+            earlier.setdefault(size, set()).add(number)
+    return False
