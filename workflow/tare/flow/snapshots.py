@@ -1,0 +1,163 @@
+"""A site's records, or those of some dates, as `tare diff` compares them. Needs no study."""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from tare import layout
+from tare.analysis.imported import imported_tables
+from tare.analysis.measurements import readings_of
+from tare.analysis.overhead import overhead_table
+from tare.analysis.stages import is_topped_up, pilot_blocks
+from tare.analysis.tables import STAGED_MEASUREMENT_COLUMNS
+from tare.benchmarks.catalog import benchmark_names
+from tare.benchmarks.contract import Workload
+from tare.errors import TareError, nearest_choice
+from tare.measure import record, traits
+from tare.study.plan import Case
+
+# A case's id, and a runtime's name. Its flags may differ between sites: that is a setting.
+Key = tuple[str, str]
+
+
+@dataclass
+class Snapshot:
+    name: str
+    paired: dict[Key, list[record.Record]]
+    imported: list[Path]
+    notes: list[str] = field(default_factory=list)
+
+    def ids(self) -> set[str]:
+        return {stored["id"] for records in self.paired.values() for stored in records}
+
+
+def _dates(text: str) -> tuple[str, str]:
+    """The first and last day, month or year, as the start of a time in ISO form."""
+    first, dots, last = text.partition("..")
+    for end in filter(None, (first, last)):
+        try:
+            if not re.fullmatch(r"\d{4}(-\d\d){0,2}", end):
+                raise ValueError(end)
+            date.fromisoformat(f"{end}-01-01"[:10])
+        except ValueError:
+            raise TareError(
+                f"'{end}' is not a date.", "write SITE@2026-03, or SITE@2026-03-01..2026-03-15."
+            ) from None
+    return first, last if dots else first
+
+
+def _site_folder(site: str) -> Path:
+    sites = [folder.name for folder in layout.RAW.glob("*") if folder.is_dir()]
+    if not sites:
+        raise TareError(f"there are no records in {layout.RAW}.", "run this in a project's root.")
+    if site not in sites:
+        raise TareError(f"site '{site}' has no records.", nearest_choice(site, sites))
+    return layout.RAW / site
+
+
+def read_snapshot(name: str) -> Snapshot:
+    """`name` is SITE, SITE@DATE or SITE@FIRST..LAST."""
+    site, _, dates = name.partition("@")
+    folder, (first, last) = _site_folder(site), _dates(dates)
+    # An imported record does not tell when its job ran.
+    snapshot = Snapshot(name, {}, [] if dates else sorted(folder.glob("imported/**/*.json")))
+    found: dict[Key, list[record.Record]] = defaultdict(list)
+    for path in sorted(folder.glob("*/*/*.json")):
+        if path.relative_to(folder).parts[0] == "imported":
+            continue
+        stored = record.load(path)
+        if first <= stored["started"] and stored["started"][: len(last)] <= last:
+            case = {k: v for k, v in stored["spec"].items() if k not in ("runtime", "block")}
+            found[record.spec_id(case), stored["spec"]["runtime"]["name"]].append(stored)
+    for key, records in found.items():
+        newest = max(records, key=lambda stored: stored["started"])
+        snapshot.paired[key] = [
+            each for each in records if each["spec"]["runtime"] == newest["spec"]["runtime"]
+        ]
+        if older := len(records) - len(snapshot.paired[key]):
+            what = f"{newest['case']} under {key[1]}"
+            snapshot.notes.append(f"left out {older} older records of {what} with other flags.")
+    if not snapshot.paired and not snapshot.imported:
+        raise TareError(f"'{name}' has no records.", "check the dates, which are in UTC.")
+    return snapshot
+
+
+def recorded_cases(snapshots: list[Snapshot], margin: float) -> dict[str, Case]:
+    """By id, under the name in the last snapshot. Names that two cases have had get the id."""
+    cases = {}
+    for snapshot in snapshots:
+        for (case_id, _), (stored, *_) in snapshot.paired.items():
+            if (benchmark := stored["spec"]["benchmark"]) not in benchmark_names():
+                snapshot.notes.append(f"left out the records of the unknown benchmark {benchmark}.")
+                continue
+            workload = Workload(**stored["workload"])
+            case = Case(benchmark, workload, name=stored["case"], margin=margin)
+            defaults = {k: schema["default"] for k, schema in case.benchmark.parameters.items()}
+            parameters = {**defaults, **workload.parameters}
+            cases[case_id] = replace(case, workload=replace(workload, parameters=parameters))
+    names = [case.name for case in cases.values()]
+    return {
+        key: case if names.count(case.name) == 1 else replace(case, name=f"{case.name} {key[:8]}")
+        for key, case in cases.items()
+    }
+
+
+def overheads(snapshot: Snapshot, cases: Mapping[str, Case], margin: float) -> pd.DataFrame:
+    readings = []
+    for (case_id, runtime), records in snapshot.paired.items():
+        if not (case := cases.get(case_id)):
+            continue
+        key = {"benchmark": case.benchmark_name, "case": case.name, "runtime": runtime}
+        pilot, flag = pilot_blocks(records), ",topped-up" if is_topped_up(records) else ""
+        if any(len(records) < stored.get("design", {}).get("n_planned", 0) for stored in records):
+            flag += ",missing-blocks"
+        for stored in records:
+            if isinstance(rows := readings_of(case, stored, pilot), str):
+                snapshot.notes.append(f"left out record {stored['id']}: {rows}.")
+            else:
+                readings += [{**key, **row, "flags": row["flags"] + flag} for row in rows]
+    tables = [overhead_table(pd.DataFrame(readings, columns=STAGED_MEASUREMENT_COLUMNS), None, "t")]
+    if snapshot.imported:
+        tables.append(overhead_table(*imported_tables(snapshot.imported, margin), "t"))
+    return pd.concat([table for table in tables if len(table)] or tables)
+
+
+def _settings_in(stored: record.Record) -> Iterator[tuple[str, object]]:
+    for node in stored["allocation"]["nodes"]:
+        for name in ("cpu", "architecture", "kernel", "privilege", "governor"):
+            yield name, node[name]
+        yield "usable CPUs", len(node["usable_cpus"])
+    software, runtime = stored["software"], stored["spec"]["runtime"]
+    yield "tare", software["tare"]
+    yield f"{stored['spec']['benchmark']}: pins", software["payload_pins"]
+    yield f"{stored['case']}: threads", stored["workload"]["threads"]
+    yield f"{runtime['name']}: version", software["runtime_version"]
+    yield f"{runtime['name']}: base", runtime.get("base", runtime["name"])
+    yield f"{runtime['name']}: flags", shlex.join(runtime.get("flags", ())) or "none"
+    for trait, value in traits.traits_of(stored).items():
+        yield f"{runtime['name']}: {trait}", value
+
+
+def changed_settings(first: Snapshot, second: Snapshot) -> list[tuple[str, str, str]]:
+    """What differs, before and after, in the comparisons that both have."""
+    shared = [key for key in first.paired if key in second.paired]
+    before: dict[str, set[str]] = defaultdict(set)
+    after: dict[str, set[str]] = defaultdict(set)
+    for snapshot, settings in ((first, before), (second, after)):
+        for key in shared:
+            for stored in snapshot.paired[key]:
+                # Under one name, even if the case was renamed in between.
+                for name, value in _settings_in({**stored, "case": second.paired[key][0]["case"]}):
+                    settings[name].add(str(value))
+
+    def told(values: set[str]) -> str:
+        return " or ".join(sorted(values)) or "as native"
+
+    names = [name for name in before | after if before[name] != after[name]]
+    return [(name, told(before[name]), told(after[name])) for name in names]
