@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tare.measure import traits
-from tare.runtimes.catalog import runtime_types
 from tare.study.site import RuntimeChoice
 
 # By program, so that a variant or another mode of an engine is covered too.
@@ -14,12 +13,13 @@ _ENGINES = ("podman", "podman-hpc", "docker", "balena-engine")
 _NO_SECCOMP = "--security-opt=seccomp=unconfined"
 _HOST_NETWORK = "--network=host"
 _WITH_OWN_NETWORK = ("docker-default", "podman-default")
-# The runtime that runs the same image from a directory, and the program that it then needs.
+# The runtime that runs the same image from a directory.
 _UNPACKED = {
-    "apptainer": ("apptainer-sandbox", ""),
-    "apptainer-unsquash": ("apptainer-sandbox", ""),
-    "singularity": ("apptainer-sandbox", "singularity"),
-    "charliecloud-squashfs": ("charliecloud", ""),
+    "apptainer": "apptainer-sandbox",
+    "apptainer-unsquash": "apptainer-sandbox",
+    "singularity": "singularity-sandbox",
+    "singularity-oci": "singularity-sandbox",
+    "charliecloud-squashfs": "charliecloud",
 }
 
 
@@ -85,13 +85,9 @@ def _without_defaults(runtime: RuntimeChoice) -> _Arms:
     if runtime.base in _WITH_OWN_NETWORK and "--net" not in given:
         factor = Factor("own network", traits.NETWORK_NAMESPACE, f"add {_HOST_NETWORK}")
         yield factor, with_flag("host-network", _HOST_NETWORK)
-    if runtime.base in _UNPACKED:
-        base, binary = _UNPACKED[runtime.base]
-        if (own_sandbox := f"{runtime.base}-sandbox") in runtime_types():
-            base, binary = own_sandbox, ""
-        name = _arm_name(runtime, "unpacked")
+    if base := _UNPACKED.get(runtime.base):
         factor = Factor("packed image", cure=f"run from a directory, as {base} does")
-        yield factor, RuntimeChoice(name, base, runtime.flags, runtime.binary or binary)
+        yield factor, replace(runtime, name=_arm_name(runtime, "unpacked"), base=base)
 
 
 def factors_of(runtime: RuntimeChoice) -> _Arms:

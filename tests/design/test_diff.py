@@ -1,0 +1,119 @@
+"""`tare diff` on records whose truth is known."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from design.planted import FILTERED, comparisons, plant, plant_block
+from tare.analysis.changes import change_table
+from tare.analysis.tables import read_table
+
+LOOP = {"benchmark": "syscalls", "name": "<loop> & \x1b"}
+
+
+@pytest.fixture
+def old(here):
+    here.study(LOOP, runtimes=["podman-crun"], blocks=6)
+    plant(on("old"), 10)
+    return here
+
+
+def on(site):
+    return comparisons(site=site)["podman-crun"]
+
+
+@pytest.mark.parametrize(
+    ("overhead", "noise", "verdict"),
+    [
+        (21, 0.002, "regression"),
+        (13, 0.01, "worse"),
+        (11, 0.002, "unchanged"),
+        (0, 0.002, "better"),
+        (21, 0.3, "inconclusive"),
+    ],
+)
+def test_only_a_real_worsening_beyond_the_margin_fails(old, tare, overhead, noise, verdict):
+    plant(on("new"), overhead, noise)
+    fails = verdict == "regression"
+    output = tare("diff", "old", "new", "--junit", "r.xml", "--tsv", "r.tsv", status=int(fails))
+    (row,) = read_table("r.tsv").to_dict("records")
+    suite = ElementTree.parse("r.xml").find("testsuite")
+
+    assert row["verdict"] == verdict and f"1 {verdict}." in output
+    assert row["ci_low"] < 100 * ((100 + overhead) / 110 - 1) < row["ci_high"]
+    assert int(suite.get("failures")) == len(suite.findall("testcase/failure")) == fails
+    assert suite.find("testcase").get("name").startswith("<loop> & ")
+
+
+def test_the_margin_is_the_options_or_the_studys(old, tare):
+    plant(on("new"), 21)
+    tare("diff", "old", "new", "--margin", "15%")
+    old.study(LOOP | {"margin": "15%"}, runtimes=["podman-crun"])
+    tare("diff", "old", "new", "--study", "test")
+    tare("diff", "old", "new", "--study", "test", "--margin", "5", status=1)
+
+
+def test_changed_versions_flags_and_witness_are_shown(old, tare):
+    old.site(runtime_flags={"podman-crun": "--cpus=2"})
+    old.study(LOOP | {"name": "renamed"}, runtimes=["podman-crun", "control"], blocks=6)
+    plant(on("new"), 10, kernel="6.12", version="5.0", seen=FILTERED)
+    plant(comparisons(site="new")["control"])
+    output = tare("diff", "old", "new")
+
+    assert output.partition("Versions and settings:\n")[2].splitlines() == [
+        "  kernel: 6.1 -> 6.12",
+        "  podman-crun: version: 1.0 -> 5.0",
+        "  podman-crun: flags: none -> --cpus=2",
+        "  podman-crun: seccomp: as native -> 1 filter(s), natively 0",
+        "",
+        "All metrics and points: 1 unchanged, 1 only-in-b.",
+    ]
+
+
+def test_two_dates_of_one_site(old, tare):
+    for block in comparisons(site="old", blocks=12)["podman-crun"].blocks[6:]:
+        plant_block(block, 1.3 + block.number / 1000, day="09-30")
+    tare("diff", "old@2026-01", "old@2026-02..2026-09", status=1)
+    assert "share records" in tare("diff", "old", "old@2026-09", status=2)
+
+
+def test_too_few_blocks_never_fail(old, tare):
+    plant(comparisons(site="new", blocks=3)["podman-crun"], 300)
+    assert "1 too-few" in tare("diff", "old", "new")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["old", "nwe"], "did you mean 'new'?"),
+        (["old", "../raw/new"], "has no records"),
+        (["old", "old"], "share records"),
+        (["old", "new@2026-13"], "is not a date"),
+        (["old", "new@2025"], "check the dates"),
+        (["old", "other"], "no case and runtime in common"),
+        (["old", "new", "--margin", "nan"], "is not valid"),
+        (["old", "new", "--junit", "config"], "cannot write config"),
+    ],
+)
+def test_bad_input_names_its_remedy(old, tare, arguments, message):
+    plant(on("new"), 10)
+    old.study(LOOP, runtimes=["control"])
+    plant(comparisons(site="other")["control"])
+    assert message in tare("diff", *arguments, status=2)
+
+
+def test_many_rows_at_the_margin_rarely_invent_a_regression():
+    rng = np.random.default_rng(1)
+
+    def overheads(percent):
+        logs = rng.normal(np.log1p(percent / 100), 0.01, (20, 10))
+        rows = pd.DataFrame({"point": range(20), "effect": logs.mean(1), "n": 10, "df": 9})
+        rows = rows.assign(se=logs.std(1, ddof=1) / 10**0.5, scale="ratio", margin=2.0)
+        blank = dict.fromkeys(("benchmark", "case", "runtime", "metric", "unit", "flags"), "")
+        return rows.assign(**blank, primary=True, native=1, value=1, overhead_pct=percent)
+
+    tables = [change_table(overheads(0), overheads(2)) for _ in range(40)]
+    # Without the adjustment, 64% of them would.
+    assert sum("regression" in set(table["verdict"]) for table in tables) <= 6

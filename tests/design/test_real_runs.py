@@ -1,0 +1,62 @@
+"""`explain`, a budgeted plan and the calibration, through the real driver."""
+
+import json
+import sys
+
+from design.planted import comparisons, plant
+from support.project import REPOSITORY, need_programs
+
+EXPLANATION = "results/test/tables/explanation.tsv"
+OVERHEAD = "results/test/tables/overhead.tsv"
+LOOP = {"benchmark": "syscalls", "name": "loop", "iterations": 100_000, "rounds": 1}
+
+
+def costly_seccomp(project):
+    """Podman's own filter costs too little to show on a busy machine, so it gets a long one."""
+    rules = [
+        {"names": ["getppid"], "action": "SCMP_ACT_ERRNO"}
+        | {"args": [{"index": 5, "value": n << 48 | 0x5EED, "op": "SCMP_CMP_EQ"}]}
+        for n in range(1, 1000)
+    ]
+    profile = {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": rules}
+    file = project.write("seccomp.json", json.dumps(profile))
+    settings = project.write("containers.conf", f'[containers]\nseccomp_profile = "{file}"\n')
+    project.environment["CONTAINERS_CONF"] = str(settings)
+
+
+def test_explain_finds_seccomp_and_a_planted_quota(new_project):
+    need_programs("podman", "crun")
+    project = new_project("root")
+    costly_seccomp(project)
+    variants = {"slow": {"runtime": "podman-crun", "flags": "--cpus=0.2"}}
+    case = LOOP | {"explain": True}
+    project.study(case, runtimes=["podman-crun", "slow"], blocks=5, variants=variants)
+    project.snakemake(EXPLANATION)
+    rows = {(row["runtime"], row["factor"]): row for row in project.table("explanation")}
+
+    assert rows["podman-crun", "seccomp"]["verdict"] == "costs"
+    assert rows["podman-crun", "seccomp"]["evidence"] == "the witness saw seccomp change"
+    assert rows["slow", "flag --cpus=0.2"]["cure"] == "drop --cpus=0.2"
+    alone = {name: row["verdict"] for (_, name), row in rows.items() if row["part"] == "alone"}
+    assert alone["a user namespace alone"] == "absent"
+    assert "unconfirmed" not in alone.values()
+
+
+def test_the_workflow_runs_a_budgeted_plan(here, tare):
+    here.study(LOOP, blocks=5)
+    plant(comparisons()["control"], noise=0.01)
+    tare("plan", "--budget", "1h")
+    here.snakemake(OVERHEAD)
+    (row,) = [row for row in here.table() if row["primary"] == "true"]
+
+    assert (row["n"], row["n_planned"], row["interval"]) == ("7", "7", "two-stage")
+    assert "topped-up" not in row["flags"]
+    assert here.records()[-1]["design"] == {"n_planned": 7, "pilot": [1, 2, 3, 4, 5]}
+
+
+def test_the_calibration_runs_and_leaves_no_record(project):
+    script = REPOSITORY / "scripts/calibrate.py"
+    output = project.run(sys.executable, script, "--trials=1", "--rounds=1", "--iterations=9000")
+    assert "| paired `control` | 0% | 1 |" in output
+    assert "| paired, planted | 10% | 1 |" in output
+    assert not project.records()
