@@ -15,10 +15,12 @@ _HEADER = r"^[ \t]*[kK]B[ \t]+reclen\b.*"
 _THROUGHPUT = r"(Children see|Parent sees) throughput for\s+(\d+) ([a-z -]+?)\s*=\s*(\S+) \S+/\S+"
 _PER_PROCESS = r"(Min|Max|Avg) throughput per \w+\s*=\s*(\S+) \S+/\S+"
 _FAILURE = r"iozone: interrupted|exiting iozone|^\s*Error (?:writing|reading|in file|f?[rw]\w+ing)"
+# Debian's build prints this into the table's rows for each asynchronous request.
+_AIO_CHATTER = r"\nAllocate buffer2? 0x[0-9a-f]+ Size \d+ ?\n"
 _VALUED = "bdfFgHijJklLnPqrsStuUVXyY"
 _IGNORED = r"-[bfFRU]|-\+[mu]"
 # The table's columns in order, for each number that `-i` takes. Number 8 has none.
-_TESTS = {
+TESTS = {
     "0": ("write", "rewrite"),
     "1": ("read", "reread"),
     "2": ("random_read", "random_write"),
@@ -32,7 +34,7 @@ _TESTS = {
     "11": ("pwritev", "repwritev"),
     "12": ("preadv", "repreadv"),
 }
-_COLUMNS = [name for names in _TESTS.values() for name in names]
+_COLUMNS = [name for names in TESTS.values() for name in names]
 _WORKERS = {
     "initial writers": "write",
     "re-readers": "reread",
@@ -48,6 +50,9 @@ _Add = Callable[[str, str, str], None]
 def _by_position(header: str, line: str) -> dict[str, str]:
     """Cells by the header's right edges, for rows with empty columns or values that touch."""
     edges = [word.end() for word in re.finditer(r"\S+", header)][1:]
+    if re.search(r"\S  pwrite repwrite   pread   repread *$", header):
+        # Here the header stands one character left of the values.
+        edges[-4:-1] = [edge + 1 for edge in edges[-4:-1]]
     cells = [line.ljust(edges[-1])[left:right] for left, right in pairwise(edges)]
     if len(line) > edges[-1] or not all(re.fullmatch(r" *\d*", cell) for cell in cells):
         return {}
@@ -58,7 +63,7 @@ def _read_table(
     tally: Tally, add: _Add, header: str, text: str, options: list[Option], ended: bool
 ) -> None:
     columns = _COLUMNS[: len(header.split()) - 2]
-    asked = {name for flag, test in options if flag == "-i" for name in _TESTS.get(test, ())}
+    asked = {name for flag, test in options if flag == "-i" for name in TESTS.get(test, ())}
     planned = [name for name in columns if name in asked] or columns
     lines = re.findall(r"^[ \t]*\d+(?:[ \t]+(?:-?\d+|-?nan|-?inf))*$", text, re.M)
     shapes = set()
@@ -128,6 +133,7 @@ def _read(section: str) -> ParsedRun:
 
 
 def parse(text: str) -> list[ParsedRun]:
+    text = re.sub(_AIO_CHATTER, "", text)
     sections = split_runs(text, (_BANNER, _COMMAND, _HEADER))
     sections = sections or split_runs(text, [r"Children see throughput for +\d+ initial writers"])
     return [_read(section) for section in sections]

@@ -1,0 +1,1 @@
+"""Rates of basic operations of the operating system."""

@@ -1,0 +1,1 @@
+"""What the benchmarks of a server and its client share."""
