@@ -65,6 +65,17 @@ def _compile(image: Image, folder: Path, compiler: Path) -> None:
     specs.unlink()
 
 
+def _add_debian_files(image: Image, folder: Path) -> None:
+    environment = environment_file(image.recipe.environment)
+    taken = debian.install(environment, folder, conda_platform())
+    # These differ from the environment's pins once a point release has replaced a package.
+    replace_text(image.file("debian.pins"), "".join(f"{pin}\n" for pin in taken))
+    # The witness loads a program's modules on their own, without that program's RPATH.
+    for files in debian.read_requests(environment)[0].values():
+        for module in (folder / name for name in files if name.endswith(".so")):
+            _patchelf("--force-rpath", "--set-rpath", image.prefix / "lib", module)
+
+
 def build_payload(image: Image, folder: Path) -> None:
     """Fill `folder` with what will run at `image.prefix`."""
     compiler = conda.install_tool("compiler")
@@ -73,9 +84,7 @@ def build_payload(image: Image, folder: Path) -> None:
         remove_tree(folder / name)
     for archive in list(folder.rglob("*.a")):
         archive.unlink()
-    taken = debian.install(environment_file(image.recipe.environment), folder, conda_platform())
-    # These differ from the environment's pins once a point release has replaced a package.
-    replace_text(image.file("debian.pins"), "".join(f"{pin}\n" for pin in taken))
+    _add_debian_files(image, folder)
     _compile(image, folder, compiler)
     loader = image.prefix / "lib" / _add_c_library(folder, compiler)
     for file in sorted(folder.rglob("*")):

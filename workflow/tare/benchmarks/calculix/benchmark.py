@@ -36,7 +36,8 @@ class Calculix(Benchmark):
         elements = model.element_count(workload.parameters["across"])
         # Much of a step is serial.
         speed_up = min(workload.threads or node.cpus, node.cpus, 8) ** 0.5
-        seconds = 0.2 + elements * (2e-4 + workload.parameters["steps"] * 1e-5 / speed_up)
+        step = 1e-3 + elements * 8e-6 / speed_up
+        seconds = 0.2 + elements * 1e-4 + workload.parameters["steps"] * step
         return Needs(seconds, 128 * MIB + 32 * KIB * elements, scratch=KIB * elements)
 
     def input_parameters(self, workload: Workload) -> Parameters:

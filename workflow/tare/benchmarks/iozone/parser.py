@@ -35,6 +35,9 @@ TESTS = {
     "12": ("preadv", "repreadv"),
 }
 _COLUMNS = [name for names in TESTS.values() for name in names]
+# In this header (3.489), some names end one character before their values.
+_SHIFTED_HEADER = "reclen    write  rewrite    read    reread    read     write     read   rewrite"
+_SHIFTED_COLUMNS = ("read", "random_read", "pwrite", "repwrite", "pread")
 _WORKERS = {
     "initial writers": "write",
     "re-readers": "reread",
@@ -50,9 +53,9 @@ _Add = Callable[[str, str, str], None]
 def _by_position(header: str, line: str) -> dict[str, str]:
     """Cells by the header's right edges, for rows with empty columns or values that touch."""
     edges = [word.end() for word in re.finditer(r"\S+", header)][1:]
-    if re.search(r"\S  pwrite repwrite   pread   repread *$", header):
-        # Here the header stands one character left of the values.
-        edges[-4:-1] = [edge + 1 for edge in edges[-4:-1]]
+    if _SHIFTED_HEADER in header:
+        shifts = [False, *(name in _SHIFTED_COLUMNS for name in _COLUMNS)]
+        edges = [edge + shift for edge, shift in zip(edges, shifts, strict=False)]
     cells = [line.ljust(edges[-1])[left:right] for left, right in pairwise(edges)]
     if len(line) > edges[-1] or not all(re.fullmatch(r" *\d*", cell) for cell in cells):
         return {}

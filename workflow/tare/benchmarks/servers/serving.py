@@ -12,7 +12,7 @@ SERVERS = Recipe(
     environment="servers",
     programs=(
         Program(_FOLDER / "serve.c"),
-        Program(_FOLDER / "unprivileged.c", ("-shared", "-fPIC")),
+        Program(_FOLDER / "unprivileged.c", ("-shared", "-fPIC", "-Wl,-rpath,$ORIGIN/../lib")),
     ),
 )
 

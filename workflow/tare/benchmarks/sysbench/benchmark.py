@@ -18,7 +18,6 @@ from tare.units import GIB, KIB, MIB, exact_size
 _MODES = ("seqwr", "seqrewr", "seqrd", "rndrd", "rndwr", "rndrw")
 _MEMORY_MODES = ("seqwr", "seqrd", "rndwr", "rndrd")
 _USUAL_PRIME = 10_000
-_WARM_UP_EVENTS = 10
 _SECTOR = 512
 _FILEIO = """\
 set -e
@@ -145,7 +144,7 @@ class Sysbench(Benchmark):
         parameters, test = dict(workload.parameters), workload.parameters["test"]
         if setting.warm_up:
             size = parameters["files"] * parameters["block_size"]
-            parameters |= {"events": _WARM_UP_EVENTS, "max_prime": _USUAL_PRIME, "size": size}
+            parameters |= {"events": workload.threads, "max_prime": _USUAL_PRIME, "size": size}
         options = {
             "threads": workload.threads,
             "time": whole_seconds(workload, setting),
