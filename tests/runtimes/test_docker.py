@@ -44,16 +44,19 @@ def daemon(open_folder, private_network):
 def measured(daemon, new_project):
     project = new_project(USER)
     project.environment["DOCKER_HOST"] = daemon
+    case = {"benchmark": "fio", "size": "4M", "rounds": 1}
     project.study(
-        {"benchmark": "fio", "name": "w", "size": "4M", "rounds": 1},
+        {**case, "name": "bind"},
+        {**case, "name": "layer", "storage": "layer", "runtimes": ["docker"]},
         runtimes=["docker", "docker-default"],
     )
     project.snakemake("results/test/tables/overhead.tsv")
     return project
 
 
-def witness(project, runtime):
-    (record,) = [r for r in project.records() if r["spec"]["runtime"]["name"] == runtime]
+def witness(project, runtime, case="bind"):
+    records = (record for record in project.records() if record["case"].startswith(case))
+    (record,) = [r for r in records if r["spec"]["runtime"]["name"] == runtime]
     return record["witness"]["native"][0], record["witness"]["runtime"][0]
 
 
@@ -62,15 +65,24 @@ def test_an_ordinary_user_measures_as_themselves_and_leaves_nothing(measured, da
     assert other["uid"] == native["uid"] == str(pwd.getpwnam(USER).pw_uid)
     assert other["inode.scratch"] == native["inode.scratch"]
     assert other["status.Seccomp"] == "2"
-    assert all(float(row["value"]) > 0 for row in measured.table() if row["primary"] == "True")
+    rows = [row for row in measured.table() if row["metric"] == "write_bw"]
+    assert {row["runtime"] for row in rows if float(row["value"])} == {"docker", "docker-default"}
     assert not list(measured.stage.glob("tare-scratch-*"))
     assert not docker(daemon, "ps", "--all", "--quiet")
 
 
-def test_only_the_default_has_a_network_and_ipc_of_its_own(measured):
+def test_only_the_default_has_a_network_and_ipc_of_its_own(measured, daemon):
     (native, tuned), (_, default) = witness(measured, "docker"), witness(measured, "docker-default")
     assert tuned["namespace.ipc"] == native["namespace.ipc"] != default["namespace.ipc"]
     assert tuned["namespace.net"] != default["namespace.net"]
+    image, *_ = docker(daemon, "images", "--quiet").split()
+    links = docker(daemon, "run", "--rm", image, "/bin/sh", "-c", "echo /sys/class/net/*")
+    assert "eth0" in links
+
+
+def test_an_ordinary_user_may_write_to_the_layer(measured):
+    _, other = witness(measured, "docker", "layer")
+    assert other["filesystem.scratch"] == "overlayfs"
 
 
 def test_a_pruned_image_is_loaded_again_and_doctor_names_the_daemon(measured, daemon):
@@ -86,7 +98,8 @@ def test_clearing_spares_what_belongs_to_others(measured, daemon, monkeypatch):
     runtime = Docker(measured.stage)
     ours, *_ = docker(daemon, "images", "--format={{.Repository}}:{{.Tag}}").split()
     docker(daemon, "tag", ours, "localhost/tare-4242-theirs")
-    docker(daemon, "create", f"--label=tare.stage={measured.stage}", ours, "true")
+    hang = ["/bin/sh", "-c", "read -t 300"]
+    docker(daemon, "run", "-di", f"--label=tare.stage={measured.stage}", ours, *hang)
     theirs = docker(daemon, "create", "--label=tare.stage=/x", "localhost/tare-4242-theirs", "true")
 
     runtime.clear()
