@@ -13,6 +13,8 @@ rule install_tool:
 rule payload:
     input:
         ancient(tool_prefix("compiler") / ".installed"),
+        ancient(tool_prefix("skopeo") / ".installed"),
+        lambda wildcards: queue.image_sources(wildcards.image),
     output:
         layout.IMAGES / "{image}/rootfs.tar",
     log:
@@ -27,7 +29,6 @@ rule payload:
 rule oci_image:
     input:
         rules.payload.output,
-        ancient(tool_prefix("skopeo") / ".installed"),
     output:
         archive=layout.IMAGES / "{image}/image.oci.tar",
         description=layout.IMAGES / "{image}/image.json",
@@ -45,7 +46,7 @@ rule convert_image:
         rules.payload.output,
         rules.oci_image.output,
     output:
-        layout.IMAGES / "{image}/image.{format,sif|sqfs}",
+        layout.IMAGES / "{image}/image.{format,(?!json$)[a-z0-9-]+}",
     log:
         LOGS / "convert_image/{image}-{format}.log",
     localrule: True
@@ -58,6 +59,7 @@ rule convert_image:
 rule prepare_input:
     input:
         lambda wildcards: map(ancient, image_files(queue.case_with_input(wildcards.name).image)),
+        lambda wildcards: queue.input_sources(wildcards.name),
     output:
         directory(layout.INPUTS / "{name,[^/]+}"),
     log:

@@ -34,6 +34,32 @@ properties:
     minimum: 1
     sweep: true
     default: null
+  nodes: { type: integer, minimum: 1, sweep: true, default: 1 }
+  ranks_per_node: { type: integer, minimum: 1, sweep: true, default: 1 }
+  mpi:
+    description: The image's own MPI, or the host's bound in.
+    enum: [hybrid, host]
+    sweep: true
+    default: hybrid
+  program:
+    description: An entry of `programs`. By default the one with the benchmark's name, if any.
+    type: string
+    sweep: true
+    default: null
+  input:
+    description: A file, a folder, or a label of the site's `inputs`. A list is a sweep.
+    type: string
+    sweep: true
+    default: null
+  inputs:
+    description: Several of those, all in every run.
+    type: array
+    items: { type: string }
+    default: []
+  counters:
+    description: Adds hardware counters, where the machine has them.
+    type: boolean
+    default: false
   storage:
     description: "`local`, `layer` (the container's own), or a storage of the site file."
     type: string

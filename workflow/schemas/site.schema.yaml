@@ -71,3 +71,64 @@ properties:
         flags: { format: words, default: [] }
         binary: { type: string, default: "" }
     default: {}
+  binds:
+    description: Host paths that every container sees at the same path.
+    type: array
+    items: { format: folder }
+    default: []
+  devices:
+    description: Devices, or folders of them, for the runtimes that hide the host's /dev.
+    type: array
+    items: { format: folder }
+    default: []
+  mpi:
+    type: object
+    additionalProperties: false
+    properties:
+      launcher:
+        description: In place of srun, with {ranks}, {ranks_per_node} and {hosts}.
+        format: words
+        default: []
+      pmi:
+        description: For `srun --mpi`, in place of what the payload's MPI speaks.
+        type: string
+        default: ""
+      variables:
+        description: Set for every rank, on both sides.
+        type: object
+        propertyNames: { format: variable }
+        additionalProperties: { type: string }
+        default: {}
+      keep:
+        description: Prefixes of further variables that ranks inherit from the launcher.
+        type: array
+        items: { format: variable }
+        default: []
+      host_library:
+        description: "The host's libmpi, for cases with `mpi: host`."
+        format: folder
+        default: null
+    default: {}
+  programs:
+    description: Programs that the site or the user supplies. A study may list them too.
+    type: object
+    propertyNames: { format: name }
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        version: { type: string, default: "" }
+        prefix: { type: string, default: "" }
+        module: { type: array, items: { type: string }, default: [] }
+        conda: { type: array, items: { type: string }, default: [] }
+        image: { type: string, default: "" }
+        executable: { type: string, default: "" }
+        include: { type: array, items: { format: folder }, default: [] }
+        pmi: { type: string, default: "" }
+    default: {}
+  inputs:
+    description: Paths of the inputs that a study names by a label.
+    type: object
+    propertyNames: { format: name }
+    additionalProperties: { type: string }
+    default: {}

@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: A study, from config/studies/NAME.yaml. The loader adds `variants` from the site schema.
+description: A study, from config/studies/NAME.yaml. `variants` and `programs` are as for a site.
 type: object
 required: [cases]
 additionalProperties: false
@@ -17,7 +17,7 @@ properties:
     default: 2.0
   interval: { enum: [bootstrap, t], default: bootstrap }
   skip_unavailable:
-    description: Whether a runtime that does not work is left out without failing the call.
+    description: Whether runtimes, programs and inputs that the site lacks are left out.
     type: boolean
     default: false
   figures: { type: object, default: {} }

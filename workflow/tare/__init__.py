@@ -1,1 +1,3 @@
 """What each container runtime costs a workload, how sure that is, and why."""
+
+__version__ = "0.1.0"

@@ -83,7 +83,7 @@ def remove_tree(path: Path) -> None:
 
 def module_environment(modules: Sequence[str]) -> dict[str, str]:
     """The environment after `module load`, which is a shell function and so needs a shell."""
-    script = 'module load "$@" >&2 && printf "\\0" && env -0'
+    script = '{ [ $# = 0 ] || module load "$@" >&2; } && printf "\\0" && env -0'
     output = run(
         ["bash", "-lc", script, "bash", *modules],
         timeout=120,

@@ -1,5 +1,6 @@
 """What a benchmark is. A benchmark knows no runtime."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ class Workload:
     threads: int = 1
     ranks_per_node: int = 1
     nodes: int = 1
+    # The names of the user's own input files and folders.
+    inputs: Sequence[str] = ()
 
     @property
     def ranks(self) -> int:
@@ -62,6 +65,13 @@ class Command:
     outputs: Sequence[str] = ()
     # Further executables that it starts, for the witness to hash.
     programs: Sequence[str] = ()
+    # Further command lines of the same run, each launched anew. Times and output add up.
+    then: Sequence[Sequence[str]] = ()
+    # For ranks without MPI: each works in a folder `rank-N`, and all begin at one time.
+    ranks_apart: bool = False
+    # Idle containers to keep alive around the run, and what they run. See measure/companions.py.
+    companions: int = 0
+    companion_argv: Sequence[str] = ()
 
 
 class Benchmark(ABC):
@@ -73,6 +83,7 @@ class Benchmark(ABC):
     recipe: ClassVar[Recipe]
     parser: ClassVar[Parser]
     # A JSON Schema with a `default` for each parameter; `format` is size, duration or percent.
+    # One with `identifies: false` only says how to read the output, and stays out of the id.
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     # Under `scale=smoke`, parameters are set to these values, and cut to these limits.
     smoke_values: ClassVar[Mapping[str, Any]] = {}
@@ -81,6 +92,14 @@ class Benchmark(ABC):
     # Whether the storage under the working folder is part of what is measured.
     uses_storage: ClassVar[bool] = False
     samples_usage: ClassVar[bool] = True
+    # Whether a case may have `nodes` and `ranks_per_node`, and its ranks if it gives neither.
+    multi_rank: ClassVar[bool] = False
+    usual_ranks: ClassVar[int] = 1
+    # Whether a case may bring files as `input` or `inputs`.
+    takes_input: ClassVar[bool] = False
+    # No package holds the program, so the site names it under `programs`.
+    must_be_supplied: ClassVar[bool] = False
+    runs_in_vm: ClassVar[bool] = True
 
     @abstractmethod
     def primary(self, workload: Workload) -> str:
@@ -93,6 +112,17 @@ class Benchmark(ABC):
     @abstractmethod
     def command(self, workload: Workload, setting: Setting) -> Command: ...
 
+    def recipe_for(self, workload: Workload) -> Recipe:
+        return self.recipe
+
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        """The names to look for when the program is supplied."""
+        return (self.name,)
+
+    def pmi(self, workload: Workload) -> str:
+        """How its MPI meets the launcher, as `srun --mpi` names it; `none` without MPI."""
+        return "none"
+
     def rounds(self, workload: Workload) -> int:
         """Pairs of runs in a block, unless the case says otherwise."""
         return 2 if self.needs(workload, NodeSize()).seconds < 30 else 1
@@ -103,13 +133,16 @@ class Benchmark(ABC):
 
     def input_parameters(self, workload: Workload) -> Parameters | None:
         """The parameters that the prepared input depends on, or None if there is no input."""
-        return None
+        return {} if workload.inputs else None
 
     def prepare_input(
         self, parameters: Parameters, setting: Setting, run: Callable[[Sequence[str]], str]
     ) -> Sequence[str]:
-        """Make the input in the current folder, once for all runs, and name its files."""
-        return ()
+        """Make the input in the current folder, once for all runs, and name its files.
+
+        The user's own files are there already.
+        """
+        return os.listdir()
 
     def read(self, workload: Workload, run: Run) -> ParsedRun:
         """A run's numbers. Called in the driver to validate, and again for every table."""

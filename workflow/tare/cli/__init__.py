@@ -10,8 +10,8 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
+from tare import __version__
 from tare.errors import TareError
 
 
@@ -21,7 +21,7 @@ def _build_parser() -> argparse.ArgumentParser:
         description="What each container runtime costs your workload, and how sure that is.",
         epilog="example: tare doctor",
     )
-    parser.add_argument("--version", action="version", version=f"tare {version('tare')}")
+    parser.add_argument("--version", action="version", version=f"tare {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for found in pkgutil.iter_modules(__path__):
         if found.name.startswith("_"):

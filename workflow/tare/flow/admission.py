@@ -8,6 +8,7 @@ from typing import Any
 from tare.commands import require, run
 from tare.errors import TareError
 from tare.machine import NodeSize
+from tare.measure.allocation import NEEDS_SLURM
 from tare.measure.node import check_free_space
 from tare.measure.site_state import SiteState, facts_of
 from tare.study.plan import Case, Comparison
@@ -18,7 +19,7 @@ from tare.study.requests import (
     request_for,
     scratch_needed,
 )
-from tare.study.site import Site
+from tare.study.site import Site, expanded
 from tare.units import format_size
 
 SLURM_REMEDY = "run this on a cluster's login node, or leave out --profile slurm."
@@ -65,6 +66,10 @@ def check_before_start(site: Site, cases: Iterable[Case]) -> None:
     node = state.node_size()
     longest: dict[Request, tuple[Request, Case]] = {}
     for case in cases:
+        if absent := [path for path in case.inputs if not expanded(path).exists()]:
+            raise TareError(
+                f"{case.name}: its input {absent[0]} does not exist.", "correct the path."
+            )
         if not site.uses_slurm or site.is_shared(case.storage):
             folder = site.scratch_base(case.storage)
             folder = folder if case.storage in site.storages else folder.parent
@@ -97,6 +102,8 @@ def obstacle(comparison: Comparison, preflight: Mapping[str, Any]) -> TareError 
         return TareError(
             f"{comparison.runtime.name} does not work: {trial['cause']}", trial["remedy"]
         )
+    if case.workload.nodes > 1 and not site.uses_slurm:
+        return NEEDS_SLURM
     drift = state.drift(facts_of(comparison, node, trial["version"]))
     if drift and not site.accept_drift:
         return state.refusal(drift)

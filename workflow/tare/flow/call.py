@@ -76,6 +76,8 @@ class Call:
         layout.CALLS.mkdir(parents=True, exist_ok=True)
         if self.plan.measure:
             self._take_project()
+            # Flags and versions are part of the ids, so a copy of results/ needs them to draw.
+            replace_text(layout.SITES / self.plan.site.label / "site.yaml", self.plan.site.text)
         self.folder.mkdir()
         if not self.plan.measure:
             (self.folder / "draws-only").touch()

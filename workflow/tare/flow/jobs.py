@@ -34,9 +34,9 @@ def install_tool(call: Call, environment: str) -> None:
 
 @_job
 def payload(call: Call, image: str) -> None:
-    from tare.images.oci import build_root_filesystem
+    from tare.flow.building import build_payload
 
-    build_root_filesystem(Queue(call).image(image))
+    build_payload(Queue(call).image(image), call.plan.site)
 
 
 @_job
@@ -85,7 +85,7 @@ def measure(call: Call, case: str, runtime: str, number: str) -> None:
 
 @_job
 def clear_staged(call: Call) -> None:
-    measuring.clear_staged(call.plan.site)
+    measuring.clear_staged(call.plan)
 
 
 @_job

@@ -18,8 +18,9 @@ from tare.measure.node import erase_leftovers, node_facts
 from tare.measure.preflight import try_runtime
 from tare.measure.processes import Interrupted
 from tare.measure.site_state import SiteState
-from tare.study.plan import Block
-from tare.study.site import Site
+from tare.runtimes.catalog import runtime_types
+from tare.study.plan import Block, Plan
+from tare.study.site import RuntimeChoice
 
 _STOPPED_BY_SLURM = TareError(
     "Slurm stopped the job: it was cancelled, preempted or out of time.",
@@ -74,8 +75,15 @@ def measure(call: Call, block: Block) -> None:
         call.write_receipt(block, "measured")
 
 
-def clear_staged(site: Site) -> None:
+def clear_staged(plan: Plan) -> None:
+    site = plan.site
+    load_modules(site.modules)
     with stage.node_lock(site):
         erase_leftovers(site)
+        built_in = (RuntimeChoice(name, name) for name in runtime_types())
+        for runtime in {*built_in, *plan.runtimes.values()}:
+            if SiteState(site.label).preflight(runtime.name).get("works"):
+                with suppress(TareError):
+                    runtime.on(site).clear()
         stage.clear_stage(site)
     SiteState(site.label).forget_staged(machine.host_name())

@@ -19,6 +19,7 @@ from tare.measure.preflight import trial_image
 from tare.measure.site_state import SiteState
 from tare.study.plan import Block, Case, Comparison
 from tare.study.requests import Request, request_for
+from tare.study.site import expanded
 
 
 class Queue:
@@ -96,6 +97,15 @@ class Queue:
     def case_with_input(self, name: str) -> Comparison:
         comparisons = self.plan.comparisons
         return next(c for c in comparisons if (f := c.case.input_folder) and f.name == name)
+
+    def image_sources(self, key: str) -> list[str]:
+        """The user's files, so that a change to one builds anew. A missing one fails the job."""
+        supply = self.image(key).recipe.supply
+        return [supply.image] if supply and Path(supply.image).is_file() else []
+
+    def input_sources(self, name: str) -> list[str]:
+        sources = map(expanded, self.case_with_input(name).case.inputs)
+        return [str(f) for source in sources for f in (source, *source.rglob("*")) if f.is_file()]
 
     def block(self, wildcards: Any) -> Block:
         return self.plan.block(wildcards.case, wildcards.runtime, wildcards.block)

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tare import layout
+from tare.images.supply import SuppliedSides, Supply
 
 PROGRAMS = Path(__file__).parent / "programs"
 # Raise this when the same recipe would now give other files.
@@ -59,9 +60,26 @@ class Recipe:
     name: str
     environment: str = "base"
     programs: tuple[Program, ...] = ()
+    # The names under which to look for the benchmark in a supplied prefix, module or image.
+    usual_executables: tuple[str, ...] = ()
+    supply: Supply | None = None
+
+    @property
+    def executables(self) -> tuple[str, ...]:
+        named = self.supply.executable if self.supply else ""
+        return (named,) if named else self.usual_executables
+
+    def supplied_by(self, supply: Supply, executables: tuple[str, ...]) -> "Recipe":
+        """Our packages stay only where they have to serve as the native side."""
+        environment = "base" if supply.has_native_side else self.environment
+        name = f"{self.name}-{supply.name}" if supply.name != self.name else f"{self.name}-supplied"
+        return Recipe(name, environment, self.programs, executables, supply)
 
 
-COMMON_PROGRAMS = tuple(Program(source) for source in sorted(PROGRAMS.glob("*.c")))
+COMMON_PROGRAMS = (
+    *(Program(source) for source in sorted(PROGRAMS.glob("*.c"))),
+    Program(PROGRAMS / "preloaded/world.c", ("-shared", "-fPIC")),
+)
 WITNESS = PROGRAMS / "witness.sh"
 
 
@@ -71,18 +89,25 @@ class Image:
 
     recipe: Recipe
     anchor: Path
+    # The site's binds, for which a read-only image needs empty folders.
+    mount_points: tuple[str, ...] = ()
 
     @cached_property
     def pins(self) -> str:
         # The C library comes from the compiler's environment.
-        return pins_hash(self.recipe.environment, "compiler")
+        ours = pins_hash(self.recipe.environment, "compiler")
+        supply = self.recipe.supply
+        return _hash(ours, *supply.conda) if supply and supply.conda else ours
 
     @cached_property
     def key(self) -> str:
         programs = COMMON_PROGRAMS + self.recipe.programs
         sources = [program.source.read_text() + str(program.flags) for program in programs]
         parts = (str(_BUILD_REVISION), self.pins, str(self.anchor), WITNESS.read_text(), *sources)
-        return f"{self.recipe.name}-{_hash(*parts)}"
+        supplied = (
+            (repr(self.recipe.supply), *self.recipe.executables) if self.recipe.supply else ()
+        )
+        return f"{self.recipe.name.lower()}-{_hash(*parts, *supplied, *self.mount_points)}"
 
     @property
     def prefix(self) -> Path:
@@ -106,6 +131,12 @@ class Image:
     @property
     def description(self) -> Path:
         return self.file("image.json")
+
+    @cached_property
+    def supplied_sides(self) -> SuppliedSides:
+        if self.recipe.supply is None:
+            return SuppliedSides()
+        return SuppliedSides(**json.loads(self.file("program.json").read_text()))
 
     def digest(self) -> str:
         return str(json.loads(self.description.read_text())["digest"])

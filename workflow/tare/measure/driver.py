@@ -5,16 +5,18 @@ import os
 import random
 import secrets
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Any
 
+import tare
 from tare.errors import TareError
 from tare.measure import record
-from tare.measure.node import Node
-from tare.measure.sides import SIDES, Side, Sides
-from tare.measure.site_state import SiteState, facts_of
+from tare.measure.allocation import Allocation
+from tare.measure.command_line import SIDES, Side
+from tare.measure.inspection import inspect
+from tare.measure.sides import Sides
+from tare.measure.site_state import Facts, SiteState, facts_of
 from tare.measure.timing import utc
-from tare.study.plan import Block, Case
+from tare.study.plan import Block, Case, Comparison
 
 _SCALING_GOVERNORS = ("powersave", "ondemand", "conservative")
 
@@ -40,7 +42,8 @@ def _input_hashes(case: Case) -> dict[str, str]:
     for file in sorted(case.input_folder.rglob("*")) if case.input_folder else []:
         if file.is_file():
             with file.open("rb") as content:
-                hashes[file.name] = hashlib.file_digest(content, "sha256").hexdigest()
+                name = os.path.relpath(file, case.input_folder)
+                hashes[name] = hashlib.file_digest(content, "sha256").hexdigest()
     return hashes
 
 
@@ -60,35 +63,57 @@ def check_run(sides: Sides, run: dict[str, Any]) -> None:
         raise TareError(f"a {run['side']} run gave no {primary}.", "make the case larger.")
 
 
-def _measure(block: Block, node: Node, token: str, content: dict[str, Any]) -> None:
-    comparison, case, image = block.comparison, node.case, node.image
-    site_state, facts = SiteState(node.site.label), node.facts()
-    site_facts = facts_of(comparison, facts, facts["runtime_version"])
-    content.update(
-        allocation={
+def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, Any]:
+    image = allocation.first.image
+    return {
+        "allocation": {
             "slurm_job": os.environ.get("SLURM_JOB_ID"),
-            "hosts": [facts["host"]],
-            "nodes": [facts],
+            "hosts": allocation.hosts,
+            "nodes": nodes,
         },
-        software={
-            "tare": version("tare"),
-            "runtime_version": facts["runtime_version"],
+        "software": {
+            "tare": tare.__version__,
+            "runtime_version": nodes[0]["runtime_version"],
             "image_digest": image.digest(),
+            "source_digest": image.supplied_sides.source_digest,
             "payload_pins": image.pins,
-            "inputs": _input_hashes(case),
+            "inputs": _input_hashes(allocation.first.case),
         },
-    )
-    if (drift := site_state.drift(site_facts)) and not node.site.accept_drift:
-        raise site_state.refusal(drift)
+    }
 
-    sides = Sides(node, token)
+
+def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
+    """For each node. What users bring is known by a name or version, so the site holds its bytes."""
+    case, software, brought = comparison.case, content["software"], {}
+    if case.inputs:
+        brought[f"input {case.input_folder and case.input_folder.name}"] = software["inputs"]
+    if case.supply:
+        program = content["witness"]["native"][0]["program"]
+        brought[f"program {comparison.image.recipe.name} {record.spec_id(case.supply.spec)}"] = {
+            "image": software["source_digest"],
+            os.path.basename(program): content["witness"]["native"][0][f"sha256.{program}"],
+        }
+    nodes = content["allocation"]["nodes"]
+    return [{**facts_of(comparison, node, node["runtime_version"]), **brought} for node in nodes]
+
+
+def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> None:
+    case, site = block.comparison.case, block.comparison.site
+    site_state, nodes = SiteState(site.label), allocation.on_each("facts")
+    content.update(_describe(allocation, nodes))
+    for host in allocation.hosts:
+        site_state.note_staged(host)
+    allocation.on_each("set_up")
+
+    sides = Sides(allocation, nodes)
     workload = sides.workload
     content.update(workload=vars(workload), runs=sides.runs)
-    site_state.note_staged(facts["host"])
-    node.set_up()
     command = case.benchmark.command(workload, sides.setting)
-    content["witness"] = sides.witness(command)
-    sides.judge(content["witness"])
+    inspect(sides, command, content)
+    site_facts = _site_facts(block.comparison, content)
+    for facts in site_facts:
+        if (drift := site_state.drift(facts)) and not site.accept_drift:
+            raise site_state.refusal(drift)
 
     orders = round_orders(block)
     warm_up = case.benchmark.command(workload, replace(sides.setting, warm_up=True))
@@ -100,25 +125,25 @@ def _measure(block: Block, node: Node, token: str, content: dict[str, Any]) -> N
             run["round"] = number
             check_run(sides, run)
 
-    site_state.remember(site_facts)
+    site_state.remember(site_facts[0])
     # Asked again, since an unlike node may have been the site's first while this one ran.
-    if site_state.drift(site_facts):
+    if any(map(site_state.drift, site_facts)):
         sides.flags.add("mixed-site")
-    if facts["governor"] in _SCALING_GOVERNORS:
+    if any(node["governor"] in _SCALING_GOVERNORS for node in nodes):
         sides.flags.add("frequency-scaling")
     content.update(flags=sorted(sides.flags), finished=utc())
 
 
 def measure_block(block: Block, content: dict[str, Any]) -> None:
     """Publish the block's record unless it has one. On a failure, `content` is the evidence."""
-    token = secrets.token_hex(6)
-    node = Node(block.comparison, token)
-    with node.held():
+    allocation = Allocation(block.comparison, secrets.token_hex(6))
+    node = allocation.first
+    with allocation.held():
         # A duplicate job may have published it while we waited for the node.
         if block.record.exists():
             return
         content.update(case=node.case.name, started=utc())
         content["design"] = {"n_planned": block.comparison.n_blocks, **block.comparison.design}
-        _measure(block, node, token, content)
+        _measure(block, allocation, content)
         paired = record.new_record("paired", node.site.label, block.spec, **content)
         record.publish(block.record, paired)

@@ -3,7 +3,7 @@
 import os
 import pickle
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,11 +13,15 @@ from tare import machine
 from tare.commands import remove_tree, run
 from tare.errors import TareError
 from tare.measure import processes, stage
+from tare.measure.sampler import Sampler
 from tare.runtimes.contract import LAYER, Runtime
 from tare.runtimes.native import Native
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site
+from tare.text import decode, read_bytes
 from tare.units import format_size
+
+_OUTPUT_LIMIT_MIB = 64
 
 
 @dataclass(frozen=True)
@@ -25,14 +29,15 @@ class _Traces:
     """What a block may leave on a node. Stored there first, in case the driver is killed."""
 
     token: str
-    scratch: Path
+    scratch: Path | None
     runtime: Runtime
 
     def erase(self, processes_too: bool) -> None:
         if processes_too:
             processes.end_marked(self.token)
             self.runtime.stop()
-        remove_tree(self.scratch)
+        if self.scratch:
+            remove_tree(self.scratch)
         stage.empty_folder(self.runtime.stage_folder / "tmp")
 
 
@@ -76,14 +81,18 @@ def check_free_space(folder: Path, needed: int, what: object) -> None:
 
 
 class Node:
-    def __init__(self, comparison: Comparison, token: str) -> None:
+    def __init__(self, comparison: Comparison, token: str, is_first: bool = True) -> None:
         self.comparison = comparison
         self.site, self.case, self.image = comparison.site, comparison.case, comparison.image
         self.runtime = comparison.runtime.on(self.site)
         self.scratch = self.site.scratch_base(self.case.storage) / f"tare-scratch-{token}"
         self.temporary = self.site.stage_folder / "tmp"
         self.staged = stage.staged_path(self.runtime, self.image)
-        self._traces = _Traces(token, self.scratch, self.runtime)
+        self.cpu_file = self.site.stage_folder / "cpus"
+        # On a shared storage, all nodes work in the folder that the first one looks after.
+        self._owns_scratch = is_first or not self.site.is_shared(self.case.storage)
+        self._traces = _Traces(token, self.scratch if self._owns_scratch else None, self.runtime)
+        self._sampler: Sampler | None = None
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -113,7 +122,8 @@ class Node:
         self.staged = stage.stage(self.runtime, self.image)
         needs = self.case.needs(machine.node_size())
         check_free_space(self.scratch.parent, needs.scratch, self.case.name)
-        self.scratch.mkdir(mode=0o700)
+        self.scratch.mkdir(mode=0o700, exist_ok=True)
+        self.cpu_file.write_text(" ".join(map(str, machine.usable_cpus(self.site.smt))))
 
     def distrust_images(self) -> None:
         for runtime in (self.runtime, Native(self.site.stage_folder)):
@@ -126,9 +136,11 @@ class Node:
 
     def reset(self, files: Mapping[str, str]) -> None:
         """Give the next run the same start as every other: its input, and nothing else."""
-        stage.empty_folder(self.scratch)
         stage.empty_folder(self.temporary)
         self._empty_layer()
+        if not self._owns_scratch:
+            return
+        stage.empty_folder(self.scratch)
         if self.case.input_folder:
             shutil.copytree(self.case.input_folder, self.scratch, dirs_exist_ok=True)
         for name, text in files.items():
@@ -136,3 +148,23 @@ class Node:
         if self.case.benchmark.uses_storage:
             # Else this run would pay for writing out what the last one left.
             run(["sync", "--file-system", self.scratch])
+
+    def collect(self, patterns: Sequence[str]) -> dict[str, str]:
+        files = (
+            f for pattern in patterns for f in sorted(self.scratch.glob(pattern)) if f.is_file()
+        )
+        return {
+            str(file.relative_to(self.scratch)): decode(read_bytes(file, _OUTPUT_LIMIT_MIB))
+            for file in (files if self._owns_scratch else ())
+        }
+
+    def start_sampling(self) -> None:
+        self._sampler = Sampler()
+
+    def sample(self) -> None:
+        if self._sampler:
+            self._sampler.sample()
+
+    def usage(self) -> dict[str, Any]:
+        sampler, self._sampler = self._sampler, None
+        return sampler.finish() if sampler else {}

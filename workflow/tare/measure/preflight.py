@@ -8,8 +8,9 @@ from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError
 from tare.images.recipe import Image
+from tare.measure.allocation import Allocation
 from tare.measure.driver import check_run
-from tare.measure.node import Node
+from tare.measure.inspection import inspect
 from tare.measure.sides import Sides
 from tare.measure.timing import utc
 from tare.study.plan import Case, Comparison
@@ -19,7 +20,7 @@ _TRIAL_BENCHMARK = "startup"
 
 
 def trial_image(site: Site) -> Image:
-    return Image(benchmark_named(_TRIAL_BENCHMARK).recipe, site.anchor_folder)
+    return Image(benchmark_named(_TRIAL_BENCHMARK).recipe, site.anchor_folder, tuple(site.binds))
 
 
 def trial_settings(site: Site, runtime: RuntimeChoice) -> list[Any]:
@@ -30,13 +31,13 @@ def trial_settings(site: Site, runtime: RuntimeChoice) -> list[Any]:
 
 def _try(site: Site, runtime: RuntimeChoice) -> None:
     case = Case(_TRIAL_BENCHMARK, Workload({}), name="the preflight")
-    token = secrets.token_hex(6)
-    node = Node(Comparison(site, case, runtime, trial_image(site), 1), token)
-    with node.held():
-        node.set_up()
-        sides = Sides(node, token)
+    comparison = Comparison(site, case, runtime, trial_image(site), 1)
+    allocation = Allocation(comparison, secrets.token_hex(6))
+    with allocation.held():
+        allocation.on_each("set_up")
+        sides = Sides(allocation, allocation.on_each("facts"))
         command = case.benchmark.command(sides.workload, sides.setting)
-        sides.judge(sides.witness(command))
+        inspect(sides, command, {})
         check_run(sides, sides.run("runtime", command, "timed"))
 
 

@@ -109,11 +109,15 @@ def end_descendants(spared: Collection[int]) -> None:
                 os.waitpid(pid, os.WNOHANG)
 
 
-def end_marked(token: str) -> None:
-    """End the processes of a block that are not below us: a dead driver's, or a launcher's."""
-    marked = []
+def marked(token: str) -> list[psutil.Process]:
+    """A block's processes, also those that are not below us: a dead driver's, or a launcher's."""
+    found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if process.environ().get(TOKEN_VARIABLE) == token:
-                marked.append(process)
-    _end(marked)
+                found.append(process)
+    return found
+
+
+def end_marked(token: str) -> None:
+    _end(marked(token))

@@ -11,6 +11,7 @@ from tare.errors import TareError
 from tare.files import replace_text, write_once
 from tare.machine import NodeSize
 from tare.study.plan import Comparison
+from tare.study.site import Site
 
 # Facts by topic: {"machine": {"kernel": ...}, "podman-crun": {"version": ...}}.
 Facts = Mapping[str, Mapping[str, str]]
@@ -30,12 +31,18 @@ def payload_facts(comparison: Comparison) -> Facts:
     return {f"payload {comparison.image.recipe.name}": {"pins": comparison.image.pins}}
 
 
+def _mpi_facts(site: Site) -> dict[str, str]:
+    variables = " ".join(f"{name}={value}" for name, value in sorted(site.mpi.variables.items()))
+    return {"variables": variables, "devices": " ".join(site.devices)}
+
+
 def facts_of(comparison: Comparison, node: Mapping[str, Any], runtime_version: str) -> Facts:
     """What a record's id leaves out, and the site therefore holds."""
     return {
         "machine": {**machine_facts(node), "smt": str(comparison.site.smt).lower()},
         f"runtime {comparison.runtime.name}": {"version": runtime_version},
         **payload_facts(comparison),
+        **({"mpi": _mpi_facts(comparison.site)} if comparison.case.is_launched else {}),
     }
 
 

@@ -1,6 +1,8 @@
 """Reads what the witness saw on each side, and judges whether only the container differed."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from tare.errors import TareError
 
@@ -36,17 +38,34 @@ def _differing(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]
     return sorted(key for key in {*first, *second} if first.get(key) != second.get(key))
 
 
-def _check_contained(native: Testimony, other: Testimony) -> None:
+@dataclass(frozen=True)
+class Expectation:
+    is_container: bool = True
+    shares_kernel: bool = True
+    uses_layer: bool = False
+    under_slurm: bool = False
+    # A supplied program may load the host's libraries, and the sides may differ under a flag.
+    is_supplied: bool = False
+    is_own_image: bool = False
+    # Host paths that both sides are meant to share.
+    bound: Sequence[str] = ()
+
+
+def _unbound_files(testimony: Testimony, expected: Expectation) -> list[str]:
+    files = _section(testimony, "sha256")
+    bound = [Path(bind).resolve() for bind in expected.bound]
+    return [file for file in files if not any(map(Path(file).is_relative_to, bound))]
+
+
+def _check_contained(native: Testimony, other: Testimony, expected: Expectation) -> None:
     if other["namespace.mnt"] == native["namespace.mnt"]:
         raise TareError("the benchmark did not run in a container.", _CHECK_FLAGS)
     # Equal hashes cannot tell the host's copy from the image's; inodes can.
-    shared = [
-        f for f in _section(other, "sha256") if other[f"inode.{f}"] == native.get(f"inode.{f}")
-    ]
-    if shared:
-        raise TareError(
-            f"the container reads the host's copy of {shared[0]}, not the image's.", _CHECK_FLAGS
-        )
+    for file in _unbound_files(other, expected):
+        if (inode := other.get(f"inode.{file}")) and inode == native.get(f"inode.{file}"):
+            raise TareError(
+                f"the container reads the host's copy of {file}, not the image's.", _CHECK_FLAGS
+            )
 
 
 def _check_own_kernel(native: Testimony, other: Testimony) -> None:
@@ -56,15 +75,22 @@ def _check_own_kernel(native: Testimony, other: Testimony) -> None:
         raise TareError("the virtual machine has another number of CPUs.", _CHECK_FLAGS)
 
 
-def _check_same_software(native: Testimony, other: Testimony) -> None:
-    if foreign := [file for file in _section(native, "sha256") if file.startswith("/")]:
-        raise TareError(
-            f"the native run loads {foreign[0]} from outside its payload.",
-            "check /etc/ld.so.preload on the node, and that envs/ lists every library needed.",
-        )
+def _software_difference(native: Testimony, other: Testimony) -> str:
     for section, what in (("sha256", "the file"), ("variable", "the variable")):
         if names := _differing(_section(native, section), _section(other, section)):
-            raise TareError(f"{what} {names[0]} differs between the two sides.", _CHECK_FLAGS)
+            return f"{what} {names[0]} differs between the two sides."
+    return ""
+
+
+def _check_same_software(native: Testimony, other: Testimony, expected: Expectation) -> None:
+    if foreign := [file for file in _unbound_files(native, expected) if file.startswith("/")]:
+        raise TareError(
+            f"the native run loads {foreign[0]} from outside its payload.",
+            "check /etc/ld.so.preload on the node, and that envs/ lists every library needed. "
+            "What the host's MPI needs belongs under `binds` in the site file.",
+        )
+    if difference := _software_difference(native, other):
+        raise TareError(difference, _CHECK_FLAGS)
 
 
 def _check_same_resources(native: Testimony, other: Testimony, uses_layer: bool) -> None:
@@ -75,28 +101,36 @@ def _check_same_resources(native: Testimony, other: Testimony, uses_layer: bool)
         raise TareError("the container's working folder is not native's.", _CHECK_FLAGS)
 
 
+def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> Iterator[str]:
+    if not expected.is_supplied:
+        _check_same_software(native, other, expected)
+    elif _software_difference(native, other) or (expected.is_own_image and expected.is_container):
+        yield "different-binaries"
+    if not expected.shares_kernel:
+        _check_own_kernel(native, other)
+        return
+    if expected.is_container:
+        _check_contained(native, other, expected)
+    _check_same_resources(native, other, expected.uses_layer)
+    if native["limits"] != other["limits"]:
+        yield "different-limits"
+    sees_host_cgroups = native["namespace.cgroup"] == other["namespace.cgroup"]
+    # Each run is a Slurm step with a cgroup of its own, so only the job's part is compared.
+    in_job = ["job_" in side["cgroup"] for side in (native, other)]
+    if expected.under_slurm and sees_host_cgroups and in_job == [True, False]:
+        yield "outside-job-cgroup"
+
+
+def _can_share_memory(ranks: Sequence[Testimony]) -> bool:
+    keys = ("inode.shm", "namespace.pid", "namespace.user")
+    views = {(rank["host"], *(rank.get(key) for key in keys)) for rank in ranks}
+    return len(views) == len({rank["host"] for rank in ranks})
+
+
 def judge(
-    native: Sequence[Testimony],
-    runtime: Sequence[Testimony],
-    *,
-    is_container: bool,
-    shares_kernel: bool,
-    uses_layer: bool,
-    under_slurm: bool,
-) -> Collection[str]:
+    native: Sequence[Testimony], runtime: Sequence[Testimony], expected: Expectation
+) -> set[str]:
     """Flags for lesser doubts. A side that is not what was asked for raises a `TareError`."""
-    flags = set()
-    for native_rank, runtime_rank in zip(native, runtime, strict=True):
-        _check_same_software(native_rank, runtime_rank)
-        if not shares_kernel:
-            _check_own_kernel(native_rank, runtime_rank)
-            continue
-        if is_container:
-            _check_contained(native_rank, runtime_rank)
-        _check_same_resources(native_rank, runtime_rank, uses_layer)
-        if native_rank["limits"] != runtime_rank["limits"]:
-            flags.add("different-limits")
-        sees_host_cgroups = native_rank["namespace.cgroup"] == runtime_rank["namespace.cgroup"]
-        if under_slurm and sees_host_cgroups and native_rank["cgroup"] != runtime_rank["cgroup"]:
-            flags.add("outside-job-cgroup")
-    return flags
+    pairs = zip(native, runtime, strict=True)
+    flags = {flag for pair in pairs for flag in _judge_rank(*pair, expected)}
+    return flags if _can_share_memory(runtime) else flags | {"no-shared-memory"}

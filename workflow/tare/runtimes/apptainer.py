@@ -57,16 +57,20 @@ class Apptainer(Runtime):
             f"{self.program_name.upper()}_TMPDIR": str(self.stage_folder / "tmp"),
         }
 
-    def _build(self, image: Image, target: Path, *options: str) -> None:
+    def build(self, source: str, target: Path, folder: Path, *options: str) -> None:
+        """Name archives relative to `folder`: in a full path, a colon would start a tag."""
         # As a variable, this would also make `exec --unsquash` delete the staged .sif.
         options = ("--disable-cache", *options)
         with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:
             run(
-                [self.program(), "build", *options, target.absolute(), "oci-archive:image.oci.tar"],
-                # In a full path, a colon would be read as the start of a tag.
-                cwd=image.oci_archive.parent,
+                [self.program(), "build", *options, target.absolute(), source],
+                cwd=folder,
                 env={**self.environment(), f"{self.program_name.upper()}_TMPDIR": temporary},
             )
+
+    def _build(self, image: Image, target: Path, *options: str) -> None:
+        archive = image.oci_archive
+        self.build(f"oci-archive:{archive.name}", target, archive.parent, *options)
 
     def convert(self, image: Image, target: Path) -> None:
         # Apptainer's default compression stays, since it decides what a start from a .sif costs.
@@ -75,11 +79,15 @@ class Apptainer(Runtime):
     def stage(self, image: Image, target: Path) -> None:
         shutil.copyfile(image.file(self.converted_file), target)
 
-    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+    def isolated_exec(self) -> list[str]:
         # With its default binds, Apptainer would read the host's copy of the payload.
         words = [self.program(), "exec", "--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
         if _root_lacks_resource_capability():
             words += ["--drop-caps", "CAP_SYS_RESOURCE"]
+        return words
+
+    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        words = self.isolated_exec()
         if launch.layer:
             words += ["--overlay", str(launch.temporary)]
         if launch.ranks_per_node > 1:

@@ -63,6 +63,8 @@ class Runtime(ABC):
     # False for a virtual machine, whose inodes, namespaces and CPU numbers are its own.
     shares_kernel: ClassVar[bool] = True
     can_run_mpi: ClassVar[bool] = True
+    # Whether ranks on one node can reach each other's memory.
+    can_join_ranks: ClassVar[bool] = True
     # A file that `convert` makes from the OCI image before any job runs, if one is needed.
     converted_file: ClassVar[str] = ""
     # Runtimes with the same `staged_as` share one copy on a node.
@@ -99,6 +101,10 @@ class Runtime(ABC):
     @abstractmethod
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         """The words that go before a program to run it in the container."""
+
+    def srun_flags(self, image: Image, staged: Path, launch: Launch) -> list[str]:
+        """For a runtime that is part of srun. Ranks are then started without `command`."""
+        return []
 
     def check(self, messages: str) -> None:
         """Raise a `TareError` if the messages of a good start show that it fell back."""

@@ -13,6 +13,7 @@ class Namespaces(Runtime):
     program_name = "unshare"
     install_remedy = "install util-linux."
     staged_as = "namespaces"
+    can_join_ranks = False
     remedies: ClassVar[Mapping[str, str]] = {
         "tare-contain: /proc": "the host hides parts of /proc, as inside another container; "
         "run on the host itself."
@@ -22,7 +23,7 @@ class Namespaces(Runtime):
         unpack(image, target)
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
-        # Ranks must see each other's processes to share memory.
+        # A launcher's PMI server knows its ranks by their process ids on the host.
         own_pids = [] if launch.mpi else ["--pid", "--fork"]
         mounts = [("/dev", "/dev"), ("/sys", "/sys"), *launch.mounts]
         if launch.mpi:

@@ -92,6 +92,16 @@ class PodmanCrun(Runtime):
         )
         target.touch()
 
+    def build(self, containerfile: Path, oci_archive: Path) -> None:
+        name, podman = "localhost/tare/built:latest", self._podman()
+        options = ["--network=host", "--layers=false", *host_limits(), f"--tag={name}"]
+        for words in (
+            ["build", *options, f"--file={containerfile}", str(containerfile.parent)],
+            ["save", "--format=oci-archive", f"--output={oci_archive.name}", name],
+            ["rmi", name],
+        ):
+            run([*podman, *words], env=self.environment(), cwd=oci_archive.parent, timeout=4 * 3600)
+
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [*self._podman(), "run", "--rm", "--pull=never", "--log-driver=none"]
         words += [*self.isolation_flags(), *host_limits(), "--pids-limit=-1"]

@@ -12,6 +12,7 @@ from tare.errors import TareError
 from tare.study.document import Document, KeyPath, normal_key
 from tare.study.plan import Case
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
+from tare.study.supplies import NotSupplied, Unsupplied, inputs_for, supply_for
 from tare.study.validation import (
     Schema,
     choose,
@@ -29,9 +30,12 @@ _FULL_SCALE_KEYS = ("run_time", "memory")
 
 
 def _schema_for(benchmark: Benchmark) -> Schema:
-    general = dict(schema_named("case")["properties"])
-    if not benchmark.threaded:
-        del general["threads"]
+    allowed = {
+        "threads": benchmark.threaded,
+        **dict.fromkeys(("nodes", "ranks_per_node", "mpi"), benchmark.multi_rank),
+        **dict.fromkeys(("input", "inputs"), benchmark.takes_input),
+    }
+    general = {k: v for k, v in schema_named("case")["properties"].items() if allowed.get(k, True)}
     own = {name: {"sweep": True, **schema} for name, schema in benchmark.parameters.items()}
     return with_properties({**schema_named("case"), "properties": general}, own)
 
@@ -83,6 +87,8 @@ class Entry:
         if smoke:
             given = {key: value for key, value in given.items() if key not in _FULL_SCALE_KEYS}
             given = {**given, **shrunk}
+        if benchmark.usual_ranks > 1 and not {"nodes", "ranks_per_node"} & set(given):
+            given["ranks_per_node"] = [benchmark.usual_ranks]
         return cls(document, path, benchmark, schema, given, smoke)
 
     @property
@@ -100,7 +106,7 @@ class Entry:
     def size(self) -> int:
         return math.prod(len(values) for values in self._axes.values())
 
-    def _shrunk(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _shrunk(self, values: dict[str, Any], site: Site) -> dict[str, Any]:
         limits = {**_SMOKE_LIMITS, **self.benchmark.smoke_limits}
         capped = {
             key: type(values[key])(min(values[key], limit))
@@ -109,6 +115,9 @@ class Entry:
         }
         if values.get("threads") == 0:
             capped["threads"] = _SMOKE_LIMITS["threads"]
+        if values.get("nodes", 1) * values.get("ranks_per_node", 1) > 1:
+            nodes = 2 if site.uses_slurm and values["nodes"] > 1 else 1
+            capped |= {"nodes": nodes, "ranks_per_node": 2 // nodes, "threads": 1}
         return {**values, **capped, **self.benchmark.smoke_values}
 
     def _name(self, values: Mapping[str, Any]) -> str:
@@ -116,8 +125,8 @@ class Entry:
         keys = [key for key, axis in self._axes.items() if len(axis) > 1 or not values["name"]]
         if values["storage"] == LAYER_STORAGE and "storage" not in keys:
             keys.append("storage")
-        if values["rounds"] and not values["name"]:
-            keys.append("rounds")
+        if not values["name"]:
+            keys += [key for key in ("rounds", "counters") if values[key]]
         shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
         return " ".join([*(values["name"] or self.benchmark.name).split(), *shown])
 
@@ -130,16 +139,25 @@ class Entry:
             remedy = f"{error.remedy} Add others under `storages` in the site file."
             raise TareError(error.cause, remedy) from None
 
-    def cases(self, site: Site, margin: float) -> Iterator[Case]:
+    def cases(self, site: Site, margin: float) -> Iterator[Case | Unsupplied]:
         for point in itertools.product(*self._axes.values()):
             swept = dict(zip(self._axes, point, strict=True))
             values = with_defaults({**self.given, **swept}, self.schema)
             values["storage"] = self._storage(values["storage"], site)
             if self.is_smoke:
-                values = self._shrunk(values)
+                values = self._shrunk(values, site)
+            try:
+                supply = supply_for(self.benchmark, values["program"], site)
+                inputs = inputs_for([values.get("input"), *values.get("inputs", ())], site)
+            except NotSupplied as lack:
+                yield Unsupplied(self._name(values), lack)
+                continue
+            except TareError as error:
+                raise self.document.error(self.path, error.cause, error.remedy) from None
             workload = Workload(
                 {name: values[name] for name in self.benchmark.parameters},
-                threads=values.get("threads", 1),
+                **{key: values.get(key, 1) for key in ("threads", "ranks_per_node", "nodes")},
+                inputs=list(inputs),
             )
             try:
                 self.benchmark.check(workload)
@@ -153,6 +171,10 @@ class Entry:
                 margin=values["margin"] or margin,
                 weight=values["weight"],
                 explain=values["explain"],
+                counters=values["counters"],
+                uses_host_mpi=values.get("mpi") == "host",
+                supply=supply,
+                inputs=list(inputs.values()),
                 **{
                     key: values[key]
                     for key in ("cpus", "storage", "absolute_margin", "timeout", *_FULL_SCALE_KEYS)

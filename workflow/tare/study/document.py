@@ -28,6 +28,7 @@ def normal_key(key: str) -> str:
 class Document:
     source: str
     data: Any = None
+    text: str = ""
     lines: dict[KeyPath, int] = field(default_factory=dict)
 
     def error(self, path: KeyPath, cause: str, remedy: str = "") -> TareError:
@@ -82,7 +83,7 @@ def load_document(path: Path) -> Document:
     # Web pages and word processors leave no-break spaces, and editors tabs at the end of a line.
     lines = read_text(path, _LIMIT_MIB).replace("\xa0", " ").split("\n")
     text = "\n".join(line.rstrip() for line in lines)
-    document = Document(str(path))
+    document = Document(str(path), text=text)
     try:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:

@@ -13,8 +13,9 @@ from tare.study.design import apply_design
 from tare.study.document import Document, KeyPath, load_document
 from tare.study.figures import read_figures
 from tare.study.plan import Case, Comparison, Plan
-from tare.study.settings import add_variants, load_settings, load_site
+from tare.study.settings import add_variants, load_settings, load_site, read_programs
 from tare.study.site import LAYER_STORAGE, RuntimeChoice, Site
+from tare.study.supplies import Unsupplied
 from tare.study.validation import checked, choose, schema_named, with_properties
 
 IMPORTED = "imported"
@@ -61,6 +62,26 @@ def _refuse_too_many(document: Document, jobs: int, site: Site) -> None:
         )
 
 
+def _mismatch(case: Case, runtime: RuntimeChoice, site: Site) -> TareError | None:
+    kind = runtime.kind
+    lacks = {
+        "has no writable layer": case.storage == LAYER_STORAGE and not kind.has_writable_layer,
+        "cannot run ranks under a launcher": case.is_launched and not kind.can_run_mpi,
+        "cannot share a node among ranks": case.workload.ranks_per_node > 1
+        and not kind.can_join_ranks,
+        f"cannot run {case.benchmark_name}": not (kind.shares_kernel or case.benchmark.runs_in_vm),
+    }
+    if lack := next((lack for lack, holds in lacks.items() if holds), None):
+        return TareError(
+            f"{runtime.name} {lack}.", "give this case a list of `runtimes` without it."
+        )
+    if case.uses_host_mpi and not site.mpi.host_library:
+        return TareError("the site names no MPI.", "set `mpi: host_library` in the site file.")
+    if case.counters and case.is_launched:
+        return TareError("counters cover one process tree, not ranks.", "leave `counters` out.")
+    return None
+
+
 class _Comparisons:
     """Collects comparisons. Cases that are the same work become one, under the first one's name."""
 
@@ -69,7 +90,7 @@ class _Comparisons:
         self.cases: dict[str, Case] = {}
         self.names: set[str] = set()
         self.slugs: set[str] = set()
-        self.images: dict[str, Image] = {}
+        self.images: dict[Image, Image] = {}
         self.found: dict[tuple[str, str], Comparison] = {}
 
     def _known(self, entry: Entry, case: Case) -> Case:
@@ -86,17 +107,20 @@ class _Comparisons:
             self.names.add(case.name)
             self.slugs.add(slug)
             self.cases[case.id] = replace(case, slug=slug)
+        if self.cases[case.id].inputs != case.inputs:
+            raise entry.document.error(
+                entry.path,
+                f"{case.inputs[0]} has the same name as another input.",
+                "give each a label under `inputs` in the site file.",
+            )
         return self.cases[case.id]
 
     def add(self, entry: Entry, case: Case, runtime: RuntimeChoice, blocks: int) -> None:
-        if case.storage == LAYER_STORAGE and not runtime.kind.has_writable_layer:
-            raise entry.document.error(
-                (*entry.path, "storage"),
-                f"{runtime.name} has no writable layer.",
-                "give this case a list of `runtimes` without it.",
-            )
-        case, recipe = self._known(entry, case), case.benchmark.recipe
-        image = self.images.setdefault(recipe.name, Image(recipe, self.site.anchor_folder))
+        if mismatch := _mismatch(case, runtime, self.site):
+            raise entry.document.error(entry.path, mismatch.cause, mismatch.remedy)
+        case = self._known(entry, case)
+        image = Image(case.recipe, self.site.anchor_folder, tuple(self.site.binds))
+        image = self.images.setdefault(image, image)
         earlier = self.found.get((case.id, runtime.name))
         blocks = max(blocks, earlier.n_blocks if earlier else 0)
         self.found[case.id, runtime.name] = Comparison(self.site, case, runtime, image, blocks)
@@ -108,6 +132,7 @@ def _comparisons(
     settings: Mapping[str, Any],
     site: Site,
     known: Mapping[str, RuntimeChoice],
+    unsupplied: dict[str, str],
 ) -> list[Comparison]:
     is_smoke = settings["scale"] == "smoke"
     usual = _runtimes(document, ("runtimes",), study["runtimes"], known)
@@ -127,13 +152,18 @@ def _comparisons(
     collected = _Comparisons(site)
     for entry, runtimes, blocks in sweeps:
         for case in entry.cases(site, study["margin"]):
+            if isinstance(case, Unsupplied):
+                if not study["skip_unavailable"]:
+                    raise document.error(entry.path, case.lack.cause, case.lack.remedy)
+                unsupplied[case.name] = str(case.lack)
+                continue
             for runtime in runtimes:
                 collected.add(entry, case, runtime, blocks)
     comparisons = list(collected.found.values())
     if settings["blocks"]:
         comparisons = [replace(c, n_blocks=settings["blocks"]) for c in comparisons]
     elif is_smoke:
-        most = max(1, min(_SMOKE_BLOCKS, _SMOKE_JOBS // len(comparisons)))
+        most = max(1, min(_SMOKE_BLOCKS, _SMOKE_JOBS // max(1, len(comparisons))))
         comparisons = [replace(c, n_blocks=min(c.n_blocks, most)) for c in comparisons]
     comparisons = apply_design(comparisons, settings)
     _refuse_too_many(document, sum(c.n_blocks for c in comparisons), site)
@@ -148,15 +178,18 @@ def load_plan(overrides: Mapping[str, Any]) -> Plan:
         figures = read_figures(Document(IMPORTED), {"figures": {}, "figure_sets": {}}, [])
         return Plan(IMPORTED, site, [], measure=False, figures=figures)
     document = _study_document(settings["study"])
-    variants = {"variants": schema_named("site")["properties"]["variants"]}
-    study = checked(document, with_properties(schema_named("study"), variants))
+    shared = {key: schema_named("site")["properties"][key] for key in ("variants", "programs")}
+    study = checked(document, with_properties(schema_named("study"), shared))
     add_variants(document, study["variants"], runtimes)
-    comparisons = _comparisons(document, study, settings, site, runtimes)
+    site = replace(site, programs={**read_programs(document, study["programs"]), **site.programs})
+    unsupplied: dict[str, str] = {}
+    comparisons = _comparisons(document, study, settings, site, runtimes, unsupplied)
     return Plan(
         settings["study"],
         site,
         comparisons,
         figures=read_figures(document, study, comparisons),
+        unsupplied=unsupplied,
         **{key: study[key] for key in ("description", "interval", "margin", "skip_unavailable")},
         **{key: settings[key] for key in ("scale", "measure", "recheck")},
     )

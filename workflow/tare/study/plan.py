@@ -10,7 +10,8 @@ from typing import Any
 from tare import layout
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Benchmark, Needs, Workload
-from tare.images.recipe import Image
+from tare.images.recipe import Image, Recipe
+from tare.images.supply import Supply
 from tare.machine import NodeSize
 from tare.measure.record import spec_id
 from tare.study.site import LOCAL_STORAGE, RuntimeChoice, Site
@@ -33,6 +34,11 @@ class Case:
     memory: int | None = None
     weight: float = 1.0
     explain: bool = False
+    counters: bool = False
+    uses_host_mpi: bool = False
+    supply: Supply | None = None
+    # Where the files that `workload.inputs` names are.
+    inputs: Sequence[str] = ()
 
     @property
     def benchmark(self) -> Benchmark:
@@ -41,6 +47,18 @@ class Case:
     @property
     def rounds(self) -> int:
         return self.chosen_rounds or self.benchmark.rounds(self.workload)
+
+    @property
+    def is_launched(self) -> bool:
+        """Whether a launcher starts it. One MPI rank alone needs one too."""
+        return self.workload.ranks > 1 or self.benchmark.pmi(self.workload) != "none"
+
+    @property
+    def recipe(self) -> Recipe:
+        ours = self.benchmark.recipe_for(self.workload)
+        if self.supply is None:
+            return ours
+        return ours.supplied_by(self.supply, self.benchmark.executables(self.workload))
 
     @property
     def cpus_per_rank(self) -> int:
@@ -64,6 +82,7 @@ class Case:
             name: value
             for name, value in workload.parameters.items()
             if value != benchmark.parameters[name]["default"]
+            and benchmark.parameters[name].get("identifies", True)
         }
         is_capped = self.cpus_per_rank != workload.threads
         given_and_default = {
@@ -74,6 +93,10 @@ class Case:
             "nodes": (workload.nodes, 1),
             "storage": (self.storage, LOCAL_STORAGE),
             "rounds": (self.chosen_rounds, None),
+            "counters": (self.counters, False),
+            "mpi": ("host" if self.uses_host_mpi else None, None),
+            "program": (self.supply and self.supply.spec, None),
+            "inputs": (list(workload.inputs), []),
         }
         return {
             "benchmark": benchmark.name,
@@ -90,7 +113,9 @@ class Case:
         parameters = self.benchmark.input_parameters(self.workload)
         if parameters is None:
             return None
-        key = spec_id({"revision": self.benchmark.revision, **parameters})
+        own = {"inputs": self.workload.inputs} if self.inputs else {}
+        maker = {"program": self.supply.spec} if self.supply else {}
+        key = spec_id({"revision": self.benchmark.revision, **parameters, **own, **maker})
         return layout.INPUTS / f"{self.benchmark_name}-{key}"
 
 
@@ -163,6 +188,8 @@ class Plan:
     recheck: bool = False
     # As `study/figures.py` reads them.
     figures: Any = None
+    # Cases that need a program or an input which the site has not supplied, and the remedy.
+    unsupplied: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def blocks(self) -> list[Block]:

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout
+from tare.images.supply import Supply
 from tare.runtimes.catalog import runtime_types
 from tare.study.document import Document, load_document
-from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, RuntimeChoice, Site, Storage
+from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, MpiSettings, RuntimeChoice, Site, Storage
 from tare.study.validation import checked, choose, schema_named, validate, with_defaults
 
 _DEFAULT_SITE_FILE = Path("config/site.yaml")
@@ -45,6 +46,20 @@ def add_variants(
         )
 
 
+def read_programs(document: Document, programs: Mapping[str, Any]) -> dict[str, Supply]:
+    supplies = {}
+    for name, given in programs.items():
+        values = {key: tuple(v) if isinstance(v, list) else v for key, v in given.items()}
+        supply = supplies[name] = Supply(name, **values)
+        if not (supply.has_native_side or supply.image) or (supply.conda and supply.is_on_host):
+            raise document.error(
+                ("programs", name),
+                "it is not clear where this program comes from.",
+                "give `prefix` or `module`, or else `conda`; add `image` for a container of your own.",
+            )
+    return supplies
+
+
 def _check_folders(document: Document, values: Mapping[str, Any]) -> None:
     anchor = Path(values["anchor"])
     if not anchor.is_absolute() or any(map(anchor.is_relative_to, _HIDDEN_IN_CONTAINERS)):
@@ -60,6 +75,8 @@ def _check_folders(document: Document, values: Mapping[str, Any]) -> None:
 
 def load_site(settings: Mapping[str, Any]) -> tuple[Site, dict[str, RuntimeChoice]]:
     file = Path(settings["site_file"] or _DEFAULT_SITE_FILE)
+    if not settings["site_file"] and not file.exists() and not settings["measure"]:
+        file = layout.SITES / settings["site"] / "site.yaml"
     is_absent = not settings["site_file"] and not file.exists()
     document = Document(str(file), {}) if is_absent else load_document(file)
     values = checked(document, schema_named("site"))
@@ -72,7 +89,16 @@ def load_site(settings: Mapping[str, Any]) -> tuple[Site, dict[str, RuntimeChoic
     runtimes = {name: RuntimeChoice(name, name, flags.get(name, ())) for name in runtime_types()}
     add_variants(document, values.pop("variants"), runtimes)
     values["storages"] = {name: Storage(**given) for name, given in values["storages"].items()}
+    values["programs"] = read_programs(document, values["programs"])
+    values["mpi"] = mpi = MpiSettings(**values["mpi"])
+    if mpi.host_library and not any(map(Path(mpi.host_library).is_relative_to, values["binds"])):
+        raise document.error(
+            ("mpi", "host_library"),
+            "containers cannot see this file.",
+            "add the MPI's install prefix to `binds`.",
+        )
     site = Site(
+        text=document.text,
         label=settings["site"],
         uses_slurm=settings["scheduler"] == "slurm",
         accept_drift=settings["accept_drift"],

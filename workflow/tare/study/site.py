@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tare.images.supply import Supply
 from tare.runtimes.catalog import runtime_types
 from tare.runtimes.contract import Runtime
 
@@ -23,6 +24,15 @@ class Storage:
     path: str
     shared: bool = True
     capacity: int | None = None
+
+
+@dataclass(frozen=True)
+class MpiSettings:
+    launcher: Sequence[str] = ()
+    pmi: str = ""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    keep: Sequence[str] = ()
+    host_library: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,13 @@ class Site:
     stage: str = "/var/tmp"
     anchor: str = "/var/tmp"
     storages: Mapping[str, Storage] = field(default_factory=dict)
+    binds: Sequence[str] = ()
+    devices: Sequence[str] = ()
+    mpi: MpiSettings = field(default_factory=MpiSettings)
+    programs: Mapping[str, Supply] = field(default_factory=dict)
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    # The site file as it was read.
+    text: str = ""
 
     @property
     def stage_folder(self) -> Path:

@@ -60,6 +60,12 @@ def _name(text: str) -> str:
     return text
 
 
+def _variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        raise ValueError("write a variable's name, in letters, digits and '_'")
+    return text
+
+
 def _folder(text: str) -> str:
     # Every runtime splits its bind flags at these two characters.
     if not text.startswith(("/", "$", "~")) or re.search(r"[:,]", text):
@@ -77,6 +83,7 @@ _CONVERTERS: Mapping[str, Callable[[str], Any]] = {
     "percent": units.parse_percent,
     "threads": _threads,
     "name": _name,
+    "variable": _variable,
     "folder": _folder,
     "words": shlex.split,
 }
@@ -152,6 +159,8 @@ def validate(document: Document, value: Any, schema: Schema, path: KeyPath = ())
 
 
 def with_defaults(value: Any, schema: Schema) -> Any:
+    if isinstance(value, list):
+        return [with_defaults(item, schema.get("items", {})) for item in value]
     if not isinstance(value, dict):
         return value
     properties, others = schema.get("properties", {}), schema.get("additionalProperties")

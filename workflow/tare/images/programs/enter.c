@@ -1,9 +1,11 @@
 /* The last step before a benchmark, natively and in every container alike.
  *
- *   tare-enter [--dir DIR] [--keep PREFIX]... [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
+ *   tare-enter [--keep PREFIX]... [--dir DIR] [--rank-dir] [--not-before EPOCH_SECONDS]
+ *              [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
  *
  * Runtimes add variables and may widen the CPU mask. This undoes both: the program gets the
  * given variables, those that start with a kept prefix, and the CPUs listed in TARE_CPUS.
+ * Ranks that have no MPI to line them up each get a folder, and a time at which to begin.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -12,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_CPUS = 16384 };
@@ -30,6 +33,11 @@ static void bind_to(char *list) {
     if (sched_setaffinity(0, size, cpus)) fail("TARE_CPUS");
 }
 
+static void move_into(const char *folder) {
+    mkdir(folder, 0700);
+    if (chdir(folder)) fail(folder);
+}
+
 int main(int argc, char **argv) {
     char **inherited = environ;
     environ = NULL;
@@ -37,9 +45,15 @@ int main(int argc, char **argv) {
     int at = 1;
     for (; at + 1 < argc && strcmp(argv[at], "--"); at++) {
         if (!strcmp(argv[at], "--dir")) {
-            const char *folder = argv[++at];
-            mkdir(folder, 0700);
-            if (chdir(folder)) fail(folder);
+            move_into(argv[++at]);
+        } else if (!strcmp(argv[at], "--rank-dir")) {
+            char folder[32];
+            snprintf(folder, sizeof folder, "rank-%s", getenv("TARE_RANK") ?: "0");
+            move_into(folder);
+        } else if (!strcmp(argv[at], "--not-before")) {
+            double seconds = atof(argv[++at]);
+            struct timespec begin = {seconds, (seconds - (time_t)seconds) * 1e9};
+            clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &begin, NULL);
         } else if (!strcmp(argv[at], "--keep")) {
             const char *prefix = argv[++at];
             for (char **entry = inherited; *entry; entry++)
@@ -59,6 +73,6 @@ int main(int argc, char **argv) {
     setenv("TMPDIR", here, 0);
     if (getenv("TARE_CPUS")) bind_to(strdup(getenv("TARE_CPUS")));
 
-    execv(argv[at + 1], argv + at + 1);
+    execvp(argv[at + 1], argv + at + 1);
     fail(argv[at + 1]);
 }

@@ -4,10 +4,21 @@
 #
 # Every line names its rank, because launchers interleave the ranks' output.
 set -eu -o pipefail
-prefix=$1 variables=$2 program=$3
+prefix=$1 variables=$2
 shift 2
-rank=${PMIX_RANK:-${PMI_RANK:-${OMPI_COMM_WORLD_RANK:-${SLURM_PROCID:-0}}}}
+rank=${TARE_RANK:-${SLURM_PROCID:-0}}
 say() { printf 'tare-witness\t%s\t%s\t%s\n' "$rank" "$1" "$2"; }
+
+for name in $variables; do say "variable.$name" "${!name-}"; done
+programs=()
+for name; do
+    # An input of the case, which is the same file on both sides, counts by its interpreter.
+    [[ $name != ./* ]] || name=$prefix/bin/bash
+    programs+=("$(type -P "$name")") || { echo "tare-witness: $name is not on PATH" >&2 && exit 127; }
+done
+# Our own tools must come first from here on, and run without the benchmark's libraries.
+PATH=$prefix/bin preloaded=${LD_PRELOAD-}
+unset LD_PRELOAD
 
 say host "${HOSTNAME%%.*}"
 say uid "$UID"
@@ -28,15 +39,28 @@ while read -r _ mount_point kind _; do
     [[ $mount_point != / ]] || root_mount=$kind
 done </proc/self/mounts
 say mount.root "${root_mount:-unknown}"
-say filesystem.payload "$(stat -f -c %T "$program")"
+say filesystem.payload "$(stat -f -c %T "${programs[0]}")"
 say filesystem.scratch "$(stat -f -c %T .)"
 say inode.scratch "$(stat -c %d:%i .)"
 say limits "files=$(ulimit -n) stack=$(ulimit -s) locked=$(ulimit -l)"
-for name in $variables; do say "variable.$name" "${!name-}"; done
+[[ ! -d /dev/shm ]] || say inode.shm "$(stat -c %d:%i /dev/shm)"
 
-files=("$@")
-for program; do
-    listing=$("$prefix/lib/tare-loader" --list "$program")
+# Prints nothing for a script or a static program.
+loader_of() {
+    local text
+    [[ $(head -c 4 "$1" | tr -d '\0') == ?ELF ]] || return 0
+    [[ $1 != "$prefix"/* ]] || { echo "$prefix/lib/tare-loader" && return; }
+    while IFS= read -r -d '' text; do
+        [[ ! $text =~ (/[[:print:]]*/ld[-_.[:alnum:]]*\.so[.0-9]*)$ ]] || echo "${BASH_REMATCH[1]}"
+    done < <(head -c 4096 "$1")
+}
+
+files=("${programs[@]}")
+for program in "${programs[@]}"; do
+    loader=$(loader_of "$program")
+    [[ $loader ]] || continue
+    [[ $program == "$prefix"/* ]] || program=$(realpath "$program")
+    listing=$(LD_PRELOAD=$preloaded "$loader" --list "$program")
     while read -r line; do
         line=${line#*=> }
         [[ $line != /* ]] || files+=("${line% (0x*}")
@@ -47,6 +71,8 @@ real_prefix=$(realpath "$prefix")
 mapfile -t files < <(realpath "${files[@]}" | sort -u)
 mapfile -t inodes < <(stat -c %d:%i "${files[@]}")
 mapfile -t sums < <(sha256sum "${files[@]}")
+program=$(realpath "${programs[0]}")
+say program "${program#"$real_prefix"/}"
 for index in "${!files[@]}"; do
     name=${files[index]#"$real_prefix"/}
     sum=${sums[index]#\\}

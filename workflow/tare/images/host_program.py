@@ -1,0 +1,127 @@
+"""Finds the host's files that a supplied prefix or module needs, to copy them into the image.
+
+They keep their paths there, so the container runs the same bytes as native, C library included.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tare.commands import module_environment, run
+from tare.errors import TareError
+from tare.images.supply import Supply
+from tare.units import GIB, format_size
+
+_SYSTEM_PREFIXES = (Path("/"), Path("/usr"), Path("/usr/local"))
+_MODULE_BOOKKEEPING = r"_.*|MODULE.*|LOADEDMODULES.*|LMOD.*|BASH_.*|SHLVL|PWD|OLDPWD|ENV"
+_MPI_LIBRARY = r"libmpi(ch)?\.so.*"
+_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
+_MOST_BYTES = 20 * GIB
+
+
+def _module_variables(modules: Sequence[str]) -> dict[str, str]:
+    """What loading the modules adds."""
+    before, after = module_environment([]), module_environment(modules)
+    added = {
+        name: value
+        for name, value in after.items()
+        if before.get(name) != value and not re.fullmatch(_MODULE_BOOKKEEPING, name)
+    }
+    for name in set(_SEARCH_PATHS) & set(added):
+        old = before.get(name, "").split(":")
+        added[name] = ":".join(entry for entry in added[name].split(":") if entry not in old)
+    return added
+
+
+def host_variables(supply: Supply) -> dict[str, str]:
+    variables = _module_variables(supply.module) if supply.module else {}
+    if supply.prefix:
+        prefix = Path(supply.prefix).expanduser().absolute()
+        if not prefix.is_dir():
+            raise TareError(
+                f"the prefix of the program '{supply.name}', {prefix}, is no folder.",
+                "correct it under `programs`.",
+            )
+        folders = [str(prefix / "bin"), str(prefix), variables.get("PATH")]
+        variables["PATH"] = ":".join(filter(None, folders))
+    return variables
+
+
+def find_programs(supply: Supply, names: Sequence[str], variables: Mapping[str, str]) -> list[Path]:
+    search_path = variables.get("PATH", "")
+    found = [Path(file) for name in names if (file := shutil.which(name, path=search_path))]
+    if names and not found:
+        raise TareError(
+            f"the program '{supply.name}' has no {' or '.join(names)} in {search_path or 'PATH'}.",
+            "correct its `prefix` or `module`, or name the file as `executable`, under `programs`.",
+        )
+    return found
+
+
+def _is_elf(file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as content:
+        return content.read(4) == b"\x7fELF"
+    return False
+
+
+def _libraries(files: Iterable[Path], variables: Mapping[str, str]) -> set[Path]:
+    binaries = [
+        file for file in files if not file.is_symlink() and file.is_file() and _is_elf(file)
+    ]
+    search = {"LD_LIBRARY_PATH": variables.get("LD_LIBRARY_PATH", "")}
+    found: set[Path] = set()
+    for start in range(0, len(binaries), 200):
+        # ldd fails if any one of its files is static, and lists the others regardless.
+        listing = run(["sh", "-c", 'ldd "$@" || :', "ldd", *binaries[start:][:200]], env=search)
+        found.update(map(Path, re.findall(r"^\t(?:.* => )?(/.*) \(0x", listing, re.M)))
+    return found
+
+
+def _tree(folder: Path) -> Iterator[Path]:
+    yield folder
+    for parent, folders, files in os.walk(folder.resolve()):
+        yield from (Path(parent, name) for name in (*folders, *files))
+
+
+def _with_links(path: Path, found: set[Path]) -> None:
+    """Add a path's folders, and each link on the way together with what it points to."""
+    here = Path("/")
+    for part in path.parts[1:]:
+        here = here.parent if part == ".." else here / part
+        is_new = here not in found
+        found.add(here)
+        if here.is_symlink():
+            if is_new and here.exists():
+                _with_links(here.parent / here.readlink(), found)
+            here = here.resolve()
+
+
+def host_files(
+    supply: Supply, programs: Sequence[Path], variables: Mapping[str, str]
+) -> list[Path]:
+    """Parents come before their content, and no path leads through a link."""
+    linked = _libraries([program.resolve() for program in programs], variables)
+    # Programs and MPI libraries load plug-ins and data that ldd cannot see, so they come whole.
+    mpi = [library.resolve() for library in linked if re.fullmatch(_MPI_LIBRARY, library.name)]
+    homes = {
+        file.parent.parent if file.parent.name in ("bin", "lib", "lib64") else file
+        for file in (*programs, *mpi)
+    }
+    own = (Path(name).expanduser().absolute() for name in (supply.prefix, *supply.include) if name)
+    trees = [tree for tree in (*homes, *own) if tree not in _SYSTEM_PREFIXES]
+    content = {path for tree in trees for path in _tree(tree)}
+    found: set[Path] = set()
+    cache = Path("/etc/ld.so.cache")
+    for path in (*programs, *linked, *content, *_libraries(content, variables), cache):
+        if path.exists():
+            _with_links(path, found)
+    size = sum(path.lstat().st_size for path in found)
+    if size > _MOST_BYTES:
+        raise TareError(
+            f"the program '{supply.name}' comes to {format_size(size)}; the limit is 20 GiB.",
+            "give it a prefix that holds this program alone, or supply an `image`.",
+        )
+    return sorted(found - {Path("/")})

@@ -1,0 +1,124 @@
+"""All nodes of a block: the driver's own, and the others through one agent each."""
+
+import os
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from tare import machine
+from tare.commands import last_lines, run
+from tare.errors import TareError
+from tare.measure import agent
+from tare.measure.launchers import srun
+from tare.measure.node import Node
+from tare.study.plan import Comparison
+
+_ANSWER_SECONDS = 1800
+_FAREWELL_SECONDS = 60
+NEEDS_SLURM = TareError(
+    "a case on several nodes needs Slurm.", "use --profile slurm, or `ranks_per_node` on one node."
+)
+
+
+def _job_hosts() -> list[str]:
+    """Slurm's names, the batch job's own node first. Snakemake drops the variables that tell."""
+    listed = run(["squeue", "--noheader", f"--jobs={os.environ['SLURM_JOB_ID']}", "--format=%B %N"])
+    first, all_nodes = listed.split()
+    return list(dict.fromkeys([first, *run(["scontrol", "show", "hostnames", all_nodes]).split()]))
+
+
+class _Agents:
+    def __init__(self, hosts: Sequence[str]) -> None:
+        self.hosts, self._unread = hosts, b""
+        self._process = subprocess.Popen(
+            [*srun(hosts, 1), "--input=all", sys.executable, "-m", "tare.measure.agent"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            process_group=0,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._answers = self._process.stdin, self._process.stdout.fileno()
+
+    def send(self, message: object) -> None:
+        with suppress(BrokenPipeError):  # `receive` says what became of them
+            self._requests.write(agent.encode(message).encode() + b"\n")
+            self._requests.flush()
+
+    def _lines(self) -> Iterator[str]:
+        deadline = time.monotonic() + _ANSWER_SECONDS
+        while True:
+            while b"\n" in self._unread:
+                line, _, self._unread = self._unread.partition(b"\n")
+                yield line.decode(errors="replace")
+            left = max(0, deadline - time.monotonic())
+            is_ready = select.select([self._answers], [], [], left)[0]
+            if not (data := os.read(self._answers, 65536) if is_ready else b""):
+                return
+            self._unread += data
+
+    def receive(self) -> list[Any]:
+        pieces: dict[str, list[str]] = {host: [] for host in self.hosts}
+        answers, noise = {}, []
+        for line in self._lines():
+            match line.split():
+                case [agent.MARK, host, agent.LAST_PIECE]:
+                    answers[host] = agent.decode("".join(pieces[host]))
+                case [agent.MARK, host, piece]:
+                    pieces[host].append(piece)
+                case _:
+                    noise.append(line)
+            if len(answers) == len(self.hosts):
+                break
+        for host in self.hosts:
+            if host not in answers:
+                raise TareError(
+                    f"node {host} does not answer. {last_lines(chr(10).join(noise))}",
+                    "run snakemake again; if it is the same node, `exclude` it in the site file.",
+                )
+            if isinstance(error := answers[host], TareError | OSError):
+                cause = error.cause if isinstance(error, TareError) else f"{error}."
+                raise TareError(f"on {host}, {cause}", getattr(error, "remedy", ""))
+        return [answers[host] for host in self.hosts]
+
+    def close(self) -> None:
+        """Without a farewell first, the agents take the block for aborted and end its ranks."""
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_FAREWELL_SECONDS)
+
+
+class Allocation:
+    def __init__(self, comparison: Comparison, token: str) -> None:
+        self.token, self.first = token, Node(comparison, token)
+        self.hosts = [machine.host_name()]
+        self._agents: _Agents | None = None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        workload, site = self.first.case.workload, self.first.site
+        if workload.nodes > 1 and not site.uses_slurm:
+            raise NEEDS_SLURM
+        if site.uses_slurm and self.first.case.is_launched:
+            self.hosts = _job_hosts()[: workload.nodes]
+        with self.first.held(), ExitStack() as stack:
+            if self.hosts[1:]:
+                self._agents = _Agents(self.hosts[1:])
+                stack.callback(self._agents.close)
+                self._agents.send((self.first.comparison, self.token))
+                self._agents.receive()
+            yield
+            if self._agents:
+                self._agents.send((agent.FAREWELL, ()))
+
+    def on_each(self, method: str, *arguments: object) -> list[Any]:
+        """Call a method of `Node` on all nodes at once. The answers are in the hosts' order."""
+        if self._agents:
+            self._agents.send((method, arguments))
+        own = getattr(self.first, method)(*arguments)
+        return [own, *(self._agents.receive() if self._agents else ())]

@@ -1,0 +1,141 @@
+"""Puts a run's command line together: launcher, rank, runtime, `tare-enter`, benchmark."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from tare.benchmarks.contract import Command, Workload
+from tare.images.recipe import Image
+from tare.measure.allocation import Allocation
+from tare.measure.launchers import NO_PMI, RANK_VARIABLES, Launcher, choose_launcher
+from tare.measure.processes import TOKEN_VARIABLE
+from tare.runtimes.contract import LAYER, Launch
+from tare.runtimes.native import Native
+from tare.study.site import LAYER_STORAGE
+
+Side = Literal["native", "runtime"]
+SIDES: tuple[Side, Side] = ("native", "runtime")
+
+# These would load a library of the host into the payload.
+_DROPPED_VARIABLES = ("LD_PRELOAD", "LD_AUDIT")
+
+
+def payload_environment(image: Image, in_container: bool = False) -> dict[str, str]:
+    sides, supply = image.supplied_sides, image.recipe.supply
+    supplied = dict(sides.container if in_container else sides.native)
+    # Against the user's own image, native may use the host's tools as the image uses its own.
+    system = (
+        os.defpath if supply and supply.image and supply.is_on_host and not in_container else ""
+    )
+    folders = (supplied.pop("PATH", ""), str(image.prefix / "bin"), system)
+    # The locale and time zone are fixed because native would read the host's files for them.
+    return {**supplied, "PATH": ":".join(filter(None, folders)), "LC_ALL": "C", "TZ": "UTC0"}
+
+
+def program_path(image: Image, name: str, in_container: bool = False) -> str:
+    """A payload's program by its full path; a supplied one by its name, to be found on PATH."""
+    supply = image.recipe.supply
+    if os.path.isabs(name) or name.startswith("./"):
+        return name
+    if supply is None or not (supply.has_native_side or in_container):
+        return str(image.prefix / name) if "/" in name else name
+    base = os.path.basename(name)
+    is_main = base in image.recipe.usual_executables
+    return supply.executable if supply.executable and is_main else base
+
+
+class CommandLines:
+    def __init__(self, allocation: Allocation, workload: Workload, cpus: Sequence[int]) -> None:
+        self.node, self.token, self.hosts = allocation.first, allocation.token, allocation.hosts
+        self.case, self.image, self.site = self.node.case, self.node.image, self.node.site
+        self.workload, self.cpus = workload, cpus
+        self.runtimes = {"native": Native(self.site.stage_folder), "runtime": self.node.runtime}
+        self.uses_layer = self.case.storage == LAYER_STORAGE
+        self.host_mpi = self.site.mpi.host_library if self.case.uses_host_mpi else None
+        # Long enough for the slowest rank's container to be up.
+        self.head_start = 0.0
+        self._launches = 0
+
+    @cached_property
+    def pmi(self) -> str:
+        own, supply = self.case.benchmark.pmi(self.workload), self.image.recipe.supply
+        chosen = (supply.pmi if supply else "") or self.site.mpi.pmi
+        return chosen or own if own != NO_PMI else own
+
+    @cached_property
+    def launcher(self) -> Launcher | None:
+        if not self.case.is_launched:
+            return None
+        search_path = payload_environment(self.image)["PATH"]
+        return choose_launcher(self.site, self.workload, self.pmi, self.hosts, search_path)
+
+    def variables(self, side: Side, command: Command) -> dict[str, str]:
+        """What the benchmark gets, besides what a launcher tells it."""
+        variables = {
+            **payload_environment(self.image, self.runtimes[side].is_container),
+            "OMP_NUM_THREADS": str(self.workload.threads),
+            **command.environment,
+            **(self.site.mpi.variables if self.launcher else {}),
+        }
+        if self.host_mpi:
+            preloaded = filter(None, (self.host_mpi, variables.get("LD_PRELOAD")))
+            variables["LD_PRELOAD"] = ":".join(preloaded)
+        return variables
+
+    def program(self, side: Side, name: str) -> str:
+        return program_path(self.image, name, self.runtimes[side].is_container)
+
+    def _enter(self, side: Side, command: Command, launch: Launch) -> list[str]:
+        variables = {**self.variables(side, command), TOKEN_VARIABLE: self.token}
+        words = [str(self.image.prefix / "bin/tare-enter")]
+        words += [word for prefix in launch.keep for word in ("--keep", prefix)]
+        if launch.layer:
+            words += ["--dir", LAYER]
+        if not self.launcher:
+            variables["TARE_CPUS"] = ",".join(map(str, self.cpus))
+        elif command.ranks_apart:
+            words += ["--rank-dir", "--not-before", f"{time.time() + self.head_start:.3f}"]
+        words += [f"{name}={value}" for name, value in variables.items()]
+        return [*words, "--", self.program(side, command.argv[0]), *command.argv[1:]]
+
+    def argv(self, side: Side, command: Command) -> list[str]:
+        runtime, launcher = self.runtimes[side], self.launcher
+        self._launches += 1
+        launch = Launch(
+            self.node.scratch,
+            self.node.temporary,
+            layer=self.uses_layer and runtime.is_container,
+            binds=self.image.mount_points,
+            devices=self.site.devices,
+            token=f"{self.token}-{self._launches}",
+        )
+        if launcher:
+            keep = (*RANK_VARIABLES, *self.site.mpi.keep)
+            launch = replace(
+                launch, keep=keep, mpi=True, ranks_per_node=self.workload.ranks_per_node
+            )
+        inner = self._enter(side, command, launch)
+        contained = [*runtime.command(self.image, self.node.staged, launch), *inner]
+        if not launcher:
+            return contained
+        if launcher.is_srun and (flags := runtime.srun_flags(self.image, self.node.staged, launch)):
+            return [*launcher.words, *flags, *inner]
+        rank = [str(self.image.prefix / "bin/tare-rank"), str(self.node.cpu_file)]
+        rank += [str(len(self.cpus)), str(launcher.ranks_to_fork)]
+        # Not every launcher passes the environment on.
+        passed = {**runtime.environment(), TOKEN_VARIABLE: self.token}
+        return [*launcher.words, *rank, *(f"{k}={v}" for k, v in passed.items()), "--", *contained]
+
+    def environment(self, side: Side) -> dict[str, str]:
+        """For the first program of the command line."""
+        own = self.launcher.variables if self.launcher else self.runtimes[side].environment()
+        inherited = {k: v for k, v in os.environ.items() if k not in _DROPPED_VARIABLES}
+        return {**inherited, **own, TOKEN_VARIABLE: self.token}
+
+    @property
+    def folder(self) -> Path:
+        return self.node.scratch

@@ -1,0 +1,124 @@
+"""Starts the witnesses just as the benchmark will be started, outside any timing."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tare.benchmarks.contract import Command
+from tare.errors import TareError
+from tare.measure import witness
+from tare.measure.command_line import SIDES, Side
+from tare.measure.launchers import NO_PMI
+from tare.measure.sides import Sides
+
+_TIMEOUT = 180
+# These make Open MPI, MPICH and its kin, and UCX say which transport they chose.
+_TELL_TRANSPORT = {
+    "OMPI_MCA_hook_comm_method_display": "mpi_init",
+    "MPIR_CVAR_DEBUG_SUMMARY": "1",
+    "UCX_LOG_LEVEL": "info",
+}
+_TRANSPORT = r"(?:on-host: +|off-host: +|^provider: |^Required minimum.*|tag\()([\w;,:/ .-]+)"
+_UNWIRED_REMEDY = (
+    "the launcher's PMI is not the one that this MPI speaks: MPICH and MVAPICH need pmi2, Open MPI "
+    "pmix. Set `pmi` under `mpi` or the program in the site file (see srun --mpi=list), and "
+    "remove runtime flags that clear the environment."
+)
+
+
+def _testimonies(sides: Sides, side: Side, command: Command) -> list[dict[str, str]]:
+    prefix, lines = sides.image.prefix, sides.lines
+    programs = [lines.program(side, name) for name in (command.argv[0], *command.programs)]
+    named = " ".join(lines.variables(side, command))
+    argv = [str(prefix / "bin/bash"), str(prefix / "bin/tare-witness"), str(prefix), named]
+    run = sides.run(side, Command([*argv, *programs], command.environment), "witness", _TIMEOUT)
+    testimonies = witness.read_testimonies(run["stdout"])
+    if len(testimonies) != sides.workload.ranks:
+        raise TareError(
+            f"{len(testimonies)} of {sides.workload.ranks} ranks reported on the {side} side.",
+            "check that the launcher and the runtime pass the command and its output through.",
+        )
+    run["stdout"] = ""  # kept once, as `witness`
+    lines.head_start = max(lines.head_start, run["wall_ns"] / 1e9)
+    return testimonies
+
+
+def check_world(output: str, ranks: int, side: str) -> dict[str, Any]:
+    """Empty for a program whose MPI is linked in statically, which cannot be asked."""
+    found = re.findall(r"^tare-world (\d+) of (\d+): (.*)$", output, re.M)
+    if not found:
+        return {}
+    if sorted((int(rank), int(size)) for rank, size, _ in found) != [
+        (r, ranks) for r in range(ranks)
+    ]:
+        places = sorted({f"{rank} of {size}" for rank, size, _ in found})
+        raise TareError(
+            f"PMI is not wired up on the {side} side: the {ranks} ranks think that they are "
+            f"{', '.join(places[:4])}.",
+            _UNWIRED_REMEDY,
+        )
+    transports = sorted({" ".join(told.split()) for told in re.findall(_TRANSPORT, output, re.M)})
+    return {"size": ranks, "library": " ".join(found[0][2].split()), "transport": transports}
+
+
+def _world(sides: Sides, side: Side, command: Command) -> dict[str, Any]:
+    preload = {"LD_PRELOAD": str(sides.image.prefix / "bin/tare-world")}
+    asking = Command(command.argv, {**command.environment, **_TELL_TRANSPORT, **preload})
+    try:
+        run = sides.run(side, asking, "witness", min(_TIMEOUT, max(sides.timeout, 30)))
+    except TareError as error:
+        if re.search("PMI|MPI_Init", sides.runs[-1].get("stderr", ""), re.I):
+            raise TareError(f"MPI did not start: {error.cause}", _UNWIRED_REMEDY) from None
+        raise
+    return check_world(run["stdout"] + run["stderr"], sides.workload.ranks, side)
+
+
+def check_placement(
+    testimonies: Sequence[witness.Testimony], nodes: Sequence[Mapping[str, Any]], cpus_each: int
+) -> None:
+    """Every node has its share of the ranks, each on CPUs of its own."""
+    for node in nodes:
+        here = [rank for rank in testimonies if rank["host"] == node["host"]]
+        if len(here) * len(nodes) != len(testimonies):
+            raise TareError(
+                f"{len(here)} of {len(testimonies)} ranks ran on {node['host']}, one of "
+                f"{len(nodes)} nodes.",
+                "make `mpi: launcher` place {ranks_per_node} ranks on each of {hosts}.",
+            )
+        masks = [witness.cpus_of(rank) for rank in here]
+        if len(set().union(*masks)) != cpus_each * len(here) or {*map(len, masks)} != {cpus_each}:
+            got = "; ".join(rank["status.Cpus_allowed_list"] for rank in here)
+            raise TareError(
+                f"each rank should have {cpus_each} CPUs of its own, but on {node['host']} they "
+                f"got {got}.",
+                "the step has fewer cores than asked: check the site's task binding, SRUN_* "
+                "variables and the runtime's flags, or use fewer threads.",
+            )
+
+
+def inspect(sides: Sides, command: Command, content: dict[str, Any]) -> None:
+    """Add `witness` and `mpi` to a record's content. Raises if a side is not as asked."""
+    runtime, supply = sides.node.runtime, sides.image.recipe.supply
+    try:
+        content["witness"] = seen = {side: _testimonies(sides, side, command) for side in SIDES}
+    except TareError:
+        sides.node.distrust_images()
+        raise
+    for side in SIDES if sides.lines.launcher else SIDES[:1]:
+        check_placement(seen[side], sides.nodes, len(sides.lines.cpus))
+    expected = witness.Expectation(
+        is_container=runtime.is_container,
+        shares_kernel=runtime.shares_kernel,
+        uses_layer=sides.lines.uses_layer,
+        under_slurm=sides.node.site.uses_slurm,
+        is_supplied=bool(supply and (supply.is_on_host or supply.image)),
+        is_own_image=bool(supply and supply.image),
+        bound=sides.image.mount_points,
+    )
+    sides.flags.update(witness.judge(seen["native"], seen["runtime"], expected))
+    if sides.lines.launcher and sides.lines.pmi != NO_PMI:
+        content["mpi"] = worlds = {side: _world(sides, side, command) for side in SIDES}
+        if not all(worlds.values()):
+            sides.flags.add("world-unverified")
+        elif worlds["native"]["transport"] != worlds["runtime"]["transport"]:
+            sides.flags.add("different-transport")

@@ -1,0 +1,62 @@
+"""Matches what a case needs from the site, a program or an input, with what the site has."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tare.benchmarks.contract import Benchmark
+from tare.errors import TareError, nearest_choice
+from tare.images.supply import Supply
+from tare.study.site import Site
+
+
+class NotSupplied(TareError):
+    """A study that skips what is unavailable goes on without the case."""
+
+
+@dataclass(frozen=True)
+class Unsupplied:
+    name: str
+    lack: NotSupplied
+
+
+def _others(name: str, known: Iterable[str]) -> str:
+    return f" Or {nearest_choice(name, choices)}" if (choices := list(known)) else ""
+
+
+def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | None:
+    name = named or benchmark.name
+    supply = site.programs.get(name)
+    if supply is None and (named or benchmark.must_be_supplied):
+        raise NotSupplied(
+            f"the program '{name}' is not supplied.",
+            f"add `{name}` under `programs` in the site file (see docs/own-application.md)."
+            + _others(name, site.programs),
+        )
+    if supply and benchmark.must_be_supplied and not supply.has_native_side:
+        raise TareError(
+            f"the program '{name}' has an image, but no native side to compare it with.",
+            "add its `prefix`, `module` or `conda`.",
+        )
+    return supply
+
+
+def inputs_for(given: Iterable[str | None], site: Site) -> dict[str, str]:
+    """Paths by the names that ids hold: a label, a path in the project, or a file's own name."""
+    inputs: dict[str, str] = {}
+    for entry in filter(None, given):
+        if entry in site.inputs:
+            name, path = entry, site.inputs[entry]
+        elif re.fullmatch(r"[\w-]+", entry):
+            raise NotSupplied(
+                f"the input '{entry}' is not supplied.",
+                f"add it under `inputs` in the site file; for a folder here, write ./{entry}."
+                + _others(entry, site.inputs),
+            )
+        else:
+            is_outside = entry.startswith(("/", "~", "$"))
+            name, path = Path(entry).name if is_outside else str(Path(entry)), entry
+        if inputs.setdefault(name, path) != path:
+            raise TareError(f"two inputs are called {name}.", "rename one.")
+    return inputs
