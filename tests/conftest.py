@@ -18,11 +18,11 @@ def open_folder():
 
 @pytest.fixture(scope="session")
 def new_project(open_folder):
-    def make(user=ME, wrapper=None):
+    def make(user=ME, wrapper=None, kind=Project):
         need_user(user)
         root = Path(tempfile.mkdtemp(dir=open_folder))
         root.chmod(0o755)
-        return Project(root, user, wrapper)
+        return kind(root, user, wrapper)
 
     return make
 

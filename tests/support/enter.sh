@@ -28,7 +28,7 @@ mount --bind "$checkout/build/test-var-tmp" /var/tmp
 
 # The checkout may lie below a folder that only root may enter. This namespace gets a way through.
 folder=
-for part in $([ "$user" = root ] || dirname "$checkout" | tr / ' '); do
+for part in $([ "$user${TARE_TEST_FOR_ALL_USERS:-}" = root ] || dirname "$checkout" | tr / ' '); do
   folder+=/$part
   if [ -d "$folder" ] && [ -z "$(find "$folder" -maxdepth 0 -perm -o+x)" ]; then
     mount -t tmpfs -o mode=755 tmpfs "$folder"

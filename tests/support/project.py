@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import pwd
+import re
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,13 @@ def wait_until(condition, what, seconds=180):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.05)
     return result
+
+
+def without_job_listing(output):
+    listing = (
+        r"(local)?(rule|checkpoint) | +\w[\w ()]*: (?!.*Remedy)(?<!Remedy: )(?=\S*$)|    (in|out)put: |    (reason|wildcards|resources): |\[|Select jobs|Execute |Finished |\d+ of \d+ |$"
+    )
+    return "\n".join(line for line in output.splitlines() if not re.match(listing, line))[-6000:]
 
 
 class Project:
@@ -98,7 +106,8 @@ class Project:
     def run(self, *argv, status=0, timeout=900):
         """Standard output and error together. `status` None takes any but 0."""
         done = subprocess.run(**self._call(argv), stdout=subprocess.PIPE, timeout=timeout)
-        assert done.returncode == status or (status is None and done.returncode), done.stdout
+        is_expected = done.returncode == status or (status is None and done.returncode)
+        assert is_expected, f"exit {done.returncode}:\n{without_job_listing(done.stdout)}"
         assert "Traceback" not in done.stdout, done.stdout
         return done.stdout
 

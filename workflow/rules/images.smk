@@ -69,3 +69,16 @@ rule prepare_input:
         ENVIRONMENT
     shell:
         job("prepare_input {wildcards.name}")
+
+
+rule images:
+    """Everything that needs the network, for where the compute nodes or a later call have none."""
+    input:
+        lambda wildcards: [file for image in queue.images.values() for file in image_files(image)],
+    log:
+        LOGS / "images.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        job("install_runtimes")

@@ -28,6 +28,7 @@ def run(
     cwd: Path | None = None,
     timeout: float = 1800,
     remedy: str = "",
+    stdin: str = "",
 ) -> str:
     """The standard output of a program that must succeed. `env` adds to ours."""
     words = [str(word) for word in argv]
@@ -37,7 +38,7 @@ def run(
             words,
             env={**os.environ, "LC_ALL": "C", **(env or {})},
             cwd=cwd,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             errors="replace",
@@ -46,7 +47,7 @@ def run(
     except OSError as error:
         raise TareError(f"{name} cannot be started: {error.strerror}.", remedy) from None
     try:
-        stdout, stderr = process.communicate(timeout=timeout)
+        stdout, stderr = process.communicate(stdin, timeout=timeout)
     except BaseException as error:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)

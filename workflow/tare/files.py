@@ -1,8 +1,9 @@
-"""Writing files so that a crash or a full disk leaves no half of one."""
+"""Writing files so that a crash or a full disk leaves no half of one, and hashing them."""
 
+import hashlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,3 +36,15 @@ def write_once(path: Path, text: str) -> bool:
 def replace_text(path: Path, text: str) -> None:
     with _draft(path, text) as draft:
         draft.replace(path)
+
+
+def hashes_of(paths: Iterable[Path]) -> dict[str, str]:
+    """SHA-256 of each file, and of every file in each folder by its name there."""
+    hashes = {}
+    for path in paths:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.is_file():
+                with file.open("rb") as content:
+                    name = str(file.relative_to(path if path.is_dir() else path.parent))
+                    hashes[name] = hashlib.file_digest(content, "sha256").hexdigest()
+    return hashes

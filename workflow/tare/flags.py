@@ -54,6 +54,26 @@ FLAGS: dict[str, tuple[str, str]] = {
         "Today's parser refuses a stored run, so its block is left out.",
         "Read the row's note; move the record out of results/raw to measure it anew.",
     ),
+    "no-shared-memory": (
+        "Ranks on one node do not share /dev/shm, process ids and user namespace.",
+        "Remove the runtime flags that isolate them, or expect slower transfers within a node.",
+    ),
+    "different-transport": (
+        "MPI named another transport in the container than natively.",
+        "Compare `mpi` in the record; pass the fabric's `devices` and `binds` in the site file.",
+    ),
+    "world-unverified": (
+        "The program has no MPI library that could be asked for the size of its world.",
+        "Check in its own output that all ranks worked together.",
+    ),
+    "ranks-apart": (
+        "Ranks without MPI began at different times, so their rates overstate the total.",
+        "Make the case longer, and keep the nodes' clocks in step.",
+    ),
+    "no-counters": (
+        "Counters were asked for, but perf is missing or this machine counts nothing.",
+        "Install perf, and lower kernel.perf_event_paranoid to 2 or less.",
+    ),
     # From the programs' output
     "maybe-cached": (
         "A read may have come from the page cache instead of the storage.",

@@ -123,6 +123,10 @@ class Benchmark(ABC):
         """How its MPI meets the launcher, as `srun --mpi` names it; `none` without MPI."""
         return "none"
 
+    def needs_shared_storage(self, workload: Workload) -> bool:
+        """Whether ranks on different nodes must see each other's files."""
+        return False
+
     def rounds(self, workload: Workload) -> int:
         """Pairs of runs in a block, unless the case says otherwise."""
         return 2 if self.needs(workload, NodeSize()).seconds < 30 else 1
@@ -136,11 +140,12 @@ class Benchmark(ABC):
         return {} if workload.inputs else None
 
     def prepare_input(
-        self, parameters: Parameters, setting: Setting, run: Callable[[Sequence[str]], str]
+        self, parameters: Parameters, setting: Setting, run: Callable[..., str]
     ) -> Sequence[str]:
         """Make the input in the current folder, once for all runs, and name its files.
 
-        The user's own files are there already.
+        The user's own files are there already. `run(argv, answer="")` runs a program of the
+        payload, with `answer` as its standard input.
         """
         return os.listdir()
 

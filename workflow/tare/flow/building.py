@@ -74,10 +74,14 @@ def prepare_input(comparison: Comparison) -> None:
     parameters, folder = case.benchmark.input_parameters(case.workload), case.input_folder
     assert parameters is not None and folder is not None
 
-    def run_in_payload(argv: Sequence[str]) -> str:
+    def run_in_payload(argv: Sequence[str], answer: str = "") -> str:
         variables = [f"{name}={value}" for name, value in environment.items()]
         enter = [str(image.prefix / "bin/tare-enter"), *variables, "--"]
-        return run([*enter, program_path(image, argv[0]), *argv[1:]], remedy=f"check {case.name}.")
+        return run(
+            [*enter, program_path(image, argv[0]), *argv[1:]],
+            stdin=answer + "\n",
+            remedy=f"check {case.name}.",
+        )
 
     folder = folder.absolute()
     folder.parent.mkdir(parents=True, exist_ok=True)

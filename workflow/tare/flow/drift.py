@@ -5,7 +5,7 @@ from contextlib import suppress
 from tare import machine
 from tare.commands import load_modules
 from tare.errors import TareError
-from tare.measure.site_state import Facts, SiteState, payload_facts
+from tare.measure.site_state import Facts, SiteState, input_facts, payload_facts
 from tare.study.plan import Plan
 
 
@@ -28,6 +28,8 @@ def seen_drift(plan: Plan) -> list[str]:
         return []
     facts = {t: v for comparison in plan.comparisons for t, v in payload_facts(comparison).items()}
     if plan.measure:
+        for case in {comparison.case for comparison in plan.comparisons}:
+            facts |= input_facts(case)
         facts |= (here := _facts_here(plan))
         if plan.site.uses_slurm:
             state.remember(here)

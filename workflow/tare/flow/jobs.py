@@ -74,6 +74,13 @@ def prepare_runtimes(call: Call, *runtimes: str) -> None:
 
 
 @_job
+def install_runtimes(call: Call) -> None:
+    load_modules(call.plan.site.modules)
+    for runtime in call.plan.runtimes.values():
+        runtime.on(call.plan.site).install()
+
+
+@_job
 def preflight(call: Call) -> None:
     measuring.preflight(call)
 

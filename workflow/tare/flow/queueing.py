@@ -87,12 +87,12 @@ class Queue:
         return [str(self.call.preflight), *self.first_wave(), *self._receipts(rest)]
 
     @cached_property
-    def _images(self) -> dict[str, Image]:
+    def images(self) -> dict[str, Image]:
         images = [trial_image(self.plan.site), *(c.image for c in self.plan.comparisons)]
         return {image.key: image for image in images}
 
     def image(self, key: str) -> Image:
-        return self._images[key]
+        return self.images[key]
 
     def case_with_input(self, name: str) -> Comparison:
         comparisons = self.plan.comparisons

@@ -1,6 +1,5 @@
 """Unpacks the user's own image, of whatever kind, so that it can be converted for every runtime."""
 
-import hashlib
 import re
 import shutil
 import tarfile
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from tare.commands import remove_tree, run
 from tare.errors import TareError
+from tare.files import hashes_of
 from tare.images import conda
 from tare.runtimes.apptainer import Apptainer
 from tare.runtimes.podman import PodmanRunc
@@ -18,11 +18,6 @@ _LOOPBACK_REGISTRY = r"docker://(localhost|127\.0\.0\.1)[:/]"
 _NOT_THE_IMAGES = (
     r"(APPTAINER|SINGULARITY|OPT|PS\d|PROMPT_).*|HOME|PWD|TERM|USER.*|LOGNAME|IFS|[UG]ID"
 )
-
-
-def _file_digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return "sha256:" + hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _skopeo(work: Path, *arguments: str) -> str:
@@ -69,7 +64,7 @@ def unpack_own_image(source: str, root: Path, work: Path, stage_folder: Path) ->
     elif not file.is_file():
         raise TareError(f"the image {source} does not exist.", f"give {_KINDS}.")
     else:
-        digest = _file_digest(file)
+        digest = "sha256:" + hashes_of([file])[file.name]
         if file.suffix in (".sif", ".def"):
             given, folder = str(file), file.parent
         elif re.search("containerfile|dockerfile", file.name, re.I):
@@ -86,7 +81,15 @@ def unpack_own_image(source: str, root: Path, work: Path, stage_folder: Path) ->
 def own_variables(root: Path, env_program: Path, stage_folder: Path) -> dict[str, str]:
     """The variables that the image sets. Removes Apptainer's additions, which held them."""
     apptainer = Apptainer(stage_folder)
-    asking = [*apptainer.isolated_exec(), "--cleanenv", "--pwd", "/", root, env_program, "-0"]
+    asking = [
+        *apptainer.isolated_exec(),
+        "--cleanenv",
+        "--pwd",
+        "/",
+        str(root),
+        str(env_program),
+        "-0",
+    ]
     entries = (
         entry.partition("=") for entry in run(asking, env=apptainer.environment()).split("\0")
     )

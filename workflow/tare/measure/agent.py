@@ -64,7 +64,8 @@ def _serve(node: Node) -> None:
 if __name__ == "__main__":
     stop_on_signals()
     try:
-        _serve(Node(*decode(sys.stdin.readline()), is_first=False))
+        comparison, token = decode(sys.stdin.readline())
+        _serve(Node(comparison, token, is_first=False))
     except (TareError, OSError) as failure:
         _answer(failure)
     except Interrupted:

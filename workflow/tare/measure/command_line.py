@@ -41,7 +41,10 @@ def program_path(image: Image, name: str, in_container: bool = False) -> str:
     supply = image.recipe.supply
     if os.path.isabs(name) or name.startswith("./"):
         return name
-    if supply is None or not (supply.has_native_side or in_container):
+    is_ours = (
+        os.path.basename(name).startswith("tare-") and name not in image.recipe.usual_executables
+    )
+    if supply is None or is_ours or not (supply.has_native_side or in_container):
         return str(image.prefix / name) if "/" in name else name
     base = os.path.basename(name)
     is_main = base in image.recipe.usual_executables
@@ -84,7 +87,8 @@ class CommandLines:
         if self.host_mpi:
             preloaded = filter(None, (self.host_mpi, variables.get("LD_PRELOAD")))
             variables["LD_PRELOAD"] = ":".join(preloaded)
-        return variables
+        # A benchmark takes a variable away by setting it to nothing.
+        return {name: value for name, value in variables.items() if value}
 
     def program(self, side: Side, name: str) -> str:
         return program_path(self.image, name, self.runtimes[side].is_container)

@@ -1,6 +1,5 @@
 """Measures one block: witness, warm-up, paired rounds, and then the record."""
 
-import hashlib
 import os
 import random
 import secrets
@@ -9,14 +8,15 @@ from typing import Any
 
 import tare
 from tare.errors import TareError
+from tare.files import hashes_of
 from tare.measure import record
 from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES, Side
 from tare.measure.inspection import inspect
 from tare.measure.sides import Sides
-from tare.measure.site_state import Facts, SiteState, facts_of
+from tare.measure.site_state import Facts, SiteState, facts_of, input_facts
 from tare.measure.timing import utc
-from tare.study.plan import Block, Case, Comparison
+from tare.study.plan import Block, Comparison
 
 _SCALING_GOVERNORS = ("powersave", "ondemand", "conservative")
 
@@ -35,16 +35,6 @@ def round_orders(block: Block) -> list[tuple[Side, Side]]:
         orders.append(forward if coin == position else backward)
     random.Random(f"{comparison.folder} block {block.number}").shuffle(orders)
     return orders
-
-
-def _input_hashes(case: Case) -> dict[str, str]:
-    hashes = {}
-    for file in sorted(case.input_folder.rglob("*")) if case.input_folder else []:
-        if file.is_file():
-            with file.open("rb") as content:
-                name = os.path.relpath(file, case.input_folder)
-                hashes[name] = hashlib.file_digest(content, "sha256").hexdigest()
-    return hashes
 
 
 def check_run(sides: Sides, run: dict[str, Any]) -> None:
@@ -77,16 +67,14 @@ def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, 
             "image_digest": image.digest(),
             "source_digest": image.supplied_sides.source_digest,
             "payload_pins": image.pins,
-            "inputs": _input_hashes(allocation.first.case),
+            "inputs": hashes_of([folder]) if (folder := allocation.first.case.input_folder) else {},
         },
     }
 
 
 def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
-    """For each node. What users bring is known by a name or version, so the site holds its bytes."""
-    case, software, brought = comparison.case, content["software"], {}
-    if case.inputs:
-        brought[f"input {case.input_folder and case.input_folder.name}"] = software["inputs"]
+    """For each node. A supplied program is known by its version, so the site holds its hash."""
+    case, software, brought = comparison.case, content["software"], input_facts(comparison.case)
     if case.supply:
         program = content["witness"]["native"][0]["program"]
         brought[f"program {comparison.image.recipe.name} {record.spec_id(case.supply.spec)}"] = {

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from tare import layout
 from tare.errors import TareError
-from tare.files import replace_text, write_once
+from tare.files import hashes_of, replace_text, write_once
 from tare.machine import NodeSize
-from tare.study.plan import Comparison
-from tare.study.site import Site
+from tare.measure.record import spec_id
+from tare.study.plan import Case, Comparison
+from tare.study.site import Site, expanded
 
 # Facts by topic: {"machine": {"kernel": ...}, "podman-crun": {"version": ...}}.
 Facts = Mapping[str, Mapping[str, str]]
@@ -29,6 +31,15 @@ def machine_facts(node: Mapping[str, Any]) -> dict[str, str]:
 
 def payload_facts(comparison: Comparison) -> Facts:
     return {f"payload {comparison.image.recipe.name}": {"pins": comparison.image.pins}}
+
+
+def input_facts(case: Case) -> dict[str, Mapping[str, str]]:
+    """The user's inputs are known by their names, so the site holds their hashes."""
+    facts: dict[str, Mapping[str, str]] = {}
+    for name, path in zip(case.workload.inputs, case.inputs, strict=True):
+        if hashes := hashes_of([expanded(path)]):
+            facts[f"input {name}"] = {"hash": spec_id(hashes)}
+    return facts
 
 
 def _mpi_facts(site: Site) -> dict[str, str]:
@@ -64,7 +75,7 @@ class SiteState:
         self.folder = layout.SITES / label
 
     def _fact_file(self, topic: str) -> Path:
-        return self.folder / "facts" / f"{topic.replace(' ', '-')}.json"
+        return self.folder / "facts" / f"{quote(topic.replace(' ', '-'), safe='')}.json"
 
     def stored(self, topic: str) -> dict[str, Any]:
         return _read(self._fact_file(topic))

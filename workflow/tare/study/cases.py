@@ -11,8 +11,8 @@ from tare.benchmarks.contract import Benchmark, Workload
 from tare.errors import TareError
 from tare.study.document import Document, KeyPath, normal_key
 from tare.study.plan import Case
-from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
-from tare.study.supplies import NotSupplied, Unsupplied, inputs_for, supply_for
+from tare.study.site import LAYER_STORAGE, Site
+from tare.study.supplies import NotSupplied, Unsupplied, inputs_for, storage_for, supply_for
 from tare.study.validation import (
     Schema,
     choose,
@@ -52,6 +52,8 @@ def _shown(value: Any, schema: Schema) -> str:
             return f"{value:g}s"
         case _, bool() | None:
             return "auto" if value is None else str(value).lower()
+        case _, list():
+            return " ".join(value)
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
@@ -126,27 +128,20 @@ class Entry:
         if values["storage"] == LAYER_STORAGE and "storage" not in keys:
             keys.append("storage")
         if not values["name"]:
+            # What cannot be swept may still tell two cases apart.
+            keys += [key for key in ("command", "inputs") if values.get(key)]
             keys += [key for key in ("rounds", "counters") if values[key]]
         shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
         return " ".join([*(values["name"] or self.benchmark.name).split(), *shown])
-
-    def _storage(self, given: str, site: Site) -> str:
-        layer = [LAYER_STORAGE] if self.benchmark.uses_storage else []
-        choices = [LOCAL_STORAGE, *layer, *site.storages]
-        try:
-            return choose(self.document, (*self.path, "storage"), given, choices, "storage")
-        except TareError as error:
-            remedy = f"{error.remedy} Add others under `storages` in the site file."
-            raise TareError(error.cause, remedy) from None
 
     def cases(self, site: Site, margin: float) -> Iterator[Case | Unsupplied]:
         for point in itertools.product(*self._axes.values()):
             swept = dict(zip(self._axes, point, strict=True))
             values = with_defaults({**self.given, **swept}, self.schema)
-            values["storage"] = self._storage(values["storage"], site)
             if self.is_smoke:
                 values = self._shrunk(values, site)
             try:
+                values["storage"] = storage_for(self.benchmark, values["storage"], site)
                 supply = supply_for(self.benchmark, values["program"], site)
                 inputs = inputs_for([values.get("input"), *values.get("inputs", ())], site)
             except NotSupplied as lack:

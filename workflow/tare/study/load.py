@@ -75,6 +75,12 @@ def _mismatch(case: Case, runtime: RuntimeChoice, site: Site) -> TareError | Non
         return TareError(
             f"{runtime.name} {lack}.", "give this case a list of `runtimes` without it."
         )
+    is_spread = case.workload.nodes > 1 and case.benchmark.needs_shared_storage(case.workload)
+    if is_spread and not site.is_shared(case.storage):
+        return TareError(
+            "on several nodes, this case needs a storage that they share.",
+            "name one of the site file's `storages` as its `storage`.",
+        )
     if case.uses_host_mpi and not site.mpi.host_library:
         return TareError("the site names no MPI.", "set `mpi: host_library` in the site file.")
     if case.counters and case.is_launched:

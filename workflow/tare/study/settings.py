@@ -49,13 +49,15 @@ def add_variants(
 def read_programs(document: Document, programs: Mapping[str, Any]) -> dict[str, Supply]:
     supplies = {}
     for name, given in programs.items():
-        values = {key: tuple(v) if isinstance(v, list) else v for key, v in given.items()}
+        values: dict[str, Any] = {
+            key: tuple(v) if isinstance(v, list) else v for key, v in given.items()
+        }
         supply = supplies[name] = Supply(name, **values)
         if not (supply.has_native_side or supply.image) or (supply.conda and supply.is_on_host):
             raise document.error(
                 ("programs", name),
                 "it is not clear where this program comes from.",
-                "give `prefix` or `module`, or else `conda`; add `image` for a container of your own.",
+                "give `prefix` or `module`, or else `conda`; add `image` for your own container.",
             )
     return supplies
 

@@ -1,4 +1,4 @@
-"""Matches what a case needs from the site, a program or an input, with what the site has."""
+"""Matches what a case needs from the site, programs, inputs and storages, with what it has."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from pathlib import Path
 from tare.benchmarks.contract import Benchmark
 from tare.errors import TareError, nearest_choice
 from tare.images.supply import Supply
-from tare.study.site import Site
+from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
 
 
 class NotSupplied(TareError):
@@ -40,6 +40,17 @@ def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | 
             "add its `prefix`, `module` or `conda`.",
         )
     return supply
+
+
+def storage_for(benchmark: Benchmark, named: str, site: Site) -> str:
+    layer = [LAYER_STORAGE] if benchmark.uses_storage else []
+    choices = {name.lower(): name for name in (LOCAL_STORAGE, *layer, *site.storages)}
+    if named.lower() not in choices:
+        raise NotSupplied(
+            f"unknown storage '{named}'.",
+            "add it under `storages` in the site file." + _others(named, choices.values()),
+        )
+    return choices[named.lower()]
 
 
 def inputs_for(given: Iterable[str | None], site: Site) -> dict[str, str]:

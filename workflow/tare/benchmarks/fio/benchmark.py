@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.fio.parser import PARSER
+from tare.benchmarks.fio.ranks import combine_ranks
 from tare.benchmarks.parsing import ParsedRun
 from tare.errors import TareError
 from tare.images.recipe import Recipe
@@ -28,6 +29,7 @@ class Fio(Benchmark):
     recipe = Recipe("fio", environment="fio")
     parser = PARSER
     threaded = True
+    multi_rank = True
     uses_storage = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "operation": {"enum": [*_TRANSFERS, *_FILE_OPERATIONS], "default": "write"},
@@ -107,19 +109,27 @@ class Fio(Benchmark):
                 "end_fsync": 1,
                 "invalidate": 1,
             }
-        return Command(
-            [
-                *("bin/fio", "--output-format=json", "--eta=never", "--alloc-size=131072"),
-                "--name=tare",
-                *(f"--{option}={value}" for option, value in options.items()),
-            ]
-        )
+        argv = [
+            *("bin/fio", "--output-format=json", "--eta=never", "--alloc-size=131072"),
+            "--name=tare",
+            *(f"--{option}={value}" for option, value in options.items()),
+        ]
+        if workload.ranks == 1:
+            return Command(argv)
+        reports = ["rank-*/report.json"]
+        return Command([*argv, "--output=report.json"], outputs=reports, ranks_apart=True)
 
     def expected_settings(self, workload: Workload) -> Mapping[str, int]:
-        return {"numjobs": workload.threads}
+        return {"numjobs": workload.threads, "ranks": workload.ranks}
 
     def read(self, workload: Workload, run: Run) -> ParsedRun:
-        parsed = super().read(workload, run)
+        if workload.ranks == 1:
+            parsed = super().read(workload, run)
+        elif reports := list(run["files"].values()):
+            ranks = [Benchmark.read(self, workload, {"files": {"": text}}) for text in reports]
+            parsed = combine_ranks(ranks, reports)
+        else:
+            return ParsedRun(error="no rank left a report")
         # There is one job, so its name adds nothing.
         return replace(parsed, readings=[replace(each, point="") for each in parsed.readings])
 

@@ -1,0 +1,65 @@
+"""Ranks across two nodes under srun, one container each."""
+
+import pytest
+
+RUNTIMES = ["apptainer", "podman-runc", "charliecloud"]
+TABLE = "results/test/tables/overhead.tsv"
+OSU = {"benchmark": "osu", "name": "osu", "max_size": "64k", "iterations": 10, "rounds": 1}
+# The nodes are joined by a virtual Ethernet.
+FABRIC = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "OMPI_MCA_pml": "ob1"}
+
+
+def hosts(record, side="runtime"):
+    return [rank["host"] for rank in record["witness"][side]]
+
+
+@pytest.mark.parametrize("user", ["root", "tare-test"])
+def test_osu_and_hpcc_on_two_nodes(on_cluster, user):
+    project = on_cluster(user)
+    hpcc = {"benchmark": "hpcc", "name": "hpcc", "nodes": 2, "order": 300, "block": 50}
+    hpcc_runtimes = ["podman-runc"] if user == "root" else ["podman-runc", "apptainer"]
+    project.study(
+        {**OSU, "nodes": 2}, {**hpcc, "rounds": 1, "runtimes": hpcc_runtimes}, runtimes=RUNTIMES
+    )
+    project.site(mpi={"variables": FABRIC})
+    project.measure(TABLE)
+
+    assert len(project.records()) == len(RUNTIMES) + len(hpcc_runtimes)
+    for record in project.records():
+        assert hosts(record) == hosts(record, "native") == record["allocation"]["hosts"]
+        assert sorted(hosts(record)) == ["n1", "n2"]
+        assert record["mpi"]["runtime"]["size"] == 2
+        assert "tcp" in " ".join(record["mpi"]["runtime"]["transport"])
+        assert "different-transport" not in record["flags"]
+        timed = next(run for run in record["runs"] if run["role"] == "timed")
+        assert set(timed["usage"]) == {"n1", "n2"}
+    rows = project.table()
+    sizes = [r["point"] for r in rows if (r["metric"], r["runtime"]) == ("latency", "apptainer")]
+    assert sizes == [f"size={2**power}" for power in range(17)]
+    assert {"HPL_Tflops", "StarDGEMM_Gflops", "wall_time"} <= {row["metric"] for row in rows}
+
+
+def test_two_ranks_on_one_node_share_memory(on_cluster, cluster):
+    project = on_cluster("tare-test")
+    cluster.give_each_node_a_cpu(own=False)
+    project.study({**OSU, "ranks_per_node": 2}, runtimes=RUNTIMES)
+    project.site(mpi={"variables": FABRIC})
+    project.measure(TABLE)
+
+    assert len(project.records()) == len(RUNTIMES)
+    for record in project.records():
+        first, second = record["witness"]["runtime"]
+        assert first["host"] == second["host"]
+        assert first["status.Cpus_allowed_list"] != second["status.Cpus_allowed_list"]
+        assert "no-shared-memory" not in record["flags"]
+
+
+def test_unwired_pmi_fails_the_block_with_cause_and_remedy(on_cluster):
+    project = on_cluster()
+    project.study({**OSU, "nodes": 2}, runtimes=["charliecloud"])
+    project.site(mpi={"pmi": "pmix", "variables": FABRIC})
+    output = project.measure(TABLE, status=1)
+
+    assert "the 2 ranks think that they are 0 of 1" in output
+    assert "MPICH and MVAPICH need pmi2" in output
+    assert not project.records()

@@ -1,0 +1,135 @@
+"""The user's own application, described in YAML alone."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
+from tare.benchmarks.parsing import Metric, ParsedRun, Reading
+from tare.errors import TareError
+from tare.images.recipe import Recipe
+from tare.machine import NodeSize
+from tare.units import GIB
+
+_WALL_TIME = "wall_time"
+_METRIC = {
+    "type": "object",
+    "required": ["name", "pattern"],
+    "additionalProperties": False,
+    "properties": {
+        "name": {"type": "string"},
+        "pattern": {"type": "string"},
+        "file": {"type": "string", "default": ""},
+        "unit": {"type": "string", "default": ""},
+        "better": {"enum": ["lower", "higher"], "default": "lower"},
+    },
+}
+_VARIABLES = {
+    "type": "object",
+    "propertyNames": {"format": "variable"},
+    "additionalProperties": {"type": "string"},
+}
+
+
+def _filled(text: str, workload: Workload) -> str:
+    """Only these three names are replaced, so that other braces stay as they are."""
+    values = {"threads": workload.threads, "ranks": workload.ranks, **workload.parameters}
+    return re.sub(r"\{(threads|ranks|value)\}", lambda match: str(values[match[1]]), text)
+
+
+def _reading(metric: Mapping[str, str], run: Run) -> Reading | str:
+    """The last match counts, since programs print their result after their progress."""
+    file = metric["file"]
+    text = run["files"].get(file) if file else f"{run['stdout']}\n{run['stderr']}"
+    if text is None:
+        return f"it left no file {file}"
+    matches = re.findall(metric["pattern"], text, re.M)
+    if not matches:
+        return f"nothing in {file or 'its output'} matches the pattern of '{metric['name']}'"
+    try:
+        # Fortran writes its exponents with a D.
+        value = float(re.sub("(?<=[0-9.])[dD](?=[-+0-9])", "e", matches[-1]))
+    except ValueError:
+        value = math.nan
+    if not (math.isfinite(value) and value > 0):
+        return f"'{metric['name']}' is '{matches[-1]}', not a number above zero"
+    described = Metric(metric["name"], "higher" if metric["better"] == "higher" else "lower")
+    return Reading(described, value, metric["unit"], text=matches[-1])
+
+
+class OwnCommand(Benchmark):
+    name = "command"
+    recipe = Recipe("command")
+    threaded = True
+    multi_rank = True
+    takes_input = True
+    parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "command": {"format": "words", "sweep": False, "default": []},
+        "warm_up": {"format": "words", "sweep": False, "default": [], "identifies": False},
+        "value": {"type": "string", "default": None},
+        "variables": {**_VARIABLES, "sweep": False, "default": {}},
+        "pmi": {"enum": ["none", "pmi2", "pmix"], "sweep": False, "default": None},
+        "metrics": {
+            "type": "array",
+            "items": _METRIC,
+            "sweep": False,
+            "default": [],
+            "identifies": False,
+        },
+    }
+
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        return tuple(word for word in workload.parameters["command"][:1] if "/" not in word)
+
+    def pmi(self, workload: Workload) -> str:
+        return str(workload.parameters["pmi"] or ("pmix" if workload.ranks > 1 else "none"))
+
+    def primary(self, workload: Workload) -> str:
+        return str(next((m["name"] for m in workload.parameters["metrics"]), _WALL_TIME))
+
+    def check(self, workload: Workload) -> None:
+        parameters = workload.parameters
+        if not parameters["command"]:
+            raise TareError("'command' is missing.", "add `command:` with the program to run.")
+        if parameters["command"][0].startswith("/"):
+            raise TareError(
+                "a container cannot see a program of the host by its full path.",
+                "give its name alone, and its folder as a `prefix` under `programs`.",
+            )
+        if any("{value}" in word for word in parameters["command"]) and not parameters["value"]:
+            raise TareError("the command holds {value}.", "give `value`, or a list of them.")
+        names = [_WALL_TIME, *(metric["name"] for metric in parameters["metrics"])]
+        if len(set(names)) < len(names):
+            raise TareError("two metrics have one name.", f"rename one; {_WALL_TIME} is built in.")
+        for metric in parameters["metrics"]:
+            remedy = r"put one pair of brackets round the number, as in 'took ([\d.]+) s'."
+            try:
+                groups = re.compile(metric["pattern"]).groups
+            except re.error as error:
+                raise TareError(f"the pattern of '{metric['name']}': {error}.", remedy) from None
+            if groups != 1:
+                raise TareError(f"the pattern of '{metric['name']}' has {groups} groups.", remedy)
+
+    def needs(self, workload: Workload, node: NodeSize) -> Needs:
+        return Needs(seconds=20, memory=GIB * workload.ranks_per_node)
+
+    def command(self, workload: Workload, setting: Setting) -> Command:
+        parameters = workload.parameters
+        words = (setting.warm_up and parameters["warm_up"]) or parameters["command"]
+        return Command(
+            [_filled(word, workload) for word in words],
+            environment={k: _filled(v, workload) for k, v in parameters["variables"].items()},
+            outputs=[metric["file"] for metric in parameters["metrics"] if metric["file"]],
+        )
+
+    def read(self, workload: Workload, run: Run) -> ParsedRun:
+        readings = [Reading(Metric(_WALL_TIME), run["wall_ns"] / 1e9, "s")]
+        for metric in workload.parameters["metrics"]:
+            if isinstance(reading := _reading(metric, run), str):
+                return ParsedRun(error=reading)
+            readings.append(reading)
+        return ParsedRun(readings)
+
+
+BENCHMARK = OwnCommand()

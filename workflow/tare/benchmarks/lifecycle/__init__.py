@@ -1,0 +1,1 @@
+"""Start, stop, memory and image size, with many containers alive."""
