@@ -1,6 +1,7 @@
 import os
 
 import pytest
+
 from support.cluster import Cluster, ClusterProject
 from support.project import need, need_programs
 

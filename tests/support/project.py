@@ -45,9 +45,9 @@ def wait_until(condition, what, seconds=180):
 
 
 def without_job_listing(output):
-    listing = (
-        r"(local)?(rule|checkpoint) | +\w[\w ()]*: (?!.*Remedy)(?<!Remedy: )(?=\S*$)|    (in|out)put: |    (reason|wildcards|resources): |\[|Select jobs|Execute |Finished |\d+ of \d+ |$"
-    )
+    keys = r"    (input|output|log|jobid|reason|wildcards|resources|priority|threads): "
+    listing = rf"(local)?(rule|checkpoint) |{keys}|\[|$"
+    listing += r"|Select jobs|Execute |Finished |\d+ of \d+ "
     return "\n".join(line for line in output.splitlines() if not re.match(listing, line))[-6000:]
 
 
