@@ -25,7 +25,6 @@ def _print_features(engines: Mapping[str, Mapping[str, str]]) -> None:
         return
     features = next(iter(engines.values()))
     rows = ([name, *(engine[name] for engine in engines.values())] for name in features)
-    print()
     print_columns(["Feature", *engines], rows, text=1)
     print("The first three rows are from this trial; the others say what the engine's help names.")
     print("?: cannot be told, since root ran the trial, it failed, or a help command crashed.")
