@@ -27,9 +27,10 @@ from tare.benchmarks.contract import Workload
 from tare.errors import TareError
 from tare.flow.building import ensure_image
 from tare.images.recipe import Image
+from tare.measure.allocation import Allocation
+from tare.measure.command_line import SIDES
 from tare.measure.driver import measure_block
-from tare.measure.node import Node
-from tare.measure.sides import SIDES, Sides
+from tare.measure.sides import Sides
 from tare.runtimes.contract import Launch, Runtime
 from tare.runtimes.native import Control
 from tare.study.plan import Case, Comparison
@@ -71,12 +72,11 @@ def paired_trial(comparison: Comparison) -> pd.DataFrame:
 
 def back_to_back_trial(comparison: Comparison) -> pd.DataFrame:
     """As many runs as in a paired trial, but all of one side first, and each an observation."""
-    token, case = secrets.token_hex(6), comparison.case
-    node = Node(comparison, token)
+    allocation, case = Allocation(comparison, secrets.token_hex(6)), comparison.case
     rows: list[dict[str, Any]] = []
-    with node.held():
-        node.set_up()
-        sides = Sides(node, token)
+    with allocation.held():
+        allocation.on_each("set_up")
+        sides = Sides(allocation, allocation.on_each("facts"))
         command = case.benchmark.command(sides.workload, sides.setting)
         for side in SIDES:
             sides.run(side, command, "warm-up")

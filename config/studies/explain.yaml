@@ -9,6 +9,6 @@ variants:
 cases:
   - benchmark: syscalls
     name: syscalls
-    iterations: 5 000 000
+    iterations: 1 000 000
     runtimes: [podman-runc, podman-quota]
     explain: true

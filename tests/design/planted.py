@@ -29,12 +29,15 @@ def comparisons(**settings):
     return {c.runtime.name if is_one_case else (c.case.name, c.runtime.name): c for c in found}
 
 
-def plant_block(block, ratio, *, seen=None, seconds=60, kernel="6.1", version="1.0", day="01-01"):
+def plant_block(
+    block, ratio, *, seen=None, flags=(), seconds=60, kernel="6.1", version="1.0", day="01-01"
+):
     comparison = block.comparison
     started = datetime.fromisoformat(f"2026-{day}").replace(tzinfo=UTC)
     started += timedelta(seconds=next(_ticks))
     runs = [
         {"side": side, "role": "timed", "round": 1, "stdout": f"1000 iterations in {ns} ns"}
+        | {"command": [comparison.runtime.base, *(flags or comparison.runtime.flags)]}
         for side, ns in (("native", 10**9), ("runtime", round(ratio * 10**9)))
     ]
     node = {"cpu": "Test CPU", "architecture": "x86_64", "kernel": kernel, "privilege": "root"}

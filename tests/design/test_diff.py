@@ -72,6 +72,14 @@ def test_changed_versions_flags_and_witness_are_shown(old, tare):
     ]
 
 
+def test_an_upgraded_program_is_still_the_same_case(here, tare):
+    for site, version, overhead in (("old", "1", 0), ("new", "2", 20)):
+        programs = {"syscalls": {"prefix": "/opt/loop", "version": version}}
+        here.study(LOOP, runtimes=["podman-crun"], blocks=6, programs=programs)
+        plant(on(site), overhead)
+    assert ": program: " in tare("diff", "old", "new", status=1)
+
+
 def test_two_dates_of_one_site(old, tare):
     for block in comparisons(site="old", blocks=12)["podman-crun"].blocks[6:]:
         plant_block(block, 1.3 + block.number / 1000, day="09-30")

@@ -11,6 +11,7 @@ from tare.errors import TareError
 from tare.flow.explaining import write_explanation
 from tare.flow.progress import Progress
 from tare.flow.tabulating import tabulate
+from tare.measure.site_state import SiteState
 from tare.present.explanation import explanation_html, explanation_text
 from tare.study.load import load_plan
 
@@ -117,6 +118,27 @@ def test_an_arm_that_did_not_change_its_thing_explains_nothing(podman):
     assert (rows["seccomp"]["verdict"], rows["seccomp"]["cure"]) == ("unconfirmed", "")
     assert rows["unexplained"]["overhead_pct"] == pytest.approx(30, abs=0.01)
     assert "the witness did not see seccomp change" in explanation_text(TABLE)
+
+
+@pytest.mark.parametrize(("ran_with", "verdict"), [((), "costs"), (["--cpus=1"], "unconfirmed")])
+def test_a_flag_must_be_gone_from_the_recorded_command(here, ran_with, verdict):
+    variants = {"v": {"runtime": "docker", "flags": "--cpus=1"}}
+    here.study(LOOP, runtimes=["v"], blocks=5, variants=variants)
+    plant(comparisons()["v"], 30)
+    plant(comparisons()["v+drop-cpus"], 0, flags=ran_with)
+    assert explained()["flag --cpus=1"]["verdict"] == verdict
+
+
+def test_an_arm_that_cannot_run_is_reported_with_its_cause(here):
+    here.study(LOOP, runtimes=["charliecloud"], blocks=5, skip_unavailable=True)
+    plant(comparisons()["charliecloud"], 30)
+    trial = {"works": False, "cause": "the CPU has no such control", "remedy": ""}
+    SiteState("local").store_preflight("native-ssbd", trial)
+    rows = explained()
+
+    assert rows["the SSBD mitigation alone"]["verdict"] == "not-measured"
+    assert rows["unexplained"]["verdict"] == "costs"
+    assert "The CPU has no such control" in explanation_text(TABLE)
 
 
 def test_too_few_blocks_claim_nothing(here):

@@ -39,6 +39,8 @@ class ArmEvidence:
     is_present: bool = True
     # Two arms that change one of these measure the same cost.
     changes: frozenset[str] = frozenset()
+    # Why it cannot run on the site.
+    obstacle: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator
         row = rows[arm.key].get(_metric_key(total))
         if row is None or not row["n"]:
             why = next((each["note"] for each in rows[arm.key].values() if each["note"]), "")
-            yield part | {"verdict": "not-measured", "note": why}
+            yield part | {"verdict": "not-measured", "note": arm.obstacle or why}
             continue
         part["evidence"] = arm.evidence
         if not arm.is_confirmed:

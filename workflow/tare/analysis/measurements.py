@@ -30,8 +30,13 @@ class ComparisonRecords:
 def readings_of(case: Case, stored: record.Record, pilot: Sequence[int]) -> list[_Row] | str:
     """A record's rows, or why today's parser refuses one of its runs."""
     benchmark = case.benchmark
-    # A parameter added since the record was made was at its default then.
-    parameters = {**case.workload.parameters, **stored["workload"]["parameters"]}
+    # A parameter added since the record was made was at its default then. One that is no part
+    # of the id says how to read the output, which today's study decides.
+    parameters = {**case.workload.parameters} | {
+        name: value
+        for name, value in stored["workload"]["parameters"].items()
+        if benchmark.parameters.get(name, {}).get("identifies", True)
+    }
     workload = Workload(**{**stored["workload"], "parameters": parameters})
     primary, rows = benchmark.primary(workload), []
     for run in (run for run in stored["runs"] if run["role"] == "timed"):

@@ -79,14 +79,17 @@ def run(args: argparse.Namespace) -> int:
     from tare.analysis.changes import REGRESSION, change_table
     from tare.analysis.tables import format_table
     from tare.analysis.verdicts import DEFAULT_MARGIN_PCT
-    from tare.flow.snapshots import changed_settings, overheads, read_snapshot, recorded_cases
+    from tare.flow import snapshots as sites
     from tare.present import changes
 
-    snapshots = first, second = [read_snapshot(args.first), read_snapshot(args.second)]
+    snapshots = first, second = [sites.read_snapshot(args.first), sites.read_snapshot(args.second)]
     _refuse_overlap(first, second)
+    sites.follow_upgrades(first, second)
     margin = args.margin or DEFAULT_MARGIN_PCT
-    cases = _narrow_to_study(args, snapshots) if args.study else recorded_cases(snapshots, margin)
-    table = change_table(*(overheads(snapshot, cases, margin) for snapshot in snapshots))
+    cases = (
+        _narrow_to_study(args, snapshots) if args.study else sites.recorded_cases(snapshots, margin)
+    )
+    table = change_table(*(sites.overheads(snapshot, cases, margin) for snapshot in snapshots))
     for snapshot in snapshots:
         for note in dict.fromkeys(snapshot.notes):
             print(f"tare: {snapshot.name}: {note}", file=sys.stderr)
@@ -96,7 +99,7 @@ def run(args: argparse.Namespace) -> int:
             "measure one study on both sites.",
         )
 
-    rows, settings = table.to_dict("records"), changed_settings(first, second)
+    rows, settings = table.to_dict("records"), sites.changed_settings(first, second)
     if args.junit:
         _write(args.junit, changes.junit(f"tare diff {first.name} {second.name}", rows, settings))
     if args.tsv:

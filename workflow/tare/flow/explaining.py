@@ -10,6 +10,7 @@ from tare.errors import TareError
 from tare.flow.call import Call
 from tare.flow.progress import ComparisonProgress
 from tare.measure import record, traits
+from tare.measure.site_state import SiteState
 from tare.study.arms import Arm, arms_by_comparison
 from tare.study.plan import Comparison, Plan
 
@@ -37,6 +38,14 @@ def _all_have(trait: str, records: _Records) -> bool:
     return all(trait in traits.traits_of(stored) for stored in records)
 
 
+def _command_line(stored: record.Record) -> str:
+    return next(" ".join(run["command"]) for run in stored["runs"] if run["side"] == "runtime")
+
+
+def _obstacle(comparison: Comparison) -> str:
+    return str(SiteState(comparison.site.label).preflight(comparison.runtime.name).get("cause", ""))
+
+
 def _evidence(arm: Arm, explained: _Records) -> ArmEvidence:
     factor, records = arm.factor, _records(arm.comparison)
     before, after = {} if factor.is_alone else traits.seen_in(explained), traits.seen_in(records)
@@ -44,9 +53,11 @@ def _evidence(arm: Arm, explained: _Records) -> ArmEvidence:
     others = ", ".join(name for name in changes if name != factor.trait)
     is_present = not factor.is_alone or _all_have(factor.trait, explained)
     if not factor.trait:
-        # No process can see a quota, or what lies under an overlay, from what the witness reads.
-        is_confirmed = True
-        evidence = f"by its command line; the witness saw {others or 'nothing'} change"
+        # The witness sees neither a quota nor what lies under an overlay.
+        counts = [[_command_line(r).count(factor.words) for r in rs] for rs in (explained, records)]
+        is_confirmed = min(counts[0], default=0) > max(counts[1], default=0)
+        evidence = f"the recorded command lines {'show' if is_confirmed else 'do not show'} it gone"
+        evidence += f"; the witness saw {others or 'nothing'} change"
     else:
         is_confirmed = (
             _all_have(factor.trait, records)
@@ -60,6 +71,7 @@ def _evidence(arm: Arm, explained: _Records) -> ArmEvidence:
         _key(arm.comparison),
         *(factor.title, factor.is_alone, factor.cure, evidence, is_confirmed, is_present),
         changes=frozenset(_CAUSES.intersection(changes)),
+        obstacle="" if records else _obstacle(arm.comparison),
     )
 
 

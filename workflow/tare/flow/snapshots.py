@@ -1,5 +1,6 @@
 """A site's records, or those of some dates, as `tare diff` compares them. Needs no study."""
 
+import json
 import re
 import shlex
 from collections import defaultdict
@@ -35,6 +36,15 @@ class Snapshot:
 
     def ids(self) -> set[str]:
         return {stored["id"] for records in self.paired.values() for stored in records}
+
+
+def _key(stored: record.Record, *ignored: str) -> Key:
+    case = {k: v for k, v in stored["spec"].items() if k not in ("runtime", "block", *ignored)}
+    return record.spec_id(case), stored["spec"]["runtime"]["name"]
+
+
+def _newest(records: list[record.Record]) -> record.Record:
+    return max(records, key=lambda stored: stored["started"])
 
 
 def _dates(text: str) -> tuple[str, str]:
@@ -73,10 +83,9 @@ def read_snapshot(name: str) -> Snapshot:
             continue
         stored = record.load(path)
         if first <= stored["started"] and stored["started"][: len(last)] <= last:
-            case = {k: v for k, v in stored["spec"].items() if k not in ("runtime", "block")}
-            found[record.spec_id(case), stored["spec"]["runtime"]["name"]].append(stored)
+            found[_key(stored)].append(stored)
     for key, records in found.items():
-        newest = max(records, key=lambda stored: stored["started"])
+        newest = _newest(records)
         snapshot.paired[key] = [
             each for each in records if each["spec"]["runtime"] == newest["spec"]["runtime"]
         ]
@@ -88,11 +97,28 @@ def read_snapshot(name: str) -> Snapshot:
     return snapshot
 
 
+def follow_upgrades(first: Snapshot, second: Snapshot) -> None:
+    """Match cases that differ only in their supplied program, where that leaves no doubt."""
+
+    def unmatched(own: Snapshot, other: Snapshot) -> dict[Key, list[Key]]:
+        keys = defaultdict(list)
+        for key, records in own.paired.items():
+            if key not in other.paired:
+                keys[_key(records[0], "program")].append(key)
+        return keys
+
+    before, after = unmatched(first, second), unmatched(second, first)
+    for work, old in before.items():
+        if len(old) == len(new := after.get(work, [])) == 1:
+            first.paired[new[0]] = first.paired.pop(old[0])
+
+
 def recorded_cases(snapshots: list[Snapshot], margin: float) -> dict[str, Case]:
     """By id, under the name in the last snapshot. Names that two cases have had get the id."""
     cases = {}
     for snapshot in snapshots:
-        for (case_id, _), (stored, *_) in snapshot.paired.items():
+        for (case_id, _), records in snapshot.paired.items():
+            stored = _newest(records)
             if (benchmark := stored["spec"]["benchmark"]) not in benchmark_names():
                 snapshot.notes.append(f"left out the records of the unknown benchmark {benchmark}.")
                 continue
@@ -137,6 +163,11 @@ def _settings_in(stored: record.Record) -> Iterator[tuple[str, object]]:
     yield "tare", software["tare"]
     yield f"{stored['spec']['benchmark']}: pins", software["payload_pins"]
     yield f"{stored['case']}: threads", stored["workload"]["threads"]
+    yield f"{stored['case']}: program", json.dumps(stored["spec"].get("program", "the payload's"))
+    yield f"{stored['case']}: supplied image", software.get("source_digest") or "none"
+    if world := stored.get("mpi", {}).get("runtime"):
+        yield f"{stored['case']}: MPI", world["library"]
+        yield f"{stored['case']}: transport under {runtime['name']}", ", ".join(world["transport"])
     yield f"{runtime['name']}: version", software["runtime_version"]
     yield f"{runtime['name']}: base", runtime.get("base", runtime["name"])
     yield f"{runtime['name']}: flags", shlex.join(runtime.get("flags", ())) or "none"

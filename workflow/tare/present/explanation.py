@@ -17,7 +17,7 @@ _INTRODUCTION = (
     "What each factor accounts for [95% interval]. A factor is measured by running without it, "
     "or natively with it alone."
 )
-_NOTHING = "Nothing to explain: no case with `explain: true` has a container runtime."
+_NOTHING = "Nothing to explain: no case with `explain: true` ran in a container."
 _VERDICTS = {
     "absent": "not in this runtime",
     "not-measured": "not measured",

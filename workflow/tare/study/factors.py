@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from os.path import normpath
 
 from tare.measure import traits
 from tare.study.site import RuntimeChoice
@@ -26,12 +27,14 @@ _UNPACKED = {
 @dataclass(frozen=True)
 class Factor:
     title: str
-    # What the witness must see. Without one, the recorded command line is the only evidence.
+    # What the witness must see change.
     trait: str = ""
     # What a user does to be rid of it.
     cure: str = ""
     # Whether the arm is native with this factor, rather than the runtime without it.
     is_alone: bool = False
+    # For what no witness can see: the text that the arm's recorded command line must have lost.
+    words: str = ""
 
 
 OWN_LAYER = Factor("own layer", traits.WORKING_FOLDER, "bind a folder (leave out `storage: layer`)")
@@ -67,9 +70,11 @@ def _without_own_choices(runtime: RuntimeChoice) -> _Arms:
         name = _arm_name(runtime, f"drop-{word}{suffix}")
         rest = tuple(w for other in options if other is not option for w in other)
         shown = shlex.join(option)
-        yield Factor(f"flag {shown}", cure=f"drop {shown}"), replace(runtime, name=name, flags=rest)
+        factor = Factor(f"flag {shown}", cure=f"drop {shown}", words=" ".join(option))
+        yield factor, replace(runtime, name=name, flags=rest)
     if runtime.binary:
-        factor = Factor(f"program {runtime.binary}", cure=f"use {runtime.kind.program_name}")
+        cure = f"use the usual {runtime.kind.program_name or 'program'}"
+        factor = Factor(f"program {runtime.binary}", cure=cure, words=normpath(runtime.binary))
         yield factor, replace(runtime, name=_arm_name(runtime, "usual-program"), binary="")
 
 
@@ -86,7 +91,8 @@ def _without_defaults(runtime: RuntimeChoice) -> _Arms:
         factor = Factor("own network", traits.NETWORK_NAMESPACE, f"add {_HOST_NETWORK}")
         yield factor, with_flag("host-network", _HOST_NETWORK)
     if base := _UNPACKED.get(runtime.base):
-        factor = Factor("packed image", cure=f"run from a directory, as {base} does")
+        cure, staged = f"run from a directory, as {base} does", f"/images/{runtime.kind.staged_as}-"
+        factor = Factor("packed image", cure=cure, words=staged)
         yield factor, replace(runtime, name=_arm_name(runtime, "unpacked"), base=base)
 
 
