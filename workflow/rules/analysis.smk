@@ -1,11 +1,12 @@
 rule measurements:
     input:
         needed_receipts,
-        source_files("benchmarks/**/*.py", "analysis/measurements.py", "ingest/log_*.py"),
+        source_files(*READING_SOURCES),
     output:
         measurements=STUDY / "tables/measurements.tsv",
         comparisons=STUDY / "tables/comparisons.tsv",
         stamp=STUDY / "tables/.sources",
+        history=[STUDY / f"tables/{name}.tsv" for name in ("runs", "usage", "provenance")],
     log:
         LOGS / "measurements/{study}.log",
     localrule: True
@@ -20,7 +21,12 @@ rule overhead:
         source_files("analysis/*.py"),
         tables=rules.measurements.output[:2],
     output:
-        STUDY / "tables/overhead.tsv",
+        report(
+            STUDY / "tables/overhead.tsv",
+            caption="../report/overhead.rst",
+            category="Tables",
+            labels={"table": "overhead"},
+        ),
     log:
         LOGS / "overhead/{study}.log",
     localrule: True
@@ -32,18 +38,5 @@ rule overhead:
         python("analysis.overhead", "{input.tables:q} {output:q} --interval {params.interval}")
 
 
-rule forest:
-    input:
-        source_files("present/*.py"),
-        overhead=rules.overhead.output,
-    output:
-        multiext(str(STUDY / "figures/forest"), ".pdf", ".svg", ".png", ".tsv"),
-    log:
-        LOGS / "forest/{study}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        stem=subpath(output[0], strip_suffix=".pdf"),
-    shell:
-        python("present.forest", "{input.overhead:q} {params.stem:q}")
+include: "figures.smk"
+include: "paper.smk"

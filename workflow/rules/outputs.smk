@@ -1,14 +1,32 @@
+from tare.flow import targets
+
+READING_SOURCES = (
+    "benchmarks/**/*.py",
+    "ingest/log_*.py",
+    *(f"analysis/{name}.py" for name in ("measurements", "imported", "usage", "history")),
+)
+
+
+report: "../report/workflow.rst"
+
+
 def study_outputs(wildcards):
-    names = ["tables/measurements.tsv", "tables/overhead.tsv"]
-    names += [f"figures/forest.{kind}" for kind in ("pdf", "svg", "png")]
-    return [str(layout.RESULTS / plan.study / name) for name in names]
+    folder = layout.RESULTS / plan.study
+    names = ["tables/measurements.tsv", "tables/overhead.tsv", "report.html", *targets.PAPER_FILES]
+    return [str(folder / name) for name in names] + targets.figure_files(plan, plan.figures.named)
 
 
 def source_files(*patterns):
     """As inputs, so that an edit to a parser or a figure redoes what it changes."""
-    return sorted(str(file) for pattern in patterns for file in layout.PACKAGE.glob(pattern))
+    return sorted({str(file) for pattern in patterns for file in layout.PACKAGE.glob(pattern)})
 
 
 def needed_receipts(wildcards):
     stamp = layout.RESULTS / plan.study / "tables/.sources"
     return session.needed_receipts(checkpoints, stamp, plan.comparisons)
+
+
+def figure_receipts(wildcards):
+    stamp = layout.RESULTS / plan.study / f"figures/.{wildcards.figure}.sources"
+    comparisons = targets.figure_comparisons(plan, wildcards.figure)
+    return session.needed_receipts(checkpoints, stamp, comparisons)

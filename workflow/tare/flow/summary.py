@@ -76,7 +76,9 @@ def closing_summary(progress: Progress, obstacles: Mapping[Comparison, TareError
     lines.append("")
     if is_current:
         lines.append(f"Tables:  {folder}/tables/")
-    if figures := sorted((folder / "figures").glob("*.pdf")):
-        first = figures[0].with_suffix("").name
-        lines.append(f"Figures: {folder}/figures/ ({first}.pdf, .svg, .png)")
+    if names := [n for n in plan.figures.named if (folder / f"figures/{n}.pdf").exists()]:
+        lines.append(f"Figures: {folder}/figures/ ({', '.join(names)}: .pdf, .svg, .png)")
+    report = folder / "report.html"
+    if is_current and report.exists() and report.stat().st_mtime >= overhead.stat().st_mtime:
+        lines += [f"Paper:   {folder}/paper/ (LaTeX, Markdown, CSV)", f"Report:  {report}"]
     return "\n".join(lines).rstrip()

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import pandas as pd
+
+from tare.analysis.history import history
 from tare.analysis.imported import imported_tables
 from tare.analysis.measurements import ComparisonRecords, paired_tables
 from tare.analysis.tables import write_table
@@ -24,12 +27,25 @@ def _records_of(each: ComparisonProgress, progress: Progress) -> ComparisonRecor
     return ComparisonRecords(each.comparison, paths, len(each.failed), flags, note)
 
 
-def tabulate(progress: Progress, measurements: Path, comparisons: Path, stamp: Path) -> None:
-    digest = progress.digest()
+def records_of(progress: Progress) -> list[ComparisonRecords]:
+    return [_records_of(each, progress) for each in progress]
+
+
+def tables_of(progress: Progress) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Measurements and comparisons."""
     if progress.plan.study == IMPORTED:
-        tables = imported_tables(progress.imported_records(), progress.plan.margin)
-    else:
-        tables = paired_tables([_records_of(each, progress) for each in progress])
-    write_table(tables[0], measurements)
-    write_table(tables[1], comparisons)
+        return imported_tables(progress.imported_records(), progress.plan.margin)
+    return paired_tables(records_of(progress))
+
+
+def tabulate(
+    progress: Progress, measurements: Path, comparisons: Path, stamp: Path, *others: Path
+) -> None:
+    """Each of `others` is named after one table of a `History`."""
+    digest = progress.digest()
+    for table, path in zip(tables_of(progress), (measurements, comparisons), strict=True):
+        write_table(table, path)
+    past = history(records_of(progress))
+    for path in others:
+        write_table(getattr(past, path.stem), path)
     replace_text(stamp, digest)

@@ -98,7 +98,7 @@ def _case_lines(rows: list[Row], with_site: bool) -> list[str]:
     return lines
 
 
-def _noise(rows: list[Row]) -> list[str]:
+def noise(rows: list[Row]) -> list[str]:
     control = [row for row in rows if row["runtime"] == "control" and int(row["n"])]
     sizes = [abs(_estimate(row)) for row in control if row["scale"] == "ratio"]
     lines = []
@@ -128,7 +128,7 @@ def _account(rows: list[Row]) -> str:
         body = [*body[:MAX_CASE_LINES], rest]
     heading = "Overhead against native [95% interval]; positive is worse."
     totals = f"All metrics and points: {phrases.verdict_counts(rows)}."
-    return "\n".join([heading, *body, *_noise(rows), totals])
+    return "\n".join([heading, *body, *noise(rows), totals])
 
 
 def findings(overhead: Path) -> str:

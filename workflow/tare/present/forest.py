@@ -3,7 +3,6 @@
 import argparse
 import math
 import sys
-import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,16 +18,18 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 
+from tare.analysis.results import Results
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table
 from tare.errors import TareError
-from tare.present import phrases, style
+from tare.present import phrases, selection, style
+from tare.present.canvas import Drawing, lines_in, text_inches, wrapped
 from tare.present.forest_layout import AXIS_HEIGHT, Line, Panel, arrange
-from tare.present.phrases import Row
+from tare.present.spec import FigureSpec
 
 _LINE_INCHES = 0.155
 _GAP_INCHES = 0.12
-_MIN_PLOT_INCHES = 2.6
-_INTERVAL_NAMES = {"bootstrap": "bootstrap over blocks", "t": "Student's t", "welch": "Welch's t"}
+_LEAST_LINE_INCHES = 0.125
+_MIN_PLOT_INCHES = 1.7
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,27 @@ def _inches(texts: Iterable[str], weight: str = "normal") -> float:
     return 1.04 * max(points, default=0) / 72 + _GAP_INCHES
 
 
-def _grid(lines: list[Line]) -> _Grid:
+def _grid(lines: list[Line], width: float) -> _Grid:
+    """Where the plot would get too narrow, the verdicts go first, then the numbers."""
     results = [line for line in lines if line.rows]
-    left = 2 * _GAP_INCHES + _inches(line.label for line in results)
+    left = min(2 * _GAP_INCHES + _inches(line.label for line in results), 0.55 * width)
     result = _inches(line.result for line in results)
     verdict = _inches(line.verdict for line in results)
-    width = max(
-        style.TWO_COLUMN_INCHES,
-        left + _MIN_PLOT_INCHES + result + verdict,
-        _GAP_INCHES + _inches((line.label for line in lines if not line.rows), "bold"),
-    )
+    if width - left - result - verdict < _MIN_PLOT_INCHES:
+        verdict = 0
+    if width - left - result < _MIN_PLOT_INCHES:
+        result = 0
     return _Grid(left, width - verdict - result, width - verdict, width)
 
 
-def _scale_axis(axes: Axes, panel: Panel) -> None:
+def _fitted(text: str, inches: float, weight: str = "normal") -> str:
+    widths = range(max(len(text), 5), 4, -1)
+    room = inches / (1.13 if weight == "bold" else 1)
+    shorter = (phrases.shortened(text, width) for width in widths)
+    return next((each for each in shorter if text_inches(each) <= room), text[:4])
+
+
+def _scale_axis(axes: Axes, panel: Panel, inches: float, label: str) -> None:
     margins = [row["margin"] for row in panel.scale_rows if row["margin"] > 0] or [1.0]
     ends = [end for row in panel.scale_rows for end in phrases.estimate_and_limits(row)]
     ends = [*filter(math.isfinite, ends), max(margins), -max(margins)]
@@ -80,14 +88,15 @@ def _scale_axis(axes: Axes, panel: Panel) -> None:
     span = end - start
     low, high = scale.inverted().transform(np.array([start - span / 25, end + span / 25]))
     kept: dict[float, float] = {}
+    gap = span * max(1 / 8, 0.36 / inches)
     for tick, place in zip(ticks, scale.transform(np.array(ticks)), strict=True):
-        if low <= tick <= high and all(abs(place - other) > span / 8 for other in kept.values()):
+        if low <= tick <= high and all(abs(place - other) > gap for other in kept.values()):
             kept[tick] = place
     axes.set_xticks(sorted(kept), [phrases.amount(tick) for tick in sorted(kept)])
     axes.minorticks_off()
     axes.set_xlim(low, high)
     note = ", log-like axis" if compressed else ""
-    axes.set_xlabel(f"{panel.axis_label}{note}: right is worse")
+    axes.set_xlabel(wrapped(label or f"{panel.axis_label}{note}: right is worse", inches + 0.15))
 
 
 def _draw_marks(axes: Axes, placed: list[tuple[Line, float]]) -> None:
@@ -122,9 +131,11 @@ def _draw_marks(axes: Axes, placed: list[tuple[Line, float]]) -> None:
         )
 
 
-def _draw_panel(figure: Figure, panel: Panel, grid: _Grid, left: float, top: float) -> None:
+def _draw_panel(
+    figure: Figure, panel: Panel, grid: _Grid, place: tuple[float, float, float], label: str
+) -> None:
     width, height = figure.get_size_inches()
-    inches = panel.height * _LINE_INCHES
+    left, top, inches = place
     plot_inches = grid.result - grid.plot - _GAP_INCHES
     axes = figure.add_axes(
         (
@@ -137,12 +148,12 @@ def _draw_panel(figure: Figure, panel: Panel, grid: _Grid, left: float, top: flo
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.set_ylim(panel.height, 0)
-    _scale_axis(axes, panel)
+    _scale_axis(axes, panel, plot_inches, label)
     across = blended_transform_factory(figure.transFigure, axes.transData)
 
     def write(x: float, y: float, text: str, weight: str = "normal", colour: str = "black") -> None:
-        place = ((left + x) / width, y)
-        figure.text(*place, text, transform=across, va="center_baseline", weight=weight, c=colour)
+        at = ((left + x) / width, y)
+        figure.text(*at, text, transform=across, va="center_baseline", weight=weight, c=colour)
 
     placed, y = [], 0.0
     for line in panel.lines:
@@ -150,50 +161,68 @@ def _draw_panel(figure: Figure, panel: Panel, grid: _Grid, left: float, top: flo
         if line.rows:
             undecided = all(row["verdict"] in phrases.UNDECIDED for row in line.rows)
             colour = style.MUTED if undecided else "black"
-            write(2 * _GAP_INCHES, middle, line.label)
-            write(grid.result, middle, line.result, colour=colour)
-            write(grid.verdict, middle, line.verdict, colour=colour)
+            write(2 * _GAP_INCHES, middle, _fitted(line.label, grid.plot - 2 * _GAP_INCHES))
+            for x, text in ((grid.result, line.result), (grid.verdict, line.verdict)):
+                if x < grid.width:
+                    write(x, middle, text, colour=colour)
             placed.append((line, y))
         else:
-            write(_GAP_INCHES, middle + 0.1, line.label, weight="bold")
+            room = grid.width - 1.5 * _GAP_INCHES
+            text = line.label if 1.13 * text_inches(line.label) <= room else line.brief
+            write(_GAP_INCHES, middle + 0.1, _fitted(text, room, "bold"), weight="bold")
         y += line.height
     _draw_marks(axes, placed)
 
 
-def _key(rows: list[Row], lines: list[Line]) -> list[str]:
-    if not rows:
-        return ["No comparisons to draw."]
-    kinds = [
-        name for kind, name in _INTERVAL_NAMES.items() if any(r["interval"] == kind for r in rows)
-    ]
+def _key(table: pd.DataFrame, lines: list[Line], grid: _Grid) -> str:
+    if table.empty:
+        return "No comparisons to draw."
     sentences = [
-        f"Bars: 95% intervals ({', '.join(kinds)})." if kinds else "Too few blocks for intervals.",
-        "Zero is native. Grey band: equivalence margin. n: blocks. Hollow and dotted: undecided.",
+        selection.count_note(table),
+        selection.interval_note(table, "Bars"),
+        "Zero is native. Grey band: equivalence margin. Hollow and dotted: undecided.",
     ]
     if any(len(line.rows) > 1 for line in lines):
         sentences.append("A strip holds the points of a sweep, the first at the top.")
-    if any(row["flags"] for row in rows):
-        sentences.append("†: flagged; see the flags column of the table.")
-    return textwrap.wrap(" ".join(sentences), 115)
+    if flags := selection.flag_note(table):
+        sentences.append(f"† {flags}" if grid.verdict < grid.width else flags)
+    return " ".join(sentences)
+
+
+def _drawing(table: pd.DataFrame, spec: FigureSpec) -> Drawing:
+    columns = arrange(list(table.to_dict("records")), spec)
+    lines = [line for panels in columns for panel in panels for line in panel.lines]
+    grid = _grid(lines, spec.width)
+    note = _key(table, lines, grid)
+    room = spec.width - 2 * _GAP_INCHES
+    key, title = wrapped(note if spec.note else "", room * 1.15), wrapped(spec.title, room / 1.15)
+    above, below = (_GAP_INCHES / 2 + lines_in(text) * 0.125 for text in (title, key))
+    tallest = max((sum(p.height + AXIS_HEIGHT for p in panels) for panels in columns), default=0)
+    step = _LINE_INCHES
+    if spec.height and tallest:
+        step = max(_LEAST_LINE_INCHES, (spec.height - above - below) / tallest)
+    height = above + tallest * step + below
+    figure = Figure(figsize=(grid.width * max(len(columns), 1), height))
+    for index, panels in enumerate(columns):
+        top = above
+        for panel in panels:
+            place = (index * grid.width, top, panel.height * step)
+            _draw_panel(figure, panel, grid, place, spec.xlabel)
+            top += (panel.height + AXIS_HEIGHT) * step
+    left, edge = _GAP_INCHES / figure.get_figwidth(), _GAP_INCHES / 2 / height
+    figure.text(left, edge, key, color=style.MUTED, va="bottom", size=6.5)
+    if title:
+        figure.text(0.5, 1 - edge, title, ha="center", va="top", weight="bold")
+    return Drawing(figure, table, note)
 
 
 def draw(table: pd.DataFrame) -> Figure:
     """Call inside `style.figure_style()`, with rows of overhead.tsv that are not descriptive."""
-    rows: list[Row] = list(table.to_dict("records"))
-    columns = arrange(rows)
-    lines = [line for panels in columns for panel in panels for line in panel.lines]
-    grid, key = _grid(lines), _key(rows, lines)
-    tallest = max((sum(p.height + AXIS_HEIGHT for p in panels) for panels in columns), default=0)
-    height = (tallest + len(key)) * _LINE_INCHES + _GAP_INCHES
-    figure = Figure(figsize=(grid.width * max(len(columns), 1), height))
-    for index, panels in enumerate(columns):
-        top = _GAP_INCHES / 2
-        for panel in panels:
-            _draw_panel(figure, panel, grid, index * grid.width, top)
-            top += (panel.height + AXIS_HEIGHT) * _LINE_INCHES
-    corner = (_GAP_INCHES / figure.get_figwidth(), _GAP_INCHES / 2 / height)
-    figure.text(*corner, "\n".join(key), color=style.MUTED, va="bottom")
-    return figure
+    return _drawing(table, FigureSpec("forest")).figure
+
+
+def forest(results: Results, spec: FigureSpec) -> Drawing:
+    return _drawing(selection.judged(selection.chosen_rows(results, spec)), spec)
 
 
 def write_forest(overhead: pd.DataFrame, stem: Path) -> None:

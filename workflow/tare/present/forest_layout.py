@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 
 from tare.present import phrases
 from tare.present.phrases import Row, grouped
+from tare.present.spec import FigureSpec
 
 # Past this many rows, the points of a sweep share one strip.
-FOLD_ABOVE_ROWS = 120
+FOLD_ABOVE_ROWS = 60
 # Heights are in lines of text.
 AXIS_HEIGHT = 4.0
 _STRIP_HEIGHT = 2.0
 _COLUMN_HEIGHT = 200.0
+_PLAIN = FigureSpec("forest")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Line:
 
     label: str
     rows: list[Row] = field(default_factory=list)
+    # A heading for where the label does not fit.
+    brief: str = ""
 
     @property
     def height(self) -> float:
@@ -55,18 +59,21 @@ def _axis_label(row: Row) -> str:
     return "Overhead (%)"
 
 
-def _heading(row: Row, with_site: bool) -> Line:
-    title = phrases.shortened(phrases.case_title(row, with_site), 70)
+def _heading(row: Row, with_site: bool, spec: FigureSpec) -> Line:
+    title = phrases.shortened(
+        spec.labels.get(row["case"]) or phrases.case_title(row, with_site), 70
+    )
     if not row["scale"]:
-        return Line(f"{title}: not measured")
+        return Line(f"{title}: not measured", brief=title)
     details = ", ".join(filter(None, [row["unit"], f"{row['better']} is better"]))
-    return Line(f"{title}: {phrases.shortened(row['metric'], 40)} ({details})")
+    brief = f"{title}: {phrases.shortened(spec.label(row['metric']), 40)}"
+    return Line(f"{brief} ({details})", brief=brief)
 
 
-def _lines(rows: list[Row], fold: bool) -> list[Line]:
+def _lines(rows: list[Row], spec: FigureSpec, fold: bool) -> list[Line]:
     lines = []
     for points in grouped(rows, "runtime"):
-        runtime = phrases.shortened(points[0]["runtime"], 30)
+        runtime = phrases.shortened(spec.label(points[0]["runtime"]), 30)
         if fold and len(points) > 1:
             lines.append(Line(runtime, points))
         else:
@@ -87,17 +94,17 @@ def _with_gaps_in_place(rows: list[Row]) -> list[Row]:
     return placed
 
 
-def arrange(rows: list[Row]) -> list[list[Panel]]:
+def arrange(rows: list[Row], spec: FigureSpec = _PLAIN) -> list[list[Panel]]:
     """Columns of panels: ratios first, then one panel for each unit of difference."""
     with_site = len({row["site"] for row in rows}) > 1
     by_axis: dict[str, list[Row]] = {}
     for row in sorted(_with_gaps_in_place(rows), key=lambda row: row["scale"] == "difference"):
         by_axis.setdefault(_axis_label(row), []).append(row)
     entries = [
-        (axis, _heading(metric[0], with_site), line)
+        (axis, _heading(metric[0], with_site, spec), line)
         for axis, members in by_axis.items()
         for metric in grouped(members, "site", "benchmark", "case", "metric", "unit")
-        for line in _lines(metric, fold=len(rows) > FOLD_ABOVE_ROWS)
+        for line in _lines(metric, spec, fold=len(rows) > FOLD_ABOVE_ROWS)
     ]
     total = sum(line.height for _, _, line in entries)
     share = total / max(math.ceil(total / _COLUMN_HEIGHT), 1)

@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from tare.analysis.tables import write_table
 from tare.errors import TareError
 
-ONE_COLUMN_INCHES = 3.4
-TWO_COLUMN_INCHES = 7.0
+FONT = "DejaVu Sans"  # comes with Matplotlib, so every machine has it
 FONT_POINTS = 7.5
 MUTED = "#666666"
 MARGIN_FILL = "#e4e4e4"
@@ -23,11 +22,12 @@ MARGIN_FILL = "#e4e4e4"
 @dataclass(frozen=True)
 class Look:
     colour: str
-    marker: str
+    marker: str | tuple[int, int, int]
 
 
 # Hues from the palettes of Okabe and Ito and of Paul Tol, which colour-blind readers can tell
 # apart. Markers are all different, so greyscale loses nothing, and all can be drawn hollow.
+# A tuple is Matplotlib's (corners, 0 for a polygon or 1 for a star, angle).
 _LOOKS = {
     "native": Look("#000000", "*"),
     "control": Look("#555555", "o"),
@@ -39,9 +39,21 @@ _LOOKS = {
     "charliecloud": Look("#009e73", "P"),
     "charliecloud-squashfs": Look("#999933", "X"),
     "namespaces": Look("#cc79a7", "h"),
+    "podman-default": Look("#a03a00", "<"),
+    "podman-hpc": Look("#ee8866", ">"),
+    "docker": Look("#882255", "d"),
+    "docker-default": Look("#cc6677", (4, 1, 0)),
+    "balena": Look("#aa4499", (4, 1, 45)),
+    "singularity": Look("#004488", "H"),
+    "singularity-oci": Look("#6699cc", (5, 0, 180)),
+    "sarus": Look("#bb2233", (3, 1, 0)),
+    "enroot": Look("#117733", (3, 1, 180)),
+    "pyxis": Look("#44aa99", (6, 1, 0)),
+    "shifter": Look("#997700", (8, 1, 0)),
+    "vm": Look("#888888", "8"),
 }
-_SPARE_COLOURS = ("#882255", "#117733", "#aa4499", "#44aa99", "#cc6677", "#004488", "#997700")
-_SPARE_MARKERS = ("<", ">", "d", "H", "8")
+_SPARE_COLOURS = ("#ee3377", "#0099bb", "#663333", "#225555", "#7755cc", "#668800", "#bb7744")
+_SPARE_MARKERS = ((3, 0, 15), (3, 0, 45), (4, 0, 22), (4, 0, 68), (5, 1, 180), (3, 1, 90))
 
 
 def look(runtime: str) -> Look:
@@ -57,12 +69,26 @@ def look(runtime: str) -> Look:
 def figure_style() -> Iterator[None]:
     """Draw and save inside this. It ignores the user's matplotlibrc, which would change bytes."""
     settings = {
-        "font.family": "DejaVu Sans",  # comes with Matplotlib, so every machine has it
+        "font.family": FONT,
         "font.size": FONT_POINTS,
         "text.parse_math": False,
         "pdf.fonttype": 42,  # TrueType: publishers refuse the default, Type 3
         "svg.hashsalt": "tare",
         "axes.linewidth": 0.6,
+        "axes.titlesize": FONT_POINTS,
+        "axes.titleweight": "bold",
+        "axes.titlepad": 4,
+        "axes.axisbelow": True,
+        "grid.color": "#eeeeee",
+        "grid.linewidth": 0.5,
+        "hatch.linewidth": 0.5,
+        "legend.frameon": False,
+        "legend.borderpad": 0,
+        "legend.borderaxespad": 0,
+        "legend.columnspacing": 1.2,
+        "legend.handlelength": 1.8,
+        "legend.handletextpad": 0.5,
+        "legend.labelspacing": 0.35,
         "axes.spines.top": False,
         "axes.spines.right": False,
     }
@@ -70,15 +96,15 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, plotted: pd.DataFrame, stem: Path) -> None:
+def save(figure: Figure, plotted: pd.DataFrame, stem: Path | str) -> None:
     """Write STEM.pdf, .svg and .png with no dates inside, and the plotted data as STEM.tsv."""
     write_table(plotted, f"{stem}.tsv")
     width, height = figure.get_size_inches()
-    dpi = min(200, int((40e6 / (width * height)) ** 0.5))  # at most 40 megapixels
+    dpi = min(300, int((40e6 / (width * height)) ** 0.5))  # at most 40 megapixels
     try:
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         figure.savefig(f"{stem}.svg", metadata={"Date": None})
-        figure.savefig(f"{stem}.png", dpi=dpi)
+        figure.savefig(f"{stem}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
     except OSError as error:
         raise TareError(
             f"cannot write the figure {stem}: {error.strerror}.",

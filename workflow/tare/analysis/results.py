@@ -1,0 +1,43 @@
+"""A study's tables together, which is all that figures, paper tables and the report see."""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tare.analysis.tables import COMPARISON_KEY, read_table
+
+_DECIMALS = ["seconds", "cpu_pct", "iowait_pct", "memory_mib"]
+READING_KEY = [*COMPARISON_KEY, "metric", "point", "unit"]
+
+
+@dataclass(frozen=True)
+class Results:
+    overhead: pd.DataFrame
+    measurements: pd.DataFrame
+    runs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    usage: pd.DataFrame = field(default_factory=pd.DataFrame)
+    provenance: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Results":
+        tables = {each.name: read_table(folder / f"{each.name}.tsv") for each in fields(cls)}
+        for table in tables.values():
+            for name in table.columns.intersection(_DECIMALS):
+                table[name] = table[name].astype(float)
+        return cls(**tables)
+
+
+def block_means(measurements: pd.DataFrame) -> pd.DataFrame:
+    """One `value` for each side of a block: its rounds' mean, geometric for a ratio metric."""
+    is_ratio = measurements["scale"] == "ratio"
+    with np.errstate(divide="ignore", invalid="ignore"):
+        levels = measurements["value"].mask(is_ratio, np.log(measurements["value"]))
+    key = [*READING_KEY, "better", "scale", "block", "side", "record"]
+    groups = measurements.assign(value=levels).groupby(key, sort=False)
+    means = groups["value"].mean().reset_index()
+    geometric = means["scale"] == "ratio"
+    usable = np.isfinite(means["value"])
+    means.loc[geometric, "value"] = np.exp(means.loc[geometric, "value"])
+    return means[usable].reset_index(drop=True)

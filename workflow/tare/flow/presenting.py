@@ -1,0 +1,86 @@
+"""The jobs that make a figure, the report and the archive: `python -m tare.flow.presenting JOB`."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import cast
+
+from tare import layout
+from tare.errors import TareError
+from tare.files import replace_text
+from tare.flow import targets
+from tare.flow.call import Call
+from tare.flow.progress import Progress
+from tare.study.plan import Plan
+
+
+def figure(plan: Plan, name: str, stamp: str) -> None:
+    """From the figure's own records, so that it waits for no others."""
+    import pandas as pd
+
+    from tare.analysis.history import history
+    from tare.analysis.intervals import Interval
+    from tare.analysis.overhead import overhead_table
+    from tare.analysis.results import Results
+    from tare.flow.tabulating import records_of, tables_of
+    from tare.present.figures import write_figure
+
+    spec = plan.figures.named[name]
+    progress = Progress(plan, targets.figure_comparisons(plan, name))
+    digest = progress.digest()
+    tables = [tables_of(site) for site in (progress, *targets.other_sites(plan, spec))]
+    measurements, comparisons = (pd.concat(each) for each in zip(*tables, strict=True))
+    overhead = overhead_table(measurements, comparisons, cast(Interval, plan.interval))
+    past = history(records_of(progress) if spec.kind in ("runs", "usage") else [])
+    results = Results(overhead, measurements.reset_index(drop=True), past.runs, past.usage)
+    try:
+        write_figure(results, spec, Path(stamp).with_name(name))
+    except TareError as error:
+        raise TareError(f"figure '{name}': {error.cause}", error.remedy) from None
+    replace_text(Path(stamp), digest)
+
+
+def report(plan: Plan) -> None:
+    from tare.analysis.results import Results
+    from tare.present.paper.files import write_paper
+    from tare.present.report.page import About, write_report
+
+    folder = layout.RESULTS / plan.study
+    results = Results.read(folder / "tables")
+    progress = Progress(plan)
+    about = About(
+        study=plan.study,
+        site=plan.site.label,
+        description=plan.description,
+        is_smoke=plan.scale == "smoke",
+        figures=list(plan.figures.named),
+        left_out={n: str(e) for n, e in progress.broken.items() if plan.skip_unavailable},
+    )
+    write_paper(results, folder / "paper", about.figures)
+    write_report(results, about, folder)
+
+
+def archive(plan: Plan, output: str, settings: str) -> None:
+    from tare.flow.archiving import write_archive
+
+    write_archive(plan, json.loads(settings), Path(output))
+
+
+_JOBS: dict[str, Callable[..., None]] = {"figure": figure, "report": report, "archive": archive}
+
+
+def main(job: str, *arguments: str) -> int:
+    try:
+        _JOBS[job](Call.of_this_job().plan, *arguments)
+    except TareError as error:
+        print(f"tare: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"tare: {error}.\n  Remedy: check free space and permissions.", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,39 @@
+"""Draws a figure of any kind."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from tare.analysis.results import Results
+from tare.files import replace_text
+from tare.present import selection, style
+from tare.present.canvas import Drawing, wrapped
+from tare.present.spec import KINDS, FigureSpec
+
+
+def draw(results: Results, spec: FigureSpec) -> Drawing:
+    """Call inside `style.figure_style()`. Without data, the figure says so and nothing fails."""
+    module, _, function = KINDS[spec.kind][0].partition(".")
+    try:
+        drawing: Drawing = getattr(importlib.import_module(f"tare.present.{module}"), function)(
+            results, spec
+        )
+    except selection.NothingToDrawError as reason:
+        note = f"Nothing to draw: {reason}."
+        figure = Figure(figsize=(spec.width, 0.6))
+        figure.text(0.5, 0.5, wrapped(note, spec.width - 0.2), ha="center", va="center")
+        drawing = Drawing(figure, results.overhead.head(0), note)
+    if selection.is_emulated(selection.in_scope(results.overhead, spec)).any():
+        return replace(drawing, note=f"{drawing.note} Emulated runs are left out.")
+    return drawing
+
+
+def write_figure(results: Results, spec: FigureSpec, stem: Path) -> Figure:
+    """STEM.pdf, .svg and .png, the plotted data as STEM.tsv, and the caption as STEM.txt."""
+    with style.figure_style():
+        drawing = draw(results, spec)
+        style.save(drawing.figure, drawing.data, stem)
+    replace_text(Path(f"{stem}.txt"), f"{spec.description} {drawing.note}\n")
+    return drawing.figure

@@ -1,0 +1,1 @@
+"""Tables, macros and the methods paragraph, for a paper."""

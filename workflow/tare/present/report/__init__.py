@@ -1,0 +1,1 @@
+"""The study's report, as one HTML file."""

@@ -1,0 +1,120 @@
+"""The answer: for each kind of workload, what the verdicts allow one to say of each runtime."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tare.present import phrases, selection
+from tare.present.paper.markup import with_minus
+from tare.present.phrases import Row, grouped
+
+_WORKLOADS = {
+    "Applications": ("gromacs", "lsdyna", "lammps", "calculix", "command"),
+    "Computation": ("hpcc", "sysbench"),
+    "Memory bandwidth": ("stream",),
+    "Communication": ("osu", "mpibench", "sockperf"),
+    "Storage": ("fio", "ior", "mdtest", "iozone"),
+    "System calls": ("syscalls",),
+    "Start-up and footprint": ("startup", "lifecycle"),
+}
+HEADINGS = {
+    "equivalent": "Equivalent to native",
+    "slower": "Costs more",
+    "faster": "Costs less",
+    "undecided": "Undecided",
+}
+
+
+@dataclass(frozen=True)
+class Claim:
+    runtime: str
+    verdict: str
+    detail: str
+    flags: list[str]
+    # Findings in metrics other than the primary one, which the verdict does not cover.
+    others: str
+
+
+@dataclass(frozen=True)
+class CaseAnswer:
+    name: str
+    metric: str
+    claims: list[Claim]
+
+
+def _workload(row: Row) -> str:
+    if row["benchmark"] == "sysbench":
+        for prefix, kind in (("fileio", "Storage"), ("memory", "Memory bandwidth")):
+            if row["metric"].startswith(prefix):
+                return kind
+    return next((k for k, names in _WORKLOADS.items() if row["benchmark"] in names), "Other")
+
+
+def _size(row: Row) -> float:
+    estimate = phrases.estimate_and_limits(row)[0]
+    return 0 if math.isnan(estimate) else abs(estimate)
+
+
+def _detail(row: Row) -> str:
+    if not row["n"]:
+        return "no result"
+    text = f"{phrases.overhead_with_interval(row)}, {phrases.blocks(row)}"
+    if row["verdict"] == "inconclusive":
+        text += f"; rules out more than {phrases.overhead(row, row['ruled_out'])}"
+    return with_minus(text) + ("; too few for a verdict" if row["verdict"] == "too-few" else "")
+
+
+def _claim(rows: list[Row]) -> Claim:
+    """A sweep is equivalent only if every point is, and costs more if any point does."""
+    primary = [row for row in rows if row["primary"]] or rows
+    for verdicts in (("slower",), ("faster",), phrases.UNDECIDED, ("equivalent",)):
+        if deciding := [row for row in primary if row["verdict"] in verdicts]:
+            break
+    largest = max(deciding, key=_size)
+    detail = _detail(largest)
+    if len(primary) > 1:
+        where = largest["point"] or largest["metric"]
+        detail = f"{phrases.verdict_counts(primary)}; at {where}: {detail}"
+    others = dict.fromkeys(
+        f"{row['metric']} {row['verdict']}"
+        for row in rows
+        if row["verdict"] in ("slower", "faster") and not row["primary"] and primary is not rows
+    )
+    return Claim(
+        rows[0]["runtime"],
+        "undecided" if verdicts == phrases.UNDECIDED else verdicts[0],
+        detail,
+        sorted({flag for row in primary for flag in row["flags"].split(",") if flag}),
+        phrases.shortened(", ".join(others), 120),
+    )
+
+
+def answer(overhead: pd.DataFrame) -> dict[str, list[CaseAnswer]]:
+    judged = selection.judged(overhead[~selection.is_emulated(overhead)])
+    rows: list[Row] = list(
+        judged[~judged["runtime"].isin(["control", "native"])].to_dict("records")
+    )
+    found: dict[str, list[CaseAnswer]] = {}
+    for case in grouped(rows, "benchmark", "case"):
+        lead = max(case, key=lambda row: (bool(row["metric"]), row["primary"]))
+        claims = [_claim(comparison) for comparison in grouped(case, "runtime")]
+        name = phrases.case_title(lead, with_site=False)
+        found.setdefault(_workload(lead), []).append(CaseAnswer(name, lead["metric"], claims))
+    return found
+
+
+def overview(cases: list[CaseAnswer]) -> Iterator[tuple[str, list[str]]]:
+    """For each verdict, the runtimes that have it; with a count where their cases disagree."""
+    verdicts: dict[str, list[str]] = {}
+    for claim in (claim for case in cases for claim in case.claims):
+        verdicts.setdefault(claim.runtime, []).append(claim.verdict)
+    for verdict in HEADINGS:
+        names = [
+            name if len(set(own)) == 1 else f"{name} ({own.count(verdict)} of {len(own)} cases)"
+            for name, own in verdicts.items()
+            if verdict in own
+        ]
+        if names:
+            yield verdict, names

@@ -1,0 +1,173 @@
+"""The rows that a figure shows, and the words that go with them."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from tare.analysis.results import READING_KEY, Results
+from tare.errors import TareError, nearest_choice
+from tare.present import phrases
+from tare.present.phrases import Row
+from tare.present.spec import FigureSpec, matches
+
+PANEL_KEY = ["site", "benchmark", "case", "metric", "point", "unit"]
+MOST_PANELS = 24
+_MOST_POINTS = 4
+_INTERVALS = {"bootstrap": "bootstrap over blocks", "t": "Student's t", "welch": "Welch's t"}
+
+
+class NothingToDrawError(Exception):
+    """No mistake of the user's: the records that the figure needs do not exist yet."""
+
+
+def is_emulated(table: pd.DataFrame) -> "pd.Series[bool]":
+    return table["flags"].str.contains("emulated")
+
+
+def _matching(rows: pd.DataFrame, column: str, patterns: Sequence[str]) -> pd.DataFrame:
+    names = list(rows[column].unique())
+    return rows[rows[column].isin([name for name in names if matches(name, patterns)])]
+
+
+def in_scope(table: pd.DataFrame, spec: FigureSpec) -> pd.DataFrame:
+    for column in ("benchmark", "case", "runtime"):
+        table = _matching(table, column, getattr(spec, f"{column}s"))
+    return table
+
+
+def chosen_rows(results: Results, spec: FigureSpec, usual: Sequence[str] = ()) -> pd.DataFrame:
+    """Rows of the overhead table: of the figure's metrics, else the `usual`, else the primary.
+
+    An emulator's timings say nothing about a runtime, so no figure holds them.
+    """
+    rows = in_scope(results.overhead, spec)
+    rows = rows[~is_emulated(rows)]
+    measured = rows[rows["metric"] != ""]
+    is_complete = len(measured) == len(rows) > 0
+    for column, patterns in (("metric", spec.metrics), ("point", spec.points)):
+        names = set(measured[column]) - {""}
+        for pattern in patterns if is_complete else ():
+            if not any(matches(name, [pattern]) for name in names):
+                cause = f"the figure's cases have no {column} '{pattern}'."
+                raise TareError(cause, nearest_choice(pattern, names))
+    metrics = spec.metrics or usual
+    kept = _matching(measured, "metric", metrics) if metrics else measured[measured["primary"]]
+    kept = _matching(kept, "point", spec.points)
+    return rows[rows.index.isin(kept.index) | (rows["metric"] == "")]
+
+
+def with_values(rows: pd.DataFrame) -> pd.DataFrame:
+    return some(rows[rows["value"].notna()])
+
+
+def judged(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["scale"] != "descriptive"]
+
+
+def some(rows: pd.DataFrame, reason: str = "no records hold what it shows") -> pd.DataFrame:
+    if rows.empty:
+        raise NothingToDrawError(reason)
+    return rows
+
+
+def sweep_ends(rows: pd.DataFrame, spec: FigureSpec) -> pd.DataFrame:
+    """Of a long sweep, the first and the last point, unless the figure names its points."""
+    points = rows.groupby(["site", "benchmark", "case", "metric"], sort=False)["point"]
+    is_end = rows["point"].eq(points.transform("first")) | rows["point"].eq(
+        points.transform("last")
+    )
+    return rows[is_end | (points.transform("nunique") <= _MOST_POINTS) | bool(spec.points)]
+
+
+def readings_of(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    """The measurements behind the rows. `series` is the runtime, or native for its side."""
+    readings = results.measurements.merge(rows[READING_KEY].drop_duplicates(), on=READING_KEY)
+    return with_series(readings)
+
+
+def with_series(table: pd.DataFrame) -> pd.DataFrame:
+    """An imported native job stands in every comparison of its case, but counts once."""
+    table = table.assign(series=table["runtime"].where(table["side"] == "runtime", "native"))
+    return table.drop_duplicates([name for name in table.columns if name != "runtime"])
+
+
+def series_in(names: Iterable[str]) -> list[str]:
+    return sorted(dict.fromkeys(names), key=lambda name: (name != "native", name != "control"))
+
+
+def split(rows: pd.DataFrame, columns: Sequence[str]) -> list[pd.DataFrame]:
+    return [part for _, part in rows.groupby(list(columns), sort=False, dropna=False)]
+
+
+def first_panels(
+    parts: list[pd.DataFrame], most: int = MOST_PANELS
+) -> tuple[list[pd.DataFrame], str]:
+    """As many as stay legible, and a sentence if that is not all."""
+    cut = f"The first {most} of {len(parts)} panels; filter by `cases` for the others."
+    return parts[:most], cut if len(parts) > most else ""
+
+
+def first(rows: pd.DataFrame) -> Row:
+    return rows.iloc[0].to_dict()
+
+
+def coordinates(row: Row) -> dict[str, Any]:
+    """The case's parameters, and the parts of a point such as `kB=64,reclen=4`."""
+    found: dict[str, Any] = json.loads(row["parameters"] or "{}")
+    if "nodes" in found and "ranks_per_node" in found:
+        found.setdefault("ranks", found["nodes"] * found["ranks_per_node"])
+    for part in filter(None, row["point"].split(",")):
+        key, is_named, value = part.partition("=")
+        found[key if is_named else ""] = int(value) if value.isdecimal() else value or key
+    return {key: str(v) if isinstance(v, list | dict | None) else v for key, v in found.items()}
+
+
+def coordinate_text(key: str, value: Any) -> str:
+    if key == "threads" and value == 0:
+        return "all"
+    factor = 1024 if key in ("kB", "reclen") else int(key.endswith("size"))
+    if not factor or isinstance(value, str):
+        return f"{value:g}" if isinstance(value, float) else str(value)
+    size, units = value * factor, ["B", "KiB", "MiB", "GiB", "TiB"]
+    while size >= 1024 and len(units) > 1:
+        size, units = size / 1024, units[1:]
+    return f"{size:.4g} {units[0]}"
+
+
+def panel_title(row: Row, spec: FigureSpec) -> str:
+    name = spec.labels.get(row["case"]) or phrases.case_title(row, with_site=False)
+    return ", ".join(filter(None, [name, spec.label(row.get("point", ""))]))
+
+
+def value_label(row: Row, spec: FigureSpec) -> str:
+    unit = f" ({row['unit']})" if row["unit"] else ""
+    direction = "" if row["scale"] == "descriptive" else f", {row['better']} is better"
+    return f"{spec.label(row['metric'])}{unit}{direction}"
+
+
+def overhead_label(row: Row) -> str:
+    return "Overhead (%)" if row["scale"] == "ratio" else f"Added cost ({row['unit']})"
+
+
+def count_note(rows: pd.DataFrame) -> str:
+    counts = rows.loc[rows["n"] > 0, "n"]
+    if counts.empty:
+        return "No runtime could be compared with native."
+    low, high = counts.min(), counts.max()
+    what = "unpaired job" if rows["flags"].str.contains("unpaired").any() else "paired block"
+    span = f"{low}" if low == high else f"{low} to {high}"
+    return f"n = {span} {what}{'s' if high > 1 else ''} per runtime."
+
+
+def interval_note(rows: pd.DataFrame, marks: str) -> str:
+    kinds = [name for kind, name in _INTERVALS.items() if (rows["interval"] == kind).any()]
+    if not kinds:
+        return "Too few for intervals."
+    return f"{marks}: 95% intervals ({', '.join(kinds)})."
+
+
+def flag_note(rows: pd.DataFrame) -> str:
+    flags = set(",".join(rows["flags"].unique()).split(",")) - {"", "unpaired"}
+    return f"Flags: {', '.join(sorted(flags))}." if flags else ""

@@ -1,0 +1,71 @@
+"""What one figure shows. Imports nothing heavy, since it travels with the plan."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+ONE_COLUMN_INCHES = 3.33
+TWO_COLUMN_INCHES = 7.0
+
+# For each kind: the function that draws it, and the caption of a figure that has none.
+KINDS = {
+    "forest": ("forest.forest", "Overhead of each runtime against native."),
+    "values": ("strips.values", "Absolute values by runtime, with every block."),
+    "distribution": ("strips.distribution", "Distribution of single runs by runtime."),
+    "footprint": ("strips.footprint", "Image size and memory footprint by runtime."),
+    "summary": ("relative.summary", "Performance of each runtime, normalised to native."),
+    "sites": ("relative.sites", "Overhead on each site, against that site's own native runs."),
+    "curve": ("curves.curve", "Absolute values and overhead by message size."),
+    "scaling": ("curves.scaling", "Absolute values and overhead as the case is scaled."),
+    "heatmap": ("cells.heatmap", "Overhead and verdict for each case and runtime."),
+    "grid": ("cells.grid", "Results over two parameters, by runtime."),
+    "usage": ("timelines.usage", "CPU and memory use of each node during one run."),
+    "runs": ("timelines.runs", "Every timed run, in the order in which it was made."),
+}
+
+
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    """An empty list matches all. `NAME` also finds the cases of a sweep, `NAME key=value`."""
+    return not patterns or any(
+        name == pattern or name.startswith(f"{pattern} ") or fnmatchcase(name, pattern)
+        for pattern in patterns
+    )
+
+
+@dataclass(frozen=True)
+class FigureSpec:
+    """The keys of schemas/figure.schema.yaml. Sizes are in inches."""
+
+    kind: str
+    benchmarks: Sequence[str] = ()
+    cases: Sequence[str] = ()
+    runtimes: Sequence[str] = ()
+    metrics: Sequence[str] = ()
+    points: Sequence[str] = ()
+    sites: Sequence[str] = ()
+    x: str = ""
+    y: str = ""
+    show: str = "overhead"
+    title: str = ""
+    xlabel: str = ""
+    ylabel: str = ""
+    caption: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    note: bool = True
+    width: float = TWO_COLUMN_INCHES
+    height: float | None = None
+    columns: int | None = None
+
+    def selects(self, benchmark: str, case: str, runtime: str) -> bool:
+        return (
+            matches(benchmark, self.benchmarks)
+            and matches(case, self.cases)
+            and matches(runtime, self.runtimes)
+        )
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
+
+    @property
+    def description(self) -> str:
+        return self.caption or KINDS[self.kind][1]

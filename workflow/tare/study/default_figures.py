@@ -1,0 +1,55 @@
+"""The figures of a study that names none, chosen from its cases."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tare.present.spec import FigureSpec
+from tare.study.plan import Case, Comparison
+
+_SCALED = ("threads", "ranks_per_node", "nodes", "alive")
+_KIND_OF_BENCHMARK = {
+    "osu": "curve",
+    "mpibench": "curve",
+    "iozone": "grid",
+    "startup": "distribution",
+    "lifecycle": "footprint",
+}
+# A smaller study is a trial, which should end soon and has too few runs to show a shape.
+_BLOCKS_FOR_DIAGNOSTICS = 5
+
+
+def parameters_of(case: Case) -> dict[str, Any]:
+    shape = {name: getattr(case.workload, name) for name in ("threads", "ranks_per_node", "nodes")}
+    return {**case.workload.parameters, **shape}
+
+
+def _for_benchmark(name: str, cases: Sequence[Case]) -> Iterator[tuple[str, FigureSpec]]:
+    parameters = [parameters_of(case) for case in cases]
+    swept = {key for key in parameters[0] if len({str(each.get(key)) for each in parameters}) > 1}
+    for key in _SCALED:
+        if key in swept:
+            yield f"{name}-{key}", FigureSpec("scaling", benchmarks=[name], x=key)
+    if {"files", "size"} <= swept:
+        yield f"{name}-grid", FigureSpec("grid", benchmarks=[name], x="size", y="files")
+    if kind := _KIND_OF_BENCHMARK.get(name):
+        yield f"{name}-{kind}", FigureSpec(kind, benchmarks=[name])
+
+
+def default_figures(comparisons: Sequence[Comparison]) -> dict[str, FigureSpec]:
+    if not comparisons:  # imported logs, whose cases only the parsers know
+        return {
+            **{kind: FigureSpec(kind) for kind in ("heatmap", "summary", "values", "curve")},
+            "iozone-grid": FigureSpec("grid", benchmarks=["iozone"]),
+        }
+    cases = list(dict.fromkeys(c.case for c in comparisons))
+    figures = {}
+    if len(cases) > 1 and len({c.runtime.name for c in comparisons}) > 1:
+        figures |= {kind: FigureSpec(kind) for kind in ("heatmap", "summary")}
+    figures["values"] = FigureSpec("values")
+    for name in dict.fromkeys(case.benchmark_name for case in cases):
+        figures |= _for_benchmark(name, [case for case in cases if case.benchmark_name == name])
+    if max(c.n_blocks for c in comparisons) < _BLOCKS_FOR_DIAGNOSTICS:
+        return {name: spec for name, spec in figures.items() if spec.kind != "distribution"}
+    if any(case.benchmark.samples_usage for case in cases):
+        figures["usage"] = FigureSpec("usage")
+    return {**figures, "runs": FigureSpec("runs")}
