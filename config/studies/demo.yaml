@@ -39,3 +39,18 @@ cases:
     size: 64 MiB
     files: 3000
     rounds: 1
+
+# Each is a target of its own: snakemake results/demo/figures/startup.pdf
+figures:
+  startup:
+    kind: distribution
+    cases: [startup]
+    labels: { startup: Starting and ending a program that does nothing, total: Time }
+  heatmap: heatmap
+  values: values
+  usage: { kind: usage, benchmarks: [gromacs, fio] }
+  runs: { kind: runs, cases: [startup, stream] }
+
+# snakemake results/demo/figures/paper.set
+figure_sets:
+  paper: [forest, startup]

@@ -73,7 +73,7 @@ def test_known_runtimes_differ_in_both_colour_and_marker():
     assert (
         len({look.colour for look in looks}) == len({look.marker for look in looks}) == len(looks)
     )
-    assert style.look("shifter").marker not in {look.marker for look in looks}
+    assert style.look("a-variant").marker not in {look.marker for look in looks}
 
 
 def test_a_missing_table_is_explained(tmp_path, capsys):

@@ -3,6 +3,7 @@ rule study_report:
         source_files("present/paper/*.py", "present/report/*.*", "flags.py"),
         rules.measurements.output,
         rules.overhead.output,
+        [STUDY / name for name in targets.explanation_files(plan)],
         targets.figure_files(plan, plan.figures.named),
     output:
         [STUDY / name for name in targets.PAPER_FILES],
@@ -18,7 +19,12 @@ rule study_report:
     conda:
         ENVIRONMENT
     params:
-        settings=[plan.description, plan.scale, *plan.figures.named],
+        settings=[
+            plan.description,
+            plan.scale,
+            *plan.figures.named,
+            *targets.explanation_files(plan),
+        ],
     shell:
         python("flow.presenting", "report")
 

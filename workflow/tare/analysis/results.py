@@ -38,6 +38,6 @@ def block_means(measurements: pd.DataFrame) -> pd.DataFrame:
     groups = measurements.assign(value=levels).groupby(key, sort=False)
     means = groups["value"].mean().reset_index()
     geometric = means["scale"] == "ratio"
-    usable = np.isfinite(means["value"])
+    usable = means["value"].abs() < np.inf
     means.loc[geometric, "value"] = np.exp(means.loc[geometric, "value"])
-    return means[usable].reset_index(drop=True)
+    return means.loc[usable].reset_index(drop=True)

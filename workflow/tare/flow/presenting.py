@@ -43,6 +43,7 @@ def figure(plan: Plan, name: str, stamp: str) -> None:
 
 def report(plan: Plan) -> None:
     from tare.analysis.results import Results
+    from tare.present.explanation import explanation_html
     from tare.present.paper.files import write_paper
     from tare.present.report.page import About, write_report
 
@@ -58,7 +59,8 @@ def report(plan: Plan) -> None:
         left_out={n: str(e) for n, e in progress.broken.items() if plan.skip_unavailable},
     )
     write_paper(results, folder / "paper", about.figures)
-    write_report(results, about, folder)
+    explained = [explanation_html(folder / name) for name in targets.explanation_files(plan)]
+    write_report(results, about, folder, "".join(explained))
 
 
 def archive(plan: Plan, output: str, settings: str) -> None:

@@ -1,13 +1,16 @@
 """The closing summary: what was found, what is missing and why, and where the figures are."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
 from tare.flow.drift import seen_drift
 from tare.flow.progress import ComparisonProgress, Progress
+from tare.flow.targets import explanation_files
 from tare.measure.evidence import failure_in
 from tare.measure.site_state import DRIFT_REMEDY
+from tare.present.explanation import explanation_text
 from tare.present.findings import findings
 from tare.study.load import IMPORTED
 from tare.study.plan import Comparison
@@ -56,6 +59,10 @@ def _gap_lines(progress: Progress, obstacles: Mapping[Comparison, TareError]) ->
         yield f"  Evidence: {layout.FAILED / progress.plan.site.label}/"
 
 
+def _is_after(file: Path, source: Path) -> bool:
+    return file.exists() and file.stat().st_mtime >= source.stat().st_mtime
+
+
 def closing_summary(progress: Progress, obstacles: Mapping[Comparison, TareError]) -> str:
     plan = progress.plan
     folder = layout.RESULTS / plan.study
@@ -66,6 +73,8 @@ def closing_summary(progress: Progress, obstacles: Mapping[Comparison, TareError
     )
     if is_current:
         lines.append(findings(overhead))
+        causes = (folder / name for name in explanation_files(plan))
+        lines += [f"\n{explanation_text(file)}" for file in causes if _is_after(file, overhead)]
     if plan.study == IMPORTED and not progress.imported_records():
         lines.append("This site has no imported records: see `tare import --help`.")
     lines += left_out_lines(progress)
@@ -78,7 +87,6 @@ def closing_summary(progress: Progress, obstacles: Mapping[Comparison, TareError
         lines.append(f"Tables:  {folder}/tables/")
     if names := [n for n in plan.figures.named if (folder / f"figures/{n}.pdf").exists()]:
         lines.append(f"Figures: {folder}/figures/ ({', '.join(names)}: .pdf, .svg, .png)")
-    report = folder / "report.html"
-    if is_current and report.exists() and report.stat().st_mtime >= overhead.stat().st_mtime:
+    if is_current and _is_after(report := folder / "report.html", overhead):
         lines += [f"Paper:   {folder}/paper/ (LaTeX, Markdown, CSV)", f"Report:  {report}"]
     return "\n".join(lines).rstrip()

@@ -35,6 +35,10 @@ def _known(name: str, entries: Mapping[str, _Entry], what: str, key: str) -> _En
     return entries[name]
 
 
+def explanation_files(plan: Plan) -> list[str]:
+    return ["tables/explanation.tsv"] if any(c.case.explain for c in plan.comparisons) else []
+
+
 def figure_files(plan: Plan, names: Iterable[str]) -> list[str]:
     folder = layout.RESULTS / plan.study / "figures"
     kinds = ("pdf", "svg", "png", "tsv", "txt")

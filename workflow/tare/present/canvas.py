@@ -1,6 +1,7 @@
 """A page of panels, with a title and a legend above them and a note below."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,12 +10,10 @@ from typing import Any
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from tare.present import style
 from tare.present.spec import FigureSpec
@@ -38,7 +37,7 @@ def _advance(character: str) -> float:
         text_to_path.get_text_width_height_descent(text, font, False)[0]
         for text in (f"|{character}|", "||")
     )
-    return 1.04 * (both - bars) / 72
+    return 1.02 * (both - bars) / 72
 
 
 def text_inches(text: str) -> float:
@@ -48,7 +47,7 @@ def text_inches(text: str) -> float:
 def wrapped(text: str, inches: float) -> str:
     """Broken at spaces, and within a word that is too long by itself."""
     lines = [""]
-    for word in text.split():
+    for word in re.findall(r"\w+ is better\S*|\bn = \S+|\S+", text):
         if lines[-1] and text_inches(f"{lines[-1]} {word}") > inches:
             lines.append("")
         for character in f" {word}" if lines[-1] else word:
@@ -60,25 +59,6 @@ def wrapped(text: str, inches: float) -> str:
 
 def lines_in(text: str) -> int:
     return text.count("\n") + 1 if text else 0
-
-
-def tick_text(value: float, _position: object = None) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(value) >= max(size, 1e4):
-            return f"{value / size:.6g}{suffix}"
-    return f"{round(value, 12) + 0.0:.6g}".replace("-", "\N{MINUS SIGN}")
-
-
-def number_axis(axis: Axis, values: Sequence[float] = (), ticks: int = 4) -> None:
-    """Logarithmic if the values given span more than a factor of 20."""
-    span = max(values) / min(values) if len(values) and min(values) > 0 else 1
-    if span > 20:
-        axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
-        axis.set_major_locator(LogLocator(subs=(1, 3) if span < 150 else (1,), numticks=ticks + 2))
-        axis.set_minor_locator(NullLocator())
-    else:
-        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(tick_text))
 
 
 def marks(runtime: str, size: float = 4.0) -> dict[str, Any]:
@@ -147,7 +127,7 @@ class Canvas:
         for axes in self.figure.axes:
             if (cell := axes.get_subplotspec()) is not None:
                 lines = lines_in(axes.get_title()) + lines_in(axes.get_xlabel())
-                inches = 0.12 + lines * LINE_INCHES + (0.2 if axes.get_xlabel() else 0)
+                inches = 0.15 + lines * LINE_INCHES + (0.2 if axes.get_xlabel() else 0)
                 rows[cell.rowspan.start] = max(rows.get(cell.rowspan.start, 0), inches)
         return sum(rows.values())
 
@@ -181,7 +161,9 @@ class Canvas:
                 ncols=math.ceil(len(labels) / legend_rows),
             )
         plots = (0, bottom / height, 1, 1 - (top + bottom) / height)
-        figure.set_layout_engine("constrained", rect=plots, w_pad=0.06, hspace=0, wspace=0)
+        figure.set_layout_engine(
+            "constrained", rect=plots, w_pad=0.06, h_pad=0.06, hspace=0, wspace=0
+        )
         # Laid out once, so that the three formats agree and each is quick.
         if engine := figure.get_layout_engine():
             engine.execute(figure)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch, Rectangle
 
 from tare.analysis.results import Results
-from tare.present import phrases, selection, style, sweeps
-from tare.present.canvas import Canvas, Drawing, lines_in, text_inches, tick_text, wrapped
+from tare.present import phrases, selection, style, sweeps, typeset
+from tare.present.canvas import Canvas, Drawing, lines_in, text_inches, wrapped
 from tare.present.phrases import Row
+from tare.present.scales import tick_text
 from tare.present.selection import coordinate_text, first
 from tare.present.spec import FigureSpec
 
@@ -26,7 +28,7 @@ _FILLS = {
     "slower, by over 5 margins": "#b35806",
     "undecided": "#ffffff",
 }
-_HATCH = {"hatch": "////", "edgecolor": "#cccccc", "linewidth": 0}
+_HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#cccccc", "linewidth": 0}
 _MOST_ROWS = 60
 _CELL_POINTS = 6.5
 _Cells = Mapping[tuple[int, int], Row]
@@ -40,16 +42,18 @@ def _class_of(row: Row) -> str:
     return str(row["verdict"])
 
 
-def _legend() -> list[Artist]:
+def _legend(rows: pd.DataFrame) -> list[Artist]:
+    shown = {_class_of(row) for row in rows.to_dict("records")}
     return [
         Patch(facecolor=fill, label=name, **(_HATCH if name == "undecided" else {}))
         for name, fill in _FILLS.items()
+        if name in shown
     ]
 
 
 def _overhead_text(row: Row) -> str:
     estimate = phrases.estimate_and_limits(row)[0]
-    text = f"{estimate:+.{0 if abs(estimate) >= 10 else 1}f}".replace("-", "\N{MINUS SIGN}")
+    text = f"{estimate:+z.{0 if abs(estimate) >= 10 else 1}f}".replace("-", "\N{MINUS SIGN}")
     return "none" if math.isnan(estimate) else text
 
 
@@ -111,7 +115,7 @@ def _verdict_notes(rows: pd.DataFrame) -> list[str]:
     return [
         "Positive is worse.",
         selection.count_note(rows),
-        selection.interval_note(rows, "Verdicts from tests and").replace("and: 95%", "and"),
+        selection.interval_note(rows, "In the data file"),
         selection.flag_note(rows),
     ]
 
@@ -122,16 +126,17 @@ def heatmap(results: Results, spec: FigureSpec) -> Drawing:
     lines, cut = selection.first_panels(selection.split(rows, selection.PANEL_KEY), _MOST_ROWS)
     data = pd.concat(lines)
     runtimes = selection.series_in(data["runtime"])
-    names, cells = [], {}
+    names = []
+    cells: dict[tuple[int, int], Row] = {}
     for y, line in enumerate(lines):
         row = first(line)
-        unit = "%" if row["scale"] == "ratio" else row["unit"]
-        name = f"{selection.panel_title(row, spec)}: {spec.label(row['metric'])} ({unit})"
-        names.append(wrapped(name, 0.36 * spec.width))
+        unit = "%" if row["scale"] == "ratio" else typeset.unit(row["unit"])
+        name = f"{selection.panel_title(row, spec)}: {spec.metric(row['metric'])} ({unit})"
+        names.append(wrapped(name, max(0.36 * spec.width, spec.width - 0.5 - 0.6 * len(runtimes))))
         cells |= {(y, runtimes.index(each["runtime"])): each for each in line.to_dict("records")}
     canvas = Canvas(spec, 1, 1.0, gutter=max(map(text_inches, names)) + 0.2)
     inches = canvas.panel_inches / len(runtimes)
-    (axes,) = canvas.panels([len(lines) * (0.1 + 0.125 * max(map(lines_in, names)))])
+    (axes,) = canvas.panels([len(lines) * (0.09 + 0.12 * max(map(lines_in, names)))])
     _verdict_cells(axes, cells, (len(lines), len(runtimes)), inches)
     axes.set_yticks(np.arange(len(names)) + 0.5, names, rotation=0)
     columns = [phrases.shortened(spec.label(runtime), 30) for runtime in runtimes]
@@ -139,7 +144,7 @@ def heatmap(results: Results, spec: FigureSpec) -> Drawing:
     canvas.name(axes, x=spec.xlabel, y=spec.ylabel)
     notes = ["Cells: overhead against native, in the row's unit; blank: no result."]
     return canvas.finish(
-        data, [*notes, *_verdict_notes(data), cut.replace("panels", "rows")], _legend()
+        data, [*notes, *_verdict_notes(data), cut.replace("panels", "rows")], _legend(data)
     )
 
 
@@ -190,7 +195,7 @@ def grid(results: Results, spec: FigureSpec) -> Drawing:
         row = first(part)
         title = spec.label(row["runtime"])
         if len(families) > 1:
-            title += f": {row['panel']}, {spec.label(row['metric'])}"
+            title += f": {row['panel']}, {spec.metric(row['metric'])}"
         names = sweeps.axis_name(x, spec), wrapped(spec.ylabel or sweeps.axis_name(y, spec), 0.9)
         canvas.name(axes, title, *names, inset=0.8)
     canvas.add_height(canvas.rows * (ticks - 0.2))
@@ -199,7 +204,7 @@ def grid(results: Results, spec: FigureSpec) -> Drawing:
         + (
             selection.value_label(row, spec)
             if is_absolute
-            else f"{selection.overhead_label(row).lower()} in {spec.label(row['metric'])}"
+            else f"{selection.overhead_label(row).lower()} in {spec.metric(row['metric'])}"
         )
         for row in map(first, parts)
     )
@@ -211,4 +216,4 @@ def grid(results: Results, spec: FigureSpec) -> Drawing:
             selection.flag_note(rows),
         ]
         return canvas.finish(data.drop(columns="shade"), [*notes, cut])
-    return canvas.finish(data, [*notes, *_verdict_notes(data), cut], _legend())
+    return canvas.finish(data, [*notes, *_verdict_notes(data), cut], _legend(data))

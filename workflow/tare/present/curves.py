@@ -12,16 +12,16 @@ from tare.present.canvas import (
     Canvas,
     Drawing,
     marks,
-    number_axis,
     runtime_legend,
     text_inches,
     wrapped,
 )
+from tare.present.scales import number_axis, overhead_axis
 from tare.present.selection import coordinate_text, first
 from tare.present.spec import FigureSpec
 
 _SCALED = ("nodes", "ranks_per_node", "threads", "alive")
-_VALUE_INCHES, _OVERHEAD_INCHES = 1.45, 0.85
+_VALUE_INCHES, _OVERHEAD_INCHES = 1.45, 1.0
 
 
 def _place_ticks(axes: Axes, part: pd.DataFrame, key: str, inches: float) -> dict[object, float]:
@@ -46,13 +46,16 @@ def _place_ticks(axes: Axes, part: pd.DataFrame, key: str, inches: float) -> dic
 def _absolute(axes: Axes, part: pd.DataFrame, size: float) -> None:
     # Each runtime has native runs of its own, so the one native line is their mean.
     native = part.groupby("place")["native"].mean()
-    axes.plot(native.index, native, linewidth=0.9, zorder=3, **marks("native", size))
+    axes.plot(
+        native.index, native, linewidth=0.8, linestyle="--", zorder=3, **marks("native", size)
+    )
     for line in selection.split(part, ["runtime"]):
         axes.plot(line["place"], line["value"], lw=0.9, **marks(first(line)["runtime"], size))
-    number_axis(axes.yaxis, [*native.dropna(), *part["value"]])
+    number_axis(axes, "y", [*native.dropna(), *part["value"]])
 
 
-def _overhead(axes: Axes, part: pd.DataFrame, size: float) -> None:
+def _overhead(axes: Axes, part: pd.DataFrame, size: float) -> bool:
+    """True if the axis is log-like."""
     margin, lines = first(part)["margin"], selection.split(part, ["runtime"])
     axes.axhspan(-margin, margin, color=style.MARGIN_FILL, linewidth=0, zorder=0)
     axes.axhline(0, color="black", linewidth=0.5, zorder=1)
@@ -69,7 +72,7 @@ def _overhead(axes: Axes, part: pd.DataFrame, size: float) -> None:
         axes.plot(places, estimates, linewidth=0.8, markerfacecolor="white", **look)
         decided = ~line["verdict"].isin(phrases.UNDECIDED).to_numpy()
         axes.plot(places[decided], estimates[decided], linestyle="none", **look)
-    number_axis(axes.yaxis)
+    return overhead_axis(axes, "y", part.to_dict("records"), _OVERHEAD_INCHES)
 
 
 def _lines(rows: pd.DataFrame, spec: FigureSpec, key: str, name: str) -> Drawing:
@@ -80,6 +83,7 @@ def _lines(rows: pd.DataFrame, spec: FigureSpec, key: str, name: str) -> Drawing
     is_judged = (data["scale"] != "descriptive").any()
     canvas = Canvas(spec, len(parts), 2.3)
     stacks = canvas.stacks([_VALUE_INCHES, _OVERHEAD_INCHES] if is_judged else [_VALUE_INCHES])
+    is_log_like = False
     for stack, part in zip(stacks, parts, strict=True):
         places = _place_ticks(stack[0], part, key, canvas.panel_inches - 0.85)
         part = part.assign(place=[places[x] for x in part["x"]]).sort_values("place", kind="stable")
@@ -88,14 +92,15 @@ def _lines(rows: pd.DataFrame, spec: FigureSpec, key: str, name: str) -> Drawing
         label = wrapped(spec.ylabel or selection.value_label(row, spec), _VALUE_INCHES)
         canvas.name(stack[0], row["panel"], "" if is_judged else name, label, inset=0.8)
         if row["scale"] != "descriptive":
-            _overhead(stack[1], part, size)
+            is_log_like |= _overhead(stack[1], part, size)
         if is_judged:
             label = wrapped(selection.overhead_label(row), _OVERHEAD_INCHES + 0.05)
             canvas.name(stack[1], "", name, label, inset=0.8)
     canvas.figure.align_ylabels()
-    below = "Overhead: up is worse. Grey band: equivalence margin. Hollow: undecided."
+    below = f"Overhead{' (log-like axis)' * is_log_like}: up is worse."
+    below += " Grey band: equivalence margin. Hollow: undecided."
     notes = [
-        "Points: means over blocks.",
+        "Points: means.",
         selection.count_note(data),
         f"{selection.interval_note(data, 'Shading')} {below}" if is_judged else "",
         selection.flag_note(data),

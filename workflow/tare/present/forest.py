@@ -1,7 +1,6 @@
 """The forest plot: every overhead with its interval and its margin."""
 
 import argparse
-import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +14,6 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 
 from tare.analysis.results import Results
@@ -24,6 +22,7 @@ from tare.errors import TareError
 from tare.present import phrases, selection, style
 from tare.present.canvas import Drawing, lines_in, text_inches, wrapped
 from tare.present.forest_layout import AXIS_HEIGHT, Line, Panel, arrange
+from tare.present.scales import overhead_axis
 from tare.present.spec import FigureSpec
 
 _LINE_INCHES = 0.155
@@ -46,8 +45,7 @@ def _inches(texts: Iterable[str], weight: str = "normal") -> float:
     font = FontProperties(weight=weight)
     longest = sorted(set(texts), key=lambda text: (len(text), text))[-30:]
     points = (text_to_path.get_text_width_height_descent(text, font, False)[0] for text in longest)
-    # Hinting makes text a little wider in the PNG.
-    return 1.04 * max(points, default=0) / 72 + _GAP_INCHES
+    return 1.02 * max(points, default=0) / 72 + _GAP_INCHES
 
 
 def _grid(lines: list[Line], width: float) -> _Grid:
@@ -68,35 +66,6 @@ def _fitted(text: str, inches: float, weight: str = "normal") -> str:
     room = inches / (1.13 if weight == "bold" else 1)
     shorter = (phrases.shortened(text, width) for width in widths)
     return next((each for each in shorter if text_inches(each) <= room), text[:4])
-
-
-def _scale_axis(axes: Axes, panel: Panel, inches: float, label: str) -> None:
-    margins = [row["margin"] for row in panel.scale_rows if row["margin"] > 0] or [1.0]
-    ends = [end for row in panel.scale_rows for end in phrases.estimate_and_limits(row)]
-    ends = [*filter(math.isfinite, ends), max(margins), -max(margins)]
-    low, high = min(ends), max(ends)
-    # On a linear axis, one large overhead would squeeze every margin into a hairline.
-    compressed = high - low > 40 * min(margins)
-    if compressed:
-        axes.set_xscale("asinh", linear_width=min(margins))
-        powers = range(math.floor(math.log10(min(margins))), math.ceil(math.log10(high - low)))
-        ticks = [0, *(step * 10.0**power for step in (1, -1, 3, -3) for power in powers)]
-    else:
-        ticks = list(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
-    scale = axes.xaxis.get_transform()
-    start, end = scale.transform(np.array([low, high]))
-    span = end - start
-    low, high = scale.inverted().transform(np.array([start - span / 25, end + span / 25]))
-    kept: dict[float, float] = {}
-    gap = span * max(1 / 8, 0.36 / inches)
-    for tick, place in zip(ticks, scale.transform(np.array(ticks)), strict=True):
-        if low <= tick <= high and all(abs(place - other) > gap for other in kept.values()):
-            kept[tick] = place
-    axes.set_xticks(sorted(kept), [phrases.amount(tick) for tick in sorted(kept)])
-    axes.minorticks_off()
-    axes.set_xlim(low, high)
-    note = ", log-like axis" if compressed else ""
-    axes.set_xlabel(wrapped(label or f"{panel.axis_label}{note}: right is worse", inches + 0.15))
 
 
 def _draw_marks(axes: Axes, placed: list[tuple[Line, float]]) -> None:
@@ -148,7 +117,9 @@ def _draw_panel(
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.set_ylim(panel.height, 0)
-    _scale_axis(axes, panel, plot_inches, label)
+    log_like = ", log-like axis" * overhead_axis(axes, "x", panel.scale_rows, plot_inches)
+    label = label or f"{panel.axis_label}{log_like}: right is worse"
+    axes.set_xlabel(wrapped(label, plot_inches + 0.15))
     across = blended_transform_factory(figure.transFigure, axes.transData)
 
     def write(x: float, y: float, text: str, weight: str = "normal", colour: str = "black") -> None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from tare.present import phrases
+from tare.present import phrases, selection, typeset
 from tare.present.phrases import Row, grouped
 from tare.present.spec import FigureSpec
 
@@ -33,12 +33,12 @@ class Line:
     def result(self) -> str:
         if len(self.rows) > 1:
             return f"{len(self.rows)} points, n≥{min(row['n'] for row in self.rows)}"
-        return f"{phrases.overhead_with_interval(self.rows[0])}  {phrases.blocks(self.rows[0])}"
+        return f"{typeset.result(self.rows[0])}  {phrases.blocks(self.rows[0])}"
 
     @property
     def verdict(self) -> str:
         text = phrases.verdict_counts(self.rows) if len(self.rows) > 1 else self.rows[0]["verdict"]
-        return text + (" †" if any(row["flags"] for row in self.rows) else "")
+        return text + (" †" if any(map(selection.doubts, self.rows)) else "")
 
 
 @dataclass
@@ -65,22 +65,24 @@ def _heading(row: Row, with_site: bool, spec: FigureSpec) -> Line:
     )
     if not row["scale"]:
         return Line(f"{title}: not measured", brief=title)
-    details = ", ".join(filter(None, [row["unit"], f"{row['better']} is better"]))
-    brief = f"{title}: {phrases.shortened(spec.label(row['metric']), 40)}"
+    details = ", ".join(filter(None, [typeset.unit(row["unit"]), f"{row['better']} is better"]))
+    brief = f"{title}: {phrases.shortened(spec.metric(row['metric']), 40)}"
     return Line(f"{brief} ({details})", brief=brief)
 
 
 def _lines(rows: list[Row], spec: FigureSpec, fold: bool) -> list[Line]:
     lines = []
+    is_sweep = len({row["point"] for row in rows} - {""}) > 1
     for points in grouped(rows, "runtime"):
         runtime = phrases.shortened(spec.label(points[0]["runtime"]), 30)
         if fold and len(points) > 1:
             lines.append(Line(runtime, points))
         else:
-            lines += [
-                Line(f"{runtime}  {phrases.shortened(row['point'], 30)}".strip(), [row])
-                for row in points
-            ]
+            for row in points:
+                # The only point of a metric, such as `mean`, tells no rows apart.
+                is_named = is_sweep or "=" in row["point"]
+                point = selection.point_text(row["point"], spec) if is_named else ""
+                lines.append(Line(f"{runtime}  {phrases.shortened(point, 30)}".strip(), [row]))
     return lines
 
 

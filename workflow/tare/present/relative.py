@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from tare.analysis.results import READING_KEY, Results
 from tare.analysis.summary import summary_table
 from tare.present import phrases, selection, style
-from tare.present.canvas import Drawing, RowCanvas, marks, number_axis
+from tare.present.canvas import Drawing, RowCanvas, marks
+from tare.present.scales import number_axis, overhead_axis
 from tare.present.selection import first
 from tare.present.spec import FigureSpec
 
@@ -25,8 +26,8 @@ def _summaries(results: Results, rows: pd.DataFrame, spec: FigureSpec) -> list[p
     common = runtimes.index[runtimes == rows["runtime"].nunique()]
     if len(common) > 1:
         mean = summary_table(readings[readings["case"].isin(common)])
-        which = "all" if len(common) == len(runtimes) else "the shared"
-        parts.insert(0, mean.assign(panel=f"Geometric mean of {which} {len(common)} cases"))
+        which = "" if len(common) == len(runtimes) else " shared"
+        parts.insert(0, mean.assign(panel=f"Geometric mean of {len(common)}{which} cases"))
     return [part for part in parts if len(part)]
 
 
@@ -51,17 +52,17 @@ def summary(results: Results, spec: FigureSpec) -> Drawing:
             axes.barh(y, value, 0.7, color=style.look(row["runtime"]).colour, alpha=0.35)
             axes.hlines(y, row["performance_low"], row["performance_high"], "black", lw=0.8)
             axes.plot(value, y, **marks(row["runtime"]))
-            axes.text(1.3 * end, y, f"{value:.2f}", ha="right", va="center_baseline")
+            axes.text(1.35 * end, y, f"{value:.2f}", ha="right", va="center_baseline")
         axes.axvline(1, color="black", linewidth=0.6)
-        axes.set_xlim(0, 1.3 * end)
-        number_axis(axes.xaxis)
-        canvas.name(axes, first(part)["panel"], "Performance (native = 1), higher is better")
+        axes.set_xlim(0, 1.35 * end)
+        number_axis(axes, "x")
+        canvas.name(axes, first(part)["panel"], "Relative performance, higher is better")
     canvas.label_rows()
     for axes in canvas.axes:
         axes.grid(False)
     has_intervals = data["ci_low"].notna().any()
     notes = [
-        "Performance is native cost / cost under the runtime.",
+        "Performance is native cost / cost under the runtime, so native is 1.",
         "A sweep counts as the geometric mean of its points." if rows["point"].any() else "",
         selection.count_note(rows),
         "Lines: 95% intervals (Student's t)." if has_intervals else "Too few for intervals.",
@@ -89,20 +90,19 @@ def sites(results: Results, spec: FigureSpec) -> Drawing:
     cases, cut = selection.first_panels(selection.split(rows, selection.PANEL_KEY[1:]), 8)
     names = [selection.series_in(case["runtime"]) for case in cases for _ in labels]
     canvas = RowCanvas(replace(spec, columns=len(labels)), names)
+    is_log_like = False
     for index, axes in enumerate(canvas.axes):
         case, site = cases[index // len(labels)], labels[index % len(labels)]
-        if index % len(labels):
-            axes.sharex(canvas.axes[index - 1])
         row = first(case)
         _overheads(axes, case[case["site"] == site], canvas.names[index])
         axes.axvspan(-row["margin"], row["margin"], color=style.MARGIN_FILL, linewidth=0, zorder=0)
         axes.axvline(0, color="black", linewidth=0.5, zorder=1)
-        number_axis(axes.xaxis)
+        is_log_like |= overhead_axis(axes, "x", case.to_dict("records"), canvas.panel_inches - 0.2)
         title = f"{spec.label(site)}: {selection.panel_title(row, spec)}"
-        canvas.name(axes, title, f"{selection.overhead_label(row)} in {spec.label(row['metric'])}")
+        canvas.name(axes, title, f"{selection.overhead_label(row)} in {spec.metric(row['metric'])}")
     canvas.label_rows()
     notes = [
-        "Zero is each site's own native; right is worse.",
+        f"Zero is each site's own native; right is worse{' (log-like axis)' * is_log_like}.",
         selection.count_note(rows),
         selection.interval_note(rows, "Bars"),
         "Grey band: equivalence margin. Hollow: undecided.",

@@ -1,6 +1,7 @@
 """The rows that a figure shows, and the words that go with them."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from tare.analysis.results import READING_KEY, Results
 from tare.errors import TareError, nearest_choice
-from tare.present import phrases
+from tare.present import phrases, typeset
 from tare.present.phrases import Row
 from tare.present.spec import FigureSpec, matches
 
@@ -136,19 +137,27 @@ def coordinate_text(key: str, value: Any) -> str:
     return f"{size:.4g} {units[0]}"
 
 
+def point_text(point: str, spec: FigureSpec | None = None) -> str:
+    sizes = r"\b(size|kB|reclen)=(\d+)"
+    shown = re.sub(sizes, lambda found: coordinate_text(found[1], int(found[2])), point)
+    return (spec and spec.labels.get(point)) or shown.replace(",", ", ")
+
+
 def panel_title(row: Row, spec: FigureSpec) -> str:
     name = spec.labels.get(row["case"]) or phrases.case_title(row, with_site=False)
-    return ", ".join(filter(None, [name, spec.label(row.get("point", ""))]))
+    return ", ".join(filter(None, [name, point_text(row.get("point", ""), spec)]))
 
 
 def value_label(row: Row, spec: FigureSpec) -> str:
-    unit = f" ({row['unit']})" if row["unit"] else ""
+    unit = f" ({typeset.unit(row['unit'])})" if row["unit"] else ""
     direction = "" if row["scale"] == "descriptive" else f", {row['better']} is better"
-    return f"{spec.label(row['metric'])}{unit}{direction}"
+    return f"{spec.metric(row['metric'])}{unit}{direction}"
 
 
 def overhead_label(row: Row) -> str:
-    return "Overhead (%)" if row["scale"] == "ratio" else f"Added cost ({row['unit']})"
+    return (
+        "Overhead (%)" if row["scale"] == "ratio" else f"Added cost ({typeset.unit(row['unit'])})"
+    )
 
 
 def count_note(rows: pd.DataFrame) -> str:
@@ -168,6 +177,11 @@ def interval_note(rows: pd.DataFrame, marks: str) -> str:
     return f"{marks}: 95% intervals ({', '.join(kinds)})."
 
 
+def doubts(row: Row) -> set[str]:
+    """The row's flags, except that it is unpaired, which `count_note` tells."""
+    return set(row["flags"].split(",")) - {"", "unpaired"}
+
+
 def flag_note(rows: pd.DataFrame) -> str:
-    flags = set(",".join(rows["flags"].unique()).split(",")) - {"", "unpaired"}
+    flags = doubts({"flags": ",".join(rows["flags"].unique())})
     return f"Flags: {', '.join(sorted(flags))}." if flags else ""

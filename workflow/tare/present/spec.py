@@ -66,6 +66,9 @@ class FigureSpec:
     def label(self, name: str) -> str:
         return self.labels.get(name, name)
 
+    def metric(self, name: str) -> str:
+        return self.labels.get(name) or name.replace("_", " ")
+
     @property
     def description(self) -> str:
         return self.caption or KINDS[self.kind][1]

@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 
 from tare.analysis.results import Results, block_means
-from tare.present import phrases, selection, style
-from tare.present.canvas import Drawing, RowCanvas, marks, number_axis
+from tare.present import selection, style, typeset
+from tare.present.canvas import Drawing, RowCanvas, marks
+from tare.present.scales import number_axis
 from tare.present.selection import PANEL_KEY, first
 from tare.present.spec import FigureSpec
 
-_POOLED = "Native pools the native runs of all blocks."
+_POOLED = "Native is pooled over the runtimes' blocks."
 _Painter = Callable[[Axes, pd.DataFrame, list[str]], None]
 
 
@@ -24,7 +26,7 @@ def _points(axes: Axes, part: pd.DataFrame, names: list[str], size: float) -> No
         axes.plot(values, heights, linestyle="none", alpha=0.7, **marks(str(name), size))
 
 
-def centre(part: pd.DataFrame) -> float:
+def _centre(part: pd.DataFrame) -> float:
     values = part["value"].to_numpy()
     is_ratio = first(part)["scale"] == "ratio"
     return float(np.exp(np.log(values).mean()) if is_ratio else values.mean())
@@ -33,44 +35,33 @@ def centre(part: pd.DataFrame) -> float:
 def _blocks_and_means(axes: Axes, part: pd.DataFrame, names: list[str]) -> None:
     _points(axes, part, names, 3.4)
     for series in selection.split(part, ["series"]):
-        name, mean = first(series)["series"], centre(series)
+        name, mean = first(series)["series"], _centre(series)
         axes.vlines(mean, names.index(name) - 0.4, names.index(name) + 0.4, "black", lw=1, zorder=3)
         if name == "native":
             axes.axvline(mean, color=style.MUTED, linewidth=0.5, linestyle="--", zorder=1)
-    number_axis(axes.xaxis, list(part["value"]))
+    number_axis(axes, "x", list(part["value"]))
 
 
 def _boxes(axes: Axes, part: pd.DataFrame, names: list[str]) -> None:
-    import seaborn  # a second to import, which the other kinds here need not wait for
-
-    seaborn.boxplot(
-        part,
-        x="value",
-        y="series",
-        order=names,
-        orient="y",
-        whis=(0, 100),
-        fill=False,
-        color="black",
-        linewidth=0.6,
-        width=0.75,
-        showcaps=False,
-        zorder=3,
-        ax=axes,
-    )
+    for name, runs in part.groupby("series", sort=False)["value"]:
+        least, low, median, high, most = np.percentile(runs, [0, 25, 50, 75, 100])
+        y = names.index(str(name))
+        axes.add_patch(Rectangle((low, y - 0.37), high - low, 0.74, fill=False, lw=0.6, zorder=3))
+        axes.vlines(median, y - 0.37, y + 0.37, "black", linewidth=1, zorder=3)
+        axes.hlines([y, y], [least, high], [low, most], "black", linewidth=0.6, zorder=3)
     _points(axes, part, names, 2.4)
-    number_axis(axes.xaxis, list(part["value"]))
+    number_axis(axes, "x", list(part["value"]))
 
 
 def _bars(axes: Axes, part: pd.DataFrame, names: list[str]) -> None:
     for series in selection.split(part, ["series"]):
-        name, mean = first(series)["series"], centre(series)
+        name, mean = first(series)["series"], _centre(series)
         axes.barh(names.index(name), mean, 0.7, color=style.look(name).colour, alpha=0.35)
         end = (max(series["value"].max(), 0), names.index(name))
-        axes.annotate(phrases.amount(mean), end, (4, 0), textcoords="offset points", va="center")
+        axes.annotate(typeset.amount(mean), end, (4, 0), textcoords="offset points", va="center")
     _points(axes, part, names, 2.8)
     axes.set_xlim(min(0, part["value"].min() * 1.1), max(part["value"].max(), 0) * 1.35 or 1)
-    number_axis(axes.xaxis)
+    number_axis(axes, "x")
 
 
 def _strips(
@@ -102,7 +93,7 @@ def values(results: Results, spec: FigureSpec) -> Drawing:
 
 
 def distribution(results: Results, spec: FigureSpec) -> Drawing:
-    legend = "Points: single runs. Boxes: median and quartiles. Whiskers: the full range."
+    legend = "Points: single runs. Boxes: median and quartiles. Whiskers: range, not an interval."
     return _strips(results, spec, _boxes, legend)
 
 

@@ -71,6 +71,7 @@ def figure_style() -> Iterator[None]:
     settings = {
         "font.family": FONT,
         "font.size": FONT_POINTS,
+        "text.hinting": "no_hinting",  # or text would have another width in each format
         "text.parse_math": False,
         "pdf.fonttype": 42,  # TrueType: publishers refuse the default, Type 3
         "svg.hashsalt": "tare",

@@ -41,7 +41,7 @@ def _family_titles(part: pd.DataFrame, axes: Sequence[str], spec: FigureSpec) ->
     if len(cases) == 1:
         name = selection.panel_title({**row, "point": ""}, spec)
     if not part.duplicated(["runtime", *"xy"[: len(axes)]]).any():
-        shared = part["point"].nunique() == 1 and spec.label(row["point"])
+        shared = part["point"].nunique() == 1 and selection.point_text(row["point"], spec)
         return [f"{name}, {shared}" if shared else name] * len(part)
     tied = {"nodes", "ranks_per_node"} if "ranks" in axes else {"ranks"}
     table = pd.DataFrame(map(coordinates, part.to_dict("records")), dtype=object)
@@ -61,8 +61,8 @@ def along(rows: pd.DataFrame, axes: Sequence[str], spec: FigureSpec) -> list[pd.
     rows = selection.some(rows.dropna(subset=list("xy"[: len(axes)])))
     # A point's coordinate varies within a case, and a parameter between cases.
     within_case = all(rows["point"].str.contains(f"{key}=", regex=False).any() for key in axes)
-    key = ["site", "benchmark", *(["case"] if within_case else []), "metric", "unit"]
-    parts = [p.assign(panel=_family_titles(p, axes, spec)) for p in selection.split(rows, key)]
+    family = ["site", "benchmark", *(["case"] if within_case else []), "metric", "unit"]
+    parts = [p.assign(panel=_family_titles(p, axes, spec)) for p in selection.split(rows, family)]
     return [panel for part in parts for panel in selection.split(part, ["panel"])]
 
 

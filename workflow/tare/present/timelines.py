@@ -6,7 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from tare.analysis.results import Results
 from tare.present import selection, style
-from tare.present.canvas import Canvas, Drawing, marks, number_axis, runtime_legend, wrapped
+from tare.present.canvas import Canvas, Drawing, marks, runtime_legend, wrapped
+from tare.present.scales import number_axis
 from tare.present.selection import first
 from tare.present.spec import FigureSpec
 
@@ -34,9 +35,9 @@ def usage(results: Results, spec: FigureSpec) -> Drawing:
                 axes.plot(
                     line["seconds"], line[column], lw=0.8, markevery=spacing, **marks(name, 3.4)
                 )
-            number_axis(axes.yaxis)
+            number_axis(axes, "y")
         stack[0].set(ylim=(-4, 106), yticks=[0, 50, 100], xlim=(0, None))
-        number_axis(stack[0].xaxis)
+        number_axis(stack[0], "x")
         row = first(part)
         title = f"{selection.panel_title(row, spec)}, node {row['node']}"
         canvas.name(stack[0], title, "", _SERIES["cpu_pct"], inset=0.7)
@@ -64,14 +65,14 @@ def runs(results: Results, spec: FigureSpec) -> Drawing:
             axes.plot(series["order"], series["value"], linestyle="none", **look)
             if name == "native":
                 axes.axhline(series["value"].median(), c=style.MUTED, lw=0.5, ls="--", zorder=1)
-        number_axis(axes.yaxis, list(part["value"]))
+        number_axis(axes, "y", list(part["value"]))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         row = first(part)
         label = wrapped(spec.ylabel or selection.value_label(row, spec), 1.3)
         canvas.name(axes, selection.panel_title(row, spec), "Run, in time order", label, inset=0.8)
     canvas.figure.align_ylabels()
     data = pd.concat(parts)
-    names = selection.series_in(data["series"])
+    names = selection.series_in(["native", *rows["runtime"]])
     notes = [
         "Points: single runs; no interval is drawn. Dashed: native median.",
         "The control is native again, so its spread is noise." if "control" in names else "",

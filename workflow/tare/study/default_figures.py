@@ -42,7 +42,7 @@ def default_figures(comparisons: Sequence[Comparison]) -> dict[str, FigureSpec]:
             "iozone-grid": FigureSpec("grid", benchmarks=["iozone"]),
         }
     cases = list(dict.fromkeys(c.case for c in comparisons))
-    figures = {}
+    figures: dict[str, FigureSpec] = {}
     if len(cases) > 1 and len({c.runtime.name for c in comparisons}) > 1:
         figures |= {kind: FigureSpec(kind) for kind in ("heatmap", "summary")}
     figures["values"] = FigureSpec("values")

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from tare.present import phrases, selection
-from tare.present.paper.markup import latex, latex_comment, with_minus
-from tare.present.paper.tables import amount, overhead_cells
+from tare.present import phrases, selection, typeset
+from tare.present.paper.markup import latex, latex_comment
 from tare.present.phrases import Row
 
 _PREAMBLE = r"""% Made by Tare. \tare{KEY}{FIELD} prints one number; an unknown one is an error.
@@ -26,11 +25,11 @@ def _estimate_fields(row: Row) -> dict[str, str]:
     """A field that the data does not give stays undefined, so that prose cannot cite it."""
     if row["scale"] == "descriptive" or not row["n"]:
         return {}
-    estimate, interval = overhead_cells(row)
+    estimate, interval = typeset.estimate_and_interval(row)
     fields = {"overhead": estimate, "interval": interval, "n": str(row["n"])}
     if interval:
         _, *limits = phrases.estimate_and_limits(row)
-        fields["low"], fields["high"] = (with_minus(phrases.overhead(row, end)) for end in limits)
+        fields["low"], fields["high"] = (typeset.overhead(row, end) for end in limits)
     return fields
 
 
@@ -41,8 +40,9 @@ def _entries(
     primaries = rows.groupby(["benchmark", "case", "runtime"])["primary"].transform("sum")
     for row, count in zip(rows.to_dict("records"), primaries, strict=True):
         fields = {
-            **{side: amount(row[side]) for side in ("native", "value")},
-            **{name: str(row[name]) for name in ("unit", "verdict", "n")},
+            **{side: typeset.amount(row[side]) for side in ("native", "value")},
+            **{name: str(row[name]) for name in ("verdict", "n")},
+            "unit": typeset.unit(row["unit"]),
             **_estimate_fields(row),
         }
         if row["primary"] and count == 1:

@@ -31,7 +31,8 @@ _LATEX = {
     "≥": r"\ensuremath{\geq}",
 }
 # A tabular cannot break across pages.
-_ROWS_PER_TABULAR = 45
+_ROWS_PER_TABULAR = 38
+_COMPACT = r"\small\setlength{\tabcolsep}{3.5pt}%"
 
 
 def latex(text: str) -> str:
@@ -42,10 +43,6 @@ def latex(text: str) -> str:
 def markdown(text: str) -> str:
     escaped = re.sub(r"[\\`*_\[\]|$~#]", r"\\\g<0>", " ".join(text.split()))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def with_minus(number: str) -> str:
-    return re.sub(r"(?<!e)-(?=\d)", "\N{MINUS SIGN}", number)
 
 
 def latex_comment(records: str) -> str:
@@ -97,7 +94,9 @@ class Table:
     def as_latex(self) -> str:
         tabulars = "\\par\\medskip\n".join(map(self._tabular, self._pages()))
         note = f"\\par\\smallskip{{\\footnotesize {latex(self.note)}\\par}}\n" if self.note else ""
-        return f"% Made by Tare. Needs \\usepackage{{booktabs}}.\n{tabulars}{note}"
+        return (
+            f"% Made by Tare. Needs \\usepackage{{booktabs}}.\n{{{_COMPACT}\n{tabulars}}}\n{note}"
+        )
 
     def as_markdown(self) -> str:
         lines = [

@@ -1,13 +1,12 @@
 """The tables of results: every primary row, and each runtime's geometric mean."""
 
-import math
-
 import pandas as pd
 
 from tare.analysis.results import Results
 from tare.present import phrases, selection
-from tare.present.paper.markup import Table, TableRow, with_minus
+from tare.present.paper.markup import Table, TableRow
 from tare.present.phrases import Row
+from tare.present.typeset import amount, estimate_and_interval, unit
 
 _CSV_COLUMNS = [
     *(
@@ -27,30 +26,18 @@ _CSV_COLUMNS = [
 ]
 
 
-def amount(value: float) -> str:
-    return "" if math.isnan(value) else with_minus(phrases.amount(value))
-
-
-def overhead_cells(row: Row) -> tuple[str, str]:
-    """The estimate with its unit, and the interval. A descriptive row has neither."""
-    if row["scale"] == "descriptive":
-        return "", ""
-    estimate, bracket, interval = with_minus(phrases.overhead_with_interval(row)).rpartition(" [")
-    return (estimate, f"[{interval}") if bracket else (interval, "")
-
-
 def verdict_of(row: Row) -> str:
     return "emulated" if "emulated" in row["flags"] else str(row["verdict"])
 
 
 def _overhead_row(row: Row) -> TableRow:
     cells = [
-        f"{row['runtime']} {row['point']}".strip(),
+        f"{row['runtime']} {selection.point_text(row['point'])}".strip(),
         amount(row["native"]),
         amount(row["value"]),
-        *overhead_cells(row),
+        *estimate_and_interval(row),
         phrases.blocks(row).removeprefix("n="),
-        verdict_of(row) + (" †" if set(row["flags"].split(",")) - {"", "unpaired"} else ""),
+        verdict_of(row) + (" †" if selection.doubts(row) else ""),
     ]
     return TableRow(cells, row["records"])
 
@@ -62,7 +49,9 @@ def overhead_table(results: Results) -> Table:
     for part in selection.split(shown, ["benchmark", "case", "metric", "unit"]):
         row = selection.first(part)
         direction = f", {row['better']} is better" if row["scale"] != "descriptive" else ""
-        what = f"{row['metric']} ({row['unit']}{direction})" if row["metric"] else "not measured"
+        what = (
+            f"{row['metric']} ({unit(row['unit'])}{direction})" if row["metric"] else "not measured"
+        )
         rows.append(TableRow([f"{phrases.case_title(row, with_site=False)}: {what}"]))
         rows += map(_overhead_row, part.to_dict("records"))
     flags = selection.flag_note(shown)
@@ -84,7 +73,7 @@ def means_table(means: pd.DataFrame) -> Table:
         cases = phrases.shortened(selection.first(part)["cases"].replace(",", ", "), 70)
         rows.append(TableRow([f"Over {cases}"]))
         for row in part.to_dict("records"):
-            cells = overhead_cells({**row, "scale": "ratio"})
+            cells = estimate_and_interval({**row, "scale": "ratio"})
             counts = str(row["n_cases"]), str(row["n"])
             rows.append(TableRow([row["runtime"], *cells, *counts], row["records"]))
     note = (

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tare.present import phrases, selection
-from tare.present.paper.markup import with_minus
+from tare.present import phrases, selection, typeset
 from tare.present.phrases import Row, grouped
 
 _WORKLOADS = {
@@ -60,10 +59,10 @@ def _size(row: Row) -> float:
 def _detail(row: Row) -> str:
     if not row["n"]:
         return "no result"
-    text = f"{phrases.overhead_with_interval(row)}, {phrases.blocks(row)}"
+    text = f"{typeset.result(row)}, {phrases.blocks(row)}"
     if row["verdict"] == "inconclusive":
-        text += f"; rules out more than {phrases.overhead(row, row['ruled_out'])}"
-    return with_minus(text) + ("; too few for a verdict" if row["verdict"] == "too-few" else "")
+        text += f"; rules out more than {typeset.overhead(row, row['ruled_out'])}"
+    return text + ("; too few for a verdict" if row["verdict"] == "too-few" else "")
 
 
 def _claim(rows: list[Row]) -> Claim:

@@ -13,7 +13,7 @@ import pandas as pd
 from tare.analysis.results import Results
 from tare.files import replace_text
 from tare.flags import FLAGS
-from tare.present import phrases, selection
+from tare.present import phrases, selection, typeset
 from tare.present.findings import noise
 from tare.present.paper import methods, tables
 from tare.present.report import answer
@@ -67,7 +67,7 @@ def _table(overhead: pd.DataFrame) -> Iterator[dict[Any, Any]]:
         estimate = (
             math.nan if row["scale"] == "descriptive" else phrases.estimate_and_limits(row)[0]
         )
-        yield {**row, "estimate": estimate, "cells": tables.overhead_cells(row)}
+        yield {**row, "estimate": estimate, "cells": typeset.estimate_and_interval(row)}
 
 
 def write_report(results: Results, about: About, folder: Path, causes: str = "") -> None:
@@ -99,7 +99,7 @@ def write_report(results: Results, about: About, folder: Path, causes: str = "")
         figures=list(_figures(folder / "figures", about.figures)),
         rows=list(_table(overhead)),
         row_count=len(overhead),
-        amount=tables.amount,
+        amount=typeset.amount,
         verdict_of=tables.verdict_of,
         methods=methods.methods_paragraph(results),
         setup=methods.setup_table(results).rows,

@@ -1,0 +1,54 @@
+import pytest
+import yaml
+
+from tare.errors import TareError
+from tare.study.load import load_plan
+
+CASES = [{"benchmark": "startup"}, {"benchmark": "stream", "name": "mem", "threads": [1, 2]}]
+
+
+@pytest.fixture
+def figures_of(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config/studies").mkdir(parents=True)
+
+    def read(**keys):
+        study = {"runtimes": ["control", "apptainer"], "cases": CASES, **keys}
+        (tmp_path / "config/studies/test.yaml").write_text(yaml.dump(study))
+        return load_plan({"study": "test"}).figures
+
+    return read
+
+
+def test_without_figures_they_follow_from_the_cases(figures_of):
+    named = figures_of().named
+    assert {"forest", "heatmap", "values", "startup-distribution", "runs"} <= set(named)
+    assert (named["stream-threads"].kind, named["stream-threads"].x) == ("scaling", "threads")
+
+
+def test_named_figures_replace_them_but_the_forest_stays(figures_of):
+    mine = {"kind": "Values", "cases": "mem", "width": "8.89 cm"}
+    figures = figures_of(figures={"mine": mine, "short": "runs"}, figure_sets={"all": "mine"})
+    assert list(figures.named) == ["forest", "mine", "short"] and figures.sets == {"all": ["mine"]}
+    assert figures.named["mine"].width == pytest.approx(3.5)
+    assert figures.named["mine"].selects("stream", "mem threads=2", "control")
+    assert not figures.named["mine"].selects("stream", "memory", "control")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"figures": {"a": "forrest"}}, "did you mean 'forest'"),
+        ({"figures": {"a": {}}}, "'kind' is missing"),
+        ({"figures": {"../a": "forest"}}, "letters, digits"),
+        ({"figures": {"a": {"kind": "runs", "runtimes": "aptainer"}}}, "did you mean 'apptainer'"),
+        ({"figures": {"a": {"kind": "runs", "width": "12"}}}, r"line \d+, figures.a.width"),
+        ({"figures": {"a": {"kind": "runs", "x": "threads"}}}, "is for scaling and grid"),
+        ({"figures": {"a": {"kind": "scaling", "x": "thread"}}}, "did you mean 'threads'"),
+        ({"figures": {"a": {"kind": "runs", "cases": "mem", "benchmarks": "startup"}}}, "nothing"),
+        ({"figure_sets": {"paper": ["valeus"]}}, "did you mean 'values'"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_runs(figures_of, keys, message):
+    with pytest.raises(TareError, match=message):
+        figures_of(**keys)

@@ -1,0 +1,118 @@
+from dataclasses import replace
+from itertools import combinations
+
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+from present.sample_results import AWKWARD, ONE, SETTINGS, TEN, sample_results
+from tare.analysis.tables import read_table
+from tare.errors import TareError
+from tare.present import style
+from tare.present.figures import draw, write_figure
+from tare.present.spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+
+def drawn(kind, runtimes=ONE, results=None, **settings):
+    sites = ("x86", "POWER") if kind == "sites" else ("x86",)
+    with style.figure_style():
+        spec = FigureSpec(kind, **SETTINGS[kind] | settings)
+        return draw(results or sample_results(runtimes, sites), spec)
+
+
+def printed_texts(figure):
+    """Each text that is really drawn, with its box."""
+    texts, renderer = {}, FigureCanvasAgg(figure).get_renderer()
+    for text in figure.findobj(Text):
+        text.draw = lambda renderer, text=text: texts.setdefault(text)
+    with style.figure_style():
+        figure.draw(renderer)
+        return {t: t.get_window_extent(renderer) for t in texts if t.get_text() and t.get_visible()}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("runtimes", "width"),
+    [(ONE, ONE_COLUMN_INCHES), (TEN, ONE_COLUMN_INCHES), (TEN, TWO_COLUMN_INCHES)],
+    ids=["one", "ten-narrow", "ten-wide"],
+)
+def test_no_text_is_clipped_or_overlaps(kind, runtimes, width):
+    drawing = drawn(kind, runtimes, width=width, title=AWKWARD)
+    boxes, page = printed_texts(drawing.figure), drawing.figure.bbox.padded(0.5)
+    assert len(drawing.data) and "n = " in drawing.note and "interval" in drawing.note
+    assert drawing.figure.get_figwidth() == width
+    assert AWKWARD in [" ".join(text.get_text().split()) for text in boxes]
+    assert [t for t, b in boxes.items() if not all(page.contains(*p) for p in b.corners())] == []
+    # The boxes of slanted texts overlap although their letters do not.
+    upright = [(t, b.padded(-0.5)) for t, b in boxes.items() if t.get_rotation() % 90 == 0]
+    assert [(a, b) for (a, one), (b, two) in combinations(upright, 2) if one.overlaps(two)] == []
+
+
+@pytest.mark.parametrize("kind", ["distribution", "curve", "heatmap"])
+def test_the_same_data_gives_the_same_bytes_with_truetype_fonts(tmp_path, kind):
+    for stem in ("one", "two"):
+        spec = FigureSpec(kind, width=ONE_COLUMN_INCHES, **SETTINGS[kind])
+        write_figure(sample_results(ONE), spec, tmp_path / stem)
+    for ending in ("pdf", "svg", "png", "tsv", "txt"):
+        one, two = (tmp_path / f"{stem}.{ending}" for stem in ("one", "two"))
+        assert one.read_bytes() == two.read_bytes()
+    pdf = (tmp_path / "one.pdf").read_bytes()
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+    assert len(read_table(tmp_path / "one.tsv")) > 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_emulated_runs_are_in_no_figure(kind):
+    results = sample_results(ONE)
+    emulated = replace(results, overhead=results.overhead.assign(flags="emulated"))
+    drawing = drawn(kind, results=emulated)
+    assert drawing.data.empty and "Emulated runs are left out" in drawing.note
+
+
+def test_values_shows_every_block_in_its_runtimes_look():
+    native, apptainer = drawn("values", cases=["startup"]).figure.axes[0].lines[:2]
+    assert native.get_xdata() == pytest.approx([2] * 5, rel=0.02)
+    assert apptainer.get_xdata() == pytest.approx([10] * 5, rel=0.02)
+    assert style.Look(apptainer.get_color(), apptainer.get_marker()) == style.look("apptainer")
+
+
+def test_the_summary_is_below_one_for_a_slow_runtime_whichever_way_the_metric_points():
+    data = drawn("summary", TEN).data.query("runtime == 'namespaces'")
+    assert list(data.n_cases) == [2, 1, 1]
+    assert list(data.performance) == pytest.approx([1 / 1.32] * 3, rel=0.01)
+
+
+def test_only_undecided_cells_are_hatched():
+    drawing = drawn("heatmap", TEN)
+    hatched = [patch for patch in drawing.figure.axes[0].patches if patch.get_hatch()]
+    assert len(hatched) == (drawing.data.verdict == "inconclusive").sum() > 0
+
+
+def test_a_grid_puts_each_value_at_its_parameters():
+    axes = drawn("grid", show="value").figure.axes[0]
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["1 MiB", "64 MiB", "1 GiB"]
+    assert [tick.get_text() for tick in axes.get_yticklabels()] == ["16", "64", "128"]
+    last_row = [float(text.get_text()) for text in axes.texts if text.get_position()[1] == 2.5]
+    assert last_row == pytest.approx([5e5 / 128] * 3, rel=0.01)
+
+
+def test_scaling_finds_the_swept_parameter():
+    top, bottom = drawn("scaling", benchmarks=["lifecycle"]).figure.axes
+    assert bottom.get_xlabel() == "Live containers" and "(ms)" in bottom.get_ylabel()
+    assert top.lines[0].get_ydata() == pytest.approx([2.125, 2.5, 4], rel=0.02)
+
+
+def test_labels_and_height_are_the_users():
+    drawing = drawn("values", labels={"apptainer": "_hidden", "startup": "Launch"}, height=4)
+    assert {"_hidden", "Launch"} <= {text.get_text() for text in printed_texts(drawing.figure)}
+    assert drawing.figure.get_figheight() == 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "known"), [({"metrics": ["traid"]}, "triad"), ({"x": "thread"}, "threads")]
+)
+def test_an_unknown_name_lists_the_known_ones(settings, known):
+    with pytest.raises(TareError, match=f"did you mean '{known}'"):
+        drawn("scaling", **settings)
