@@ -52,3 +52,10 @@ def test_named_figures_replace_them_but_the_forest_stays(figures_of):
 def test_a_mistake_is_named_before_anything_runs(figures_of, keys, message):
     with pytest.raises(TareError, match=message):
         figures_of(**keys)
+
+
+def test_a_figure_of_a_case_that_is_skipped_is_no_mistake(figures_of):
+    keys = {"cases": [*CASES, {"benchmark": "lsdyna", "name": "crash"}], "skip_unavailable": True}
+    assert "car" in figures_of(figures={"car": {"kind": "values", "cases": "crash"}}, **keys).named
+    with pytest.raises(TareError, match="none of the study's cases"):
+        figures_of(figures={"car": {"kind": "values", "cases": "crush"}}, **keys)

@@ -33,7 +33,7 @@ def compiled(folder, body):
 
 def test_latex_compiles_over_many_pages_and_text_stays_text(paper):
     text = compiled(paper, r"\input{methods}\par\input{setup}\par\input{overhead}\input{summary}")
-    assert "We compared apptainer" in text and "Equivalence margin 2% or 10 ms" in text
+    assert "We compared apptainer" in text and "Equivalence margin 2%, 10 ms or 10 MiB" in text
     assert "b 50% <i>&#$x" in text and r"{2$ \q|[*" in text
     assert text.count("namespaces") > 30
 

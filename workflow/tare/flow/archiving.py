@@ -14,6 +14,7 @@ import yaml
 from tare import layout
 from tare.flow.progress import Progress
 from tare.flow.targets import other_sites
+from tare.study.load import IMPORTED
 from tare.study.plan import Plan
 
 _PROJECT = (
@@ -48,7 +49,7 @@ def _study_files(plan: Plan) -> Iterator[Path]:
     others = (site for spec in plan.figures.named.values() for site in other_sites(plan, spec))
     for progress in (Progress(plan), *others):
         yield from _files_under(progress.site_state.folder)
-        yield from () if plan.comparisons else progress.imported_records()
+        yield from progress.imported_records() if plan.study == IMPORTED else ()
         for each in progress:
             yield from (block.record for block in each.done)
             yield from (file for files in each.evidence.values() for file in files)

@@ -12,6 +12,7 @@ from tare.files import replace_text
 from tare.flow import targets
 from tare.flow.call import Call
 from tare.flow.progress import Progress
+from tare.study.arms import is_arm
 from tare.study.plan import Plan
 
 
@@ -49,14 +50,15 @@ def report(plan: Plan) -> None:
 
     folder = layout.RESULTS / plan.study
     results = Results.read(folder / "tables")
-    progress = Progress(plan)
+    broken = {name: str(error) for name, error in Progress(plan).broken.items()}
     about = About(
         study=plan.study,
         site=plan.site.label,
         description=plan.description,
         is_smoke=plan.scale == "smoke",
         figures=list(plan.figures.named),
-        left_out={n: str(e) for n, e in progress.broken.items() if plan.skip_unavailable},
+        left_out={**plan.unsupplied, **(broken if plan.skip_unavailable else {})},
+        arms={(c.case.name, c.runtime.name) for c in plan.comparisons if is_arm(c)},
     )
     write_paper(results, folder / "paper", about.figures)
     explained = [explanation_html(folder / name) for name in targets.explanation_files(plan)]

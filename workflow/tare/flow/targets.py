@@ -14,6 +14,7 @@ from tare.present.spec import FigureSpec
 from tare.study.figures import comparisons_of
 from tare.study.plan import Comparison, Plan
 from tare.study.settings import load_settings
+from tare.study.sizes import sizes_file, with_sizes
 
 PAPER_FILES = [
     *(
@@ -61,7 +62,10 @@ def other_sites(plan: Plan, spec: FigureSpec) -> list[Progress]:
     found = []
     for label in (label for label in labels if label != plan.site.label):
         site = replace(plan.site, label=label)
-        comparisons = [replace(c, site=site) for c in comparisons_of(spec, plan.comparisons)]
+        comparisons = [
+            replace(c, site=site, design={}) for c in comparisons_of(spec, plan.comparisons)
+        ]
+        comparisons = with_sizes(comparisons, sizes_file(label, plan.study, plan.scale))
         found.append(Progress(replace(plan, site=site, comparisons=comparisons)))
     return found
 

@@ -16,7 +16,12 @@ from tare.present.spec import FigureSpec, matches
 PANEL_KEY = ["site", "benchmark", "case", "metric", "point", "unit"]
 MOST_PANELS = 24
 _MOST_POINTS = 4
-_INTERVALS = {"bootstrap": "bootstrap over blocks", "t": "Student's t", "welch": "Welch's t"}
+_INTERVALS = {
+    "bootstrap": "bootstrap over blocks",
+    "t": "Student's t",
+    "welch": "Welch's t",
+    "two-stage": "two-stage t",
+}
 
 
 class NothingToDrawError(Exception):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tare.present.spec import FigureSpec
+from tare.study.arms import is_arm
 from tare.study.plan import Case, Comparison
 
 _SCALED = ("threads", "ranks_per_node", "nodes", "alive")
@@ -16,6 +17,12 @@ _KIND_OF_BENCHMARK = {
 }
 # A smaller study is a trial, which should end soon and has too few runs to show a shape.
 _BLOCKS_FOR_DIAGNOSTICS = 5
+
+# Only the parsers know the cases of imported logs, so some of these may have nothing to draw.
+IMPORTED_FIGURES = {
+    **{kind: FigureSpec(kind) for kind in ("heatmap", "summary", "values", "curve")},
+    "iozone-grid": FigureSpec("grid", benchmarks=["iozone"]),
+}
 
 
 def parameters_of(case: Case) -> dict[str, Any]:
@@ -36,11 +43,7 @@ def _for_benchmark(name: str, cases: Sequence[Case]) -> Iterator[tuple[str, Figu
 
 
 def default_figures(comparisons: Sequence[Comparison]) -> dict[str, FigureSpec]:
-    if not comparisons:  # imported logs, whose cases only the parsers know
-        return {
-            **{kind: FigureSpec(kind) for kind in ("heatmap", "summary", "values", "curve")},
-            "iozone-grid": FigureSpec("grid", benchmarks=["iozone"]),
-        }
+    comparisons = [c for c in comparisons if not is_arm(c)]
     cases = list(dict.fromkeys(c.case for c in comparisons))
     figures: dict[str, FigureSpec] = {}
     if len(cases) > 1 and len({c.runtime.name for c in comparisons}) > 1:
@@ -48,7 +51,7 @@ def default_figures(comparisons: Sequence[Comparison]) -> dict[str, FigureSpec]:
     figures["values"] = FigureSpec("values")
     for name in dict.fromkeys(case.benchmark_name for case in cases):
         figures |= _for_benchmark(name, [case for case in cases if case.benchmark_name == name])
-    if max(c.n_blocks for c in comparisons) < _BLOCKS_FOR_DIAGNOSTICS:
+    if max((c.n_blocks for c in comparisons), default=0) < _BLOCKS_FOR_DIAGNOSTICS:
         return {name: spec for name, spec in figures.items() if spec.kind != "distribution"}
     if any(case.benchmark.samples_usage for case in cases):
         figures["usage"] = FigureSpec("usage")

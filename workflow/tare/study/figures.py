@@ -8,8 +8,9 @@ from typing import Any
 from tare import layout
 from tare.errors import nearest_choice
 from tare.present.spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec, matches
-from tare.study.default_figures import default_figures, parameters_of
-from tare.study.document import Document, KeyPath, load_document
+from tare.study.arms import is_arm
+from tare.study.default_figures import IMPORTED_FIGURES, default_figures, parameters_of
+from tare.study.document import Document, KeyPath, load_document, normal_key
 from tare.study.plan import Comparison
 from tare.study.validation import Schema, choose, schema_named, validate, with_properties
 
@@ -26,8 +27,12 @@ class Figures:
 
 
 def comparisons_of(spec: FigureSpec, comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """The arms that `explain` adds are in a figure only if it asks for them under `runtimes`."""
     return [
-        c for c in comparisons if spec.selects(c.case.benchmark_name, c.case.name, c.runtime.name)
+        c
+        for c in comparisons
+        if spec.selects(c.case.benchmark_name, c.case.name, c.runtime.name)
+        and (spec.runtimes or not is_arm(c))
     ]
 
 
@@ -78,6 +83,20 @@ def _check_filters(
             raise document.error((*path, "x"), cause, nearest_choice(spec.x, parameters))
 
 
+def _needs_skipped_case(
+    spec: FigureSpec, study: Mapping[str, Any], comparisons: Sequence[Comparison]
+) -> bool:
+    """Whether it names a case that is in the study but not in the plan, for lack of its program."""
+    for raw in study["cases"] if study["skip_unavailable"] else ():
+        entry = {normal_key(key): str(value) for key, value in raw.items()}
+        benchmark = entry["benchmark"].lower()
+        name = entry.get("name", benchmark)
+        is_named = matches(benchmark, spec.benchmarks) and matches(name, spec.cases)
+        if is_named and not any(matches(c.case.name, [name]) for c in comparisons):
+            return True
+    return False
+
+
 def _named(document: Document, study: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     """The names become file names."""
     schema = {"type": "object", "propertyNames": {"format": "name"}}
@@ -89,7 +108,8 @@ def read_figures(
     document: Document, study: Mapping[str, Any], comparisons: Sequence[Comparison]
 ) -> Figures:
     # Imported logs have no cases to plan, so their study file is optional and holds only figures.
-    if not comparisons and (file := layout.STUDIES / f"{document.source}.yaml").is_file():
+    is_imported = "cases" not in study
+    if is_imported and (file := layout.STUDIES / f"{document.source}.yaml").is_file():
         document = load_document(file)
         keys = {key: {"type": "object"} for key in ("figures", "figure_sets")}
         schema = {"type": "object", "additionalProperties": False, "properties": keys}
@@ -97,9 +117,10 @@ def read_figures(
     named = {}
     for name, given in _named(document, study, "figures").items():
         named[name] = read_figure(document, ("figures", name), given)
-        if comparisons:
+        if not is_imported and not _needs_skipped_case(named[name], study, comparisons):
             _check_filters(document, ("figures", name), named[name], comparisons)
-    named = {"forest": FigureSpec("forest"), **(named or default_figures(comparisons))}
+    usual = IMPORTED_FIGURES if is_imported else default_figures(comparisons)
+    named = {"forest": FigureSpec("forest"), **(named or usual)}
     sets = {}
     for name, given in _named(document, study, "figure_sets").items():
         path = ("figure_sets", name)

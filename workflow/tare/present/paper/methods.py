@@ -22,6 +22,7 @@ _INTERVALS = {
     "bootstrap": "an expanded percentile bootstrap over blocks",
     "t": "Student's t over blocks",
     "welch": "Welch's t over jobs",
+    "two-stage": "a two-stage t interval, where the number of blocks was chosen from a pilot",
 }
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,8 +29,10 @@ class About:
     description: str = ""
     is_smoke: bool = False
     figures: Sequence[str] = ()
-    # The runtimes that the study went on without, and why.
+    # The runtimes and cases that the study went on without, and why.
     left_out: Mapping[str, str] = field(default_factory=dict)
+    # The cases and runtimes that only `explain` asked for. They are no choice that a user has.
+    arms: Collection[tuple[str, str]] = ()
 
 
 def _figures(folder: Path, names: Sequence[str]) -> Iterator[dict[str, str]]:
@@ -87,7 +89,9 @@ def write_report(results: Results, about: About, folder: Path, causes: str = "")
     )
     page = environment.get_template("report.html").render(
         about=about,
-        answer=answer.answer(overhead),
+        answer=answer.answer(
+            overhead[~overhead.set_index(["case", "runtime"]).index.isin(about.arms)]
+        ),
         overview=answer.overview,
         headings=answer.HEADINGS,
         emulated=list(overhead.loc[selection.is_emulated(overhead), "runtime"].unique()),
