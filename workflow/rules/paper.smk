@@ -22,6 +22,7 @@ rule study_report:
         settings=[
             plan.description,
             plan.scale,
+            *plan.unsupplied,
             *plan.figures.named,
             *targets.explanation_files(plan),
         ],

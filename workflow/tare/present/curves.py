@@ -111,7 +111,9 @@ def _lines(rows: pd.DataFrame, spec: FigureSpec, key: str, name: str) -> Drawing
 
 
 def curve(results: Results, spec: FigureSpec) -> Drawing:
-    rows = selection.with_values(selection.chosen_rows(results, spec))
+    rows = selection.with_values(selection.chosen_rows(results, spec, usual=["*"]))
+    if not spec.metrics:  # one case may hold several tests, each with its extremes
+        rows = rows[~rows["metric"].str.contains(r"_(?:min|max|p\d+)$")]
     # A message of no bytes has no place on a logarithmic axis.
     sized = rows[rows["point"].str.contains(r"(?:^|,)size=[1-9]")]
     if not spec.points:

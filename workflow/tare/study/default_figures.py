@@ -39,7 +39,9 @@ def _for_benchmark(name: str, cases: Sequence[Case]) -> Iterator[tuple[str, Figu
     if {"files", "size"} <= swept:
         yield f"{name}-grid", FigureSpec("grid", benchmarks=[name], x="size", y="files")
     if kind := _KIND_OF_BENCHMARK.get(name):
-        yield f"{name}-{kind}", FigureSpec(kind, benchmarks=[name])
+        # An image's size is the same at every step of a sweep.
+        chosen = [cases[-1].name] if kind == "footprint" else []
+        yield f"{name}-{kind}", FigureSpec(kind, benchmarks=[name], cases=chosen)
 
 
 def default_figures(comparisons: Sequence[Comparison]) -> dict[str, FigureSpec]:

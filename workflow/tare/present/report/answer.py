@@ -10,12 +10,13 @@ from tare.present import phrases, selection, typeset
 from tare.present.phrases import Row, grouped
 
 _WORKLOADS = {
-    "Applications": ("gromacs", "lsdyna", "lammps", "calculix", "command"),
-    "Computation": ("hpcc", "sysbench"),
+    "Applications": ("gromacs", "lsdyna", "calculix", "python", "command"),
+    "Computation": ("hpcc", "sysbench", "openssl", "sevenzip"),
     "Memory bandwidth": ("stream",),
     "Communication": ("osu", "mpibench", "sockperf"),
-    "Storage": ("fio", "ior", "mdtest", "iozone"),
-    "System calls": ("syscalls",),
+    "Storage": ("fio", "ior", "mdtest", "iozone", "sqlite"),
+    "Servers": ("apache", "nginx", "redis"),
+    "System calls": ("syscalls", "osrates"),
     "Start-up and footprint": ("startup", "lifecycle"),
 }
 HEADINGS = {
