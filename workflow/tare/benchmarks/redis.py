@@ -25,6 +25,9 @@ class Redis(Benchmark):
     }
     smoke_limits: ClassVar[Mapping[str, float]] = {"requests": 10_000, "connections": 50}
 
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        return ("redis-server",)
+
     def primary(self, workload: Workload) -> str:
         return "get"
 

@@ -28,6 +28,9 @@ class SevenZip(Benchmark):
     }
     smoke_limits: ClassVar[Mapping[str, float]] = {"dictionary": _LEAST_DICTIONARY, "time": 0.02}
 
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        return ("7zz",)
+
     def primary(self, workload: Workload) -> str:
         return "compression"
 

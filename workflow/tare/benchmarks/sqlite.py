@@ -44,6 +44,9 @@ class Sqlite(Benchmark):
     }
     smoke_limits: ClassVar[Mapping[str, float]] = {"inserts": 50}
 
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        return ("sqlite3",)
+
     def primary(self, workload: Workload) -> str:
         return "elapsed"
 

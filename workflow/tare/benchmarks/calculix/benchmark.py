@@ -29,6 +29,9 @@ class Calculix(Benchmark):
     }
     smoke_limits: ClassVar[Mapping[str, float]] = {"across": 4, "steps": 50}
 
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        return ("ccx",)
+
     def primary(self, workload: Workload) -> str:
         return "elapsed"
 

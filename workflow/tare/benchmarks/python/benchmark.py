@@ -22,6 +22,9 @@ class Python(Benchmark):
     }
     smoke_limits: ClassVar[Mapping[str, float]] = {"iterations": 100_000}
 
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        return ("python3",)
+
     def primary(self, workload: Workload) -> str:
         return "total"
 

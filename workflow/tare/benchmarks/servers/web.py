@@ -1,5 +1,6 @@
 """A web server that serves one static page to wrk."""
 
+import posixpath
 import re
 import shlex
 from abc import abstractmethod
@@ -43,6 +44,9 @@ class WebServer(Benchmark):
     def configuration(self, workload: Workload) -> str:
         """The text of `server.conf`, in which bash fills in `$PORT`, `$PWD` and `$prefix`."""
 
+    def executables(self, workload: Workload) -> tuple[str, ...]:
+        return (posixpath.basename(self.programs[0]),)
+
     def primary(self, workload: Workload) -> str:
         return "requests"
 
@@ -60,7 +64,7 @@ class WebServer(Benchmark):
             f"prefix={shlex.quote(str(setting.prefix))}\n"
             f"cat >server.conf <<END\n{self.configuration(workload)}END\n"
             'export LD_PRELOAD="$prefix/bin/tare-unprivileged"\n'
-            f'exec "$prefix/{self.programs[0]}" {self.options}'
+            f"exec {self.executables(workload)[0]} {self.options}"
         )
         client = (
             f"exec wrk --threads {workload.threads} --connections {connections(workload)} "
