@@ -70,10 +70,11 @@ def _add_debian_files(image: Image, folder: Path) -> None:
     taken = debian.install(environment, folder, conda_platform())
     # These differ from the environment's pins once a point release has replaced a package.
     replace_text(image.file("debian.pins"), "".join(f"{pin}\n" for pin in taken))
-    # The witness loads a program's modules on their own, without that program's RPATH.
+    # The witness takes a program's modules for programs, and loads them without its RPATH.
     for files in debian.read_requests(environment)[0].values():
         for module in (folder / name for name in files if name.endswith(".so")):
             _patchelf("--force-rpath", "--set-rpath", image.prefix / "lib", module)
+            module.chmod(0o755)
 
 
 def build_payload(image: Image, folder: Path) -> None:

@@ -67,7 +67,8 @@ static int has_ended(pid_t child) { return waitpid(child, NULL, WNOHANG) != 0; }
 
 static void stop(pid_t server) {
     kill(server, SIGTERM);
-    for (int poll = 0; poll < POLLS_TO_STOP && !has_ended(server); poll++) usleep(POLL_MICROSECONDS);
+    for (int poll = 0; poll < POLLS_TO_STOP && !has_ended(server); poll++)
+        usleep(POLL_MICROSECONDS);
     kill(-server, SIGKILL);
 }
 
