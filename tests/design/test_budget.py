@@ -80,7 +80,7 @@ def test_the_choice_is_as_good_as_trying_all():
 def test_a_plan_keeps_to_the_sites_most_jobs(pilot, here, tare):
     pilot()
     here.site(max_jobs=40)
-    tare("plan", "--budget", "9d", "--blocks", 5)
+    assert "beyond the site's max_jobs" in tare("plan", "--budget", "9d", "--blocks", 5)
     assert sizes() == {"quiet": 5, "cheap": 25, "dear": 5}
 
 

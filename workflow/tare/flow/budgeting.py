@@ -114,6 +114,7 @@ def allot(plan: Plan, budget: float) -> list[Allotment]:
     ]
     room = plan.site.max_jobs - sum(each.size.blocks for each in allotments)
     chosen = choose(candidates, budget - bound, room)
+    room -= sum(candidates[index].blocks for index in chosen)
     for index, (each, needed) in enumerate(open_ones):
         if index in chosen:
             each.size, each.is_decidable = replace(each.size, blocks=needed), True
