@@ -38,15 +38,17 @@ def plant_block(
     runs = [
         {"side": side, "role": "timed", "round": 1, "stdout": f"1000 iterations in {ns} ns"}
         | {"command": [comparison.runtime.base, *(flags or comparison.runtime.flags)]}
+        | {"started": started.isoformat(), "wall_ns": ns, "load": 0}
         for side, ns in (("native", 10**9), ("runtime", round(ratio * 10**9)))
     ]
     node = {"cpu": "Test CPU", "architecture": "x86_64", "kernel": kernel, "privilege": "root"}
+    node |= {"governor": "", "usable_cpus": [0], "size": {"cpus": 1, "memory": 2**30}}
     content = {
         "case": comparison.case.name,
         "started": started.isoformat(),
         "finished": (started + timedelta(seconds=seconds)).isoformat(),
         "design": {"n_planned": comparison.n_blocks, **comparison.design},
-        "allocation": {"hosts": ["n1"], "nodes": [node | {"governor": "", "usable_cpus": [0]}]},
+        "allocation": {"slurm_job": None, "hosts": ["n1"], "nodes": [node]},
         "software": {"tare": "0.1", "runtime_version": version, "inputs": {}}
         | {"image_digest": "sha256:0", "payload_pins": "0"},
         "workload": vars(comparison.case.workload),
