@@ -10,6 +10,7 @@ from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.measure.allocation import NEEDS_SLURM
 from tare.measure.node import check_free_space
+from tare.measure.sides import too_few_cpus
 from tare.measure.site_state import SiteState, facts_of
 from tare.study.plan import Case, Comparison
 from tare.study.requests import (
@@ -107,6 +108,9 @@ def obstacle(comparison: Comparison, preflight: Mapping[str, Any]) -> TareError 
     drift = state.drift(facts_of(comparison, node, trial["version"]))
     if drift and not site.accept_drift:
         return state.refusal(drift)
+    wanted, there = case.cpus_per_rank * case.workload.ranks_per_node, len(node["usable_cpus"])
+    if wanted > there:
+        return too_few_cpus(wanted, node["host"], there)
     size = NodeSize(**node["size"])
     free = preflight["free"][case.storage if case.storage in site.storages else ""]
     if free is None:

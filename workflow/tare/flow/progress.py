@@ -87,6 +87,7 @@ class Progress:
         state = [
             [
                 (case := each.comparison.case).name,
+                case.workload.parameters,
                 case.margin,
                 case.absolute_margin,
                 each.comparison.spec,

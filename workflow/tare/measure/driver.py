@@ -95,7 +95,10 @@ def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> N
 
     sides = Sides(allocation, nodes)
     workload = sides.workload
-    content.update(workload=vars(workload), runs=sides.runs)
+    # How to read the output is the study's to say, each time that it is read.
+    schemas = case.benchmark.parameters
+    fixed = {k: v for k, v in workload.parameters.items() if schemas[k].get("identifies", True)}
+    content.update(workload={**vars(workload), "parameters": fixed}, runs=sides.runs)
     command = case.benchmark.command(workload, sides.setting)
     inspect(sides, command, content)
     site_facts = _site_facts(block.comparison, content)

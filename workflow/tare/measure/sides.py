@@ -28,6 +28,13 @@ _COMMON_REMEDIES = {
 }
 
 
+def too_few_cpus(wanted: int, host: str, there: int) -> TareError:
+    return TareError(
+        f"the case needs {wanted} CPUs, but {host} gives us {there}.",
+        "use fewer threads or ranks, or set `cpus` to oversubscribe threads on purpose.",
+    )
+
+
 class Sides:
     """Both sides of one comparison. Every run is added to `runs`, whatever its end."""
 
@@ -54,10 +61,7 @@ class Sides:
         there, ranks = len(smallest["usable_cpus"]), self.case.workload.ranks_per_node
         each = self.case.cpus_per_rank or max(1, there // ranks)
         if each * ranks > there:
-            raise TareError(
-                f"the case needs {each * ranks} CPUs, but {smallest['host']} gives us {there}.",
-                "use fewer threads or ranks, or set `cpus` to oversubscribe threads on purpose.",
-            )
+            raise too_few_cpus(each * ranks, smallest["host"], there)
         return each
 
     def _check_end(self, side: Side, run: dict[str, Any], timeout: float) -> None:

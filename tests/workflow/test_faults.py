@@ -1,0 +1,145 @@
+"""However a call ends, it leaves no half record, and the next one finishes the rest."""
+
+import os
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+from support.project import need, need_programs, wait_until
+
+TABLE = "results/test/tables/overhead.tsv"
+NAP = "314.159"
+
+
+def hanging_study(project, **keys):
+    """The container's warm-up hangs while the switch exists. Only there is the folder /scratch."""
+    switch = project.write("switch/hang", "")
+    script = f"[[ $PWD != /scratch || ! -e {switch} ]] || {{ touch busy; sleep {NAP}; }}"
+    case = {"benchmark": "command", "name": "naps", "command": ["bash", "-c", script], "rounds": 1}
+    project.study({**case, **keys}, runtimes=["podman-runc"], blocks=1)
+    project.site(
+        runtime_flags={"podman-runc": [f"--volume={project.root}/switch:{project.root}/switch"]}
+    )
+
+
+def sleepers():
+    return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", NAP]]
+
+
+def scratch_folders(project):
+    return list(project.stage.glob("tare-scratch-*"))
+
+
+def start_hanging(project):
+    need_programs("podman", "runc")
+    hanging_study(project)
+    snakemake = project.start_snakemake(TABLE)
+    wait_until(sleepers, "the hanging container")
+    return snakemake
+
+
+def assert_nothing_left(project):
+    assert not sleepers()
+    assert not scratch_folders(project)
+    assert not list(project.stage.glob("podman/overlay-containers/*/userdata"))
+    assert not [file for file in project.root.glob("results/raw/**/*") if file.suffix == ".part"]
+
+
+def finish(project):
+    (project.root / "switch/hang").unlink()
+    project.snakemake(TABLE)
+    assert len(project.records()) == 1
+    assert_nothing_left(project)
+
+
+def test_ctrl_c(project):
+    snakemake = start_hanging(project)
+    assert "running here" in project.tare("status")
+    assert "another snakemake is working" in project.snakemake(TABLE, status=2)
+    os.killpg(snakemake.pid, signal.SIGINT)
+    assert snakemake.wait(60) != 0
+
+    assert "Traceback" not in (project.root / "background.log").read_text()
+    assert not project.records()
+    assert not project.evidence()
+    assert_nothing_left(project)
+    finish(project)
+
+
+def test_kill_9(project):
+    snakemake = start_hanging(project)
+    os.killpg(snakemake.pid, signal.SIGKILL)
+    snakemake.wait(60)
+    assert not project.records()
+    assert scratch_folders(project)
+    finish(project)
+
+
+def test_a_hung_benchmark(new_project):
+    need_programs("podman", "runc")
+    project = new_project("tare-test")
+    hanging_study(project, timeout="3s")
+    assert "timed out after 3 s" in project.snakemake(TABLE, status=1)
+    assert not project.records()
+    assert_nothing_left(project)
+    hanging_study(project, timeout="1min")
+    finish(project)
+    assert "retried-timeouts" in project.table()[0]["flags"]
+
+
+@pytest.fixture
+def small_disk():
+    """Mounts a 4 MiB filesystem at a folder."""
+    need(os.geteuid() == 0, "root, to mount a small disk")
+    mounted = []
+
+    def mount(folder):
+        folder.mkdir(parents=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", folder], check=True)
+        mounted.append(folder)
+        return folder
+
+    yield mount
+    for folder in mounted:
+        subprocess.run(["umount", folder], check=True)
+
+
+def test_a_full_scratch_disk(project, small_disk):
+    disk = small_disk(project.root / "disk")
+    (disk / "theirs").write_text("keep me")
+    project.site(storages={"small": str(disk)})
+    project.study({"benchmark": "fio", "size": "1G", "storage": "small"})
+    assert "needs 1 GiB in" in project.snakemake(TABLE, status=2)
+
+    filling = {"benchmark": "command", "command": "dd if=/dev/zero of=big bs=1M count=8"}
+    project.study({**filling, "storage": "small"})
+    assert "free some space" in project.snakemake(TABLE, status=1)
+    assert os.listdir(disk) == ["theirs"]
+    assert not project.records()
+
+
+def test_a_full_results_disk(project, small_disk):
+    disk = small_disk(project.root / "results/raw")
+    (disk / "ballast").write_bytes(bytes(4 * 2**20 - 4096))
+    project.study({"benchmark": "startup"})
+    assert "No space left on device" in project.snakemake(TABLE, status=1)
+    assert [file.name for file in disk.rglob("*") if file.is_file()] == ["ballast"]
+    assert not scratch_folders(project)
+
+    (disk / "ballast").unlink()
+    project.snakemake(TABLE)
+    assert len(project.records()) == 1
+
+
+def test_staged_images_are_reused_and_one_target_clears_them(project):
+    project.study({"benchmark": "startup", "rounds": 1}, runtimes=["podman-runc", "namespaces"])
+    project.snakemake(TABLE)
+    staged = {path: path.stat().st_ctime_ns for path in (project.stage / "images").iterdir()}
+    project.snakemake(TABLE, "--config", "blocks=2")
+    assert {path: path.stat().st_ctime_ns for path in staged} == staged != {}
+
+    project.snakemake("clear_staged")
+    assert sorted(os.listdir(project.stage)) == [".lock", ".made-by-tare"]
+    assert len(project.records()) == 4
