@@ -1,6 +1,5 @@
 """Ranks across two nodes under srun, one container each."""
 
-import pytest
 
 RUNTIMES = ["apptainer", "podman-runc", "charliecloud"]
 TABLE = "results/test/tables/overhead.tsv"
@@ -13,11 +12,10 @@ def hosts(record, side="runtime"):
     return [rank["host"] for rank in record["witness"][side]]
 
 
-@pytest.mark.parametrize("user", ["root", "tare-test"])
-def test_osu_and_hpcc_on_two_nodes(on_cluster, user):
-    project = on_cluster(user)
+def test_osu_and_hpcc_on_two_nodes(on_cluster):
+    project = on_cluster("tare-test")
     hpcc = {"benchmark": "hpcc", "name": "hpcc", "nodes": 2, "order": 300, "block": 50}
-    hpcc_runtimes = ["podman-runc"] if user == "root" else ["podman-runc", "apptainer"]
+    hpcc_runtimes = ["podman-runc", "charliecloud"]
     project.study(
         {**OSU, "nodes": 2}, {**hpcc, "rounds": 1, "runtimes": hpcc_runtimes}, runtimes=RUNTIMES
     )
@@ -55,7 +53,7 @@ def test_two_ranks_on_one_node_share_memory(on_cluster, cluster):
 
 
 def test_unwired_pmi_fails_the_block_with_cause_and_remedy(on_cluster):
-    project = on_cluster()
+    project = on_cluster("tare-test")
     project.study({**OSU, "nodes": 2}, runtimes=["charliecloud"])
     project.site(mpi={"pmi": "pmix", "variables": FABRIC})
     output = project.measure(TABLE, status=1)

@@ -55,14 +55,14 @@ class Queue:
         found = {c: obstacle(c, preflight) for c in self.wanted} if preflight else {}
         return {comparison: error for comparison, error in found.items() if error}
 
-    def _admitted(self) -> list[ComparisonProgress]:
+    def admitted(self) -> list[ComparisonProgress]:
         obstacles = self.obstacles()
         return [each for comparison, each in self.wanted.items() if comparison not in obstacles]
 
     def files_to_build(self) -> list[str]:
         """Everything is built before the first block, so that no build runs beside one."""
         files: list[Path | None] = [self.call.preflight]
-        for comparison in (each.comparison for each in self._admitted()):
+        for comparison in (each.comparison for each in self.admitted()):
             image, converted = comparison.image, comparison.runtime.kind.converted_file
             files += [image.root_filesystem, image.oci_archive, image.description]
             files += [image.file(converted) if converted else None, comparison.case.input_folder]
@@ -72,14 +72,14 @@ class Queue:
         return [str(self.call.receipt(block)) for block in blocks]
 
     def first_wave(self) -> list[str]:
-        admitted = self._admitted()
+        admitted = self.admitted()
         return self._receipts(b for e in admitted for b in e.missing[:LIKE_FAILURES_TO_STOP])
 
     def receipts(self, await_checkpoint: Callable[[str], object]) -> list[str]:
         """`await_checkpoint` raises until that checkpoint has run; in a preview it does nothing."""
         await_checkpoint("preflight")
         self._requests.clear()
-        admitted = self._admitted()
+        admitted = self.admitted()
         if any(len(each.missing) > LIKE_FAILURES_TO_STOP for each in admitted):
             await_checkpoint("first_blocks")
         going_on = [each for each in admitted if not self.call.repeated_failure(each.comparison)]

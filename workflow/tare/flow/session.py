@@ -16,6 +16,7 @@ import psutil
 from tare.errors import TareError
 from tare.flow.admission import check_before_start
 from tare.flow.call import CALL_VARIABLE, Call, read_json
+from tare.flow.countdown import start_countdown
 from tare.flow.progress import Progress
 from tare.flow.queueing import Queue
 from tare.flow.summary import closing_summary
@@ -108,6 +109,8 @@ class Session:
             self.call.begin()
             self._summary = None
         signal.signal(signal.SIGINT, self._on_interrupt)
+        if self.queue.wanted:
+            start_countdown(self.call, self.queue)
 
     def _note_lost_blocks(self) -> None:
         """Leave evidence for the blocks whose driver was killed before it could."""

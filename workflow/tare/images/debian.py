@@ -110,6 +110,10 @@ class _Selection:
         if member and member.issym():
             linked = posixpath.join(posixpath.dirname(source), member.linkname)
             return self.take(package, target, posixpath.normpath(linked).lstrip("/"))
+        if member and member.isdir():
+            for name in (name for name in members if posixpath.dirname(name) == source):
+                self.take(package, f"{target}/{posixpath.basename(name)}", name)
+            return None
         stream = member and self._opened[package.name][0].extractfile(member)
         if not member or not stream:
             raise TareError(

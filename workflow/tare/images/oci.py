@@ -31,5 +31,6 @@ def build_oci_image(image: Image) -> None:
         description = {
             "digest": (folder / "digest").read_text().strip(),
             "packages": conda.read_specs(environment_file(image.recipe.environment)),
+            "debian": image.file("debian.pins").read_text().splitlines(),
         }
     image.description.write_text(json.dumps(description, indent=1) + "\n")

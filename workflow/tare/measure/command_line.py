@@ -115,6 +115,7 @@ class CommandLines:
             layer=self.uses_layer and runtime.is_container,
             binds=self.image.mount_points,
             devices=self.site.devices,
+            keeps_uid=self.pmi.startswith("pmix") and os.geteuid() != 0,
             token=f"{self.token}-{self._launches}",
         )
         if launcher:

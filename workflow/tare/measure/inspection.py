@@ -18,7 +18,7 @@ _TELL_TRANSPORT = {
     "MPIR_CVAR_DEBUG_SUMMARY": "1",
     "UCX_LOG_LEVEL": "info",
 }
-_TRANSPORT = r"(?:on-host: +|off-host: +|^provider: |^Required minimum.*|tag\()([\w;,:/ .-]+)"
+_TRANSPORT = r"(?:(?:on|off)-host: +(?:all connections are )?|^provider: |tag\()([\w;:/ .-]+)"
 _UNWIRED_REMEDY = (
     "the launcher's PMI is not the one that this MPI speaks: MPICH and MVAPICH need pmi2, Open MPI "
     "pmix. Set `pmi` under `mpi` or the program in the site file (see srun --mpi=list), and "

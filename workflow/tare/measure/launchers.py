@@ -72,8 +72,9 @@ def choose_launcher(
             words = [word.replace(name, value) for word in words]
         return Launcher(words, {})
     if site.uses_slurm:
-        # Slurm 22.05's PMIx server keeps its data in files that a container cannot see.
-        return Launcher(srun(hosts, workload.ranks_per_node, pmi), {"PMIX_MCA_gds": "hash"})
+        # Else PMIx would use files, and munge's socket, that a container cannot see.
+        pmix = {"PMIX_MCA_gds": "hash", "PMIX_MCA_psec": "^munge"}
+        return Launcher(srun(hosts, workload.ranks_per_node, pmi), pmix)
     if pmi == NO_PMI:
         return Launcher([], {}, workload.ranks)
     mpiexec = shutil.which("mpiexec", path=search_path) or shutil.which("mpiexec")

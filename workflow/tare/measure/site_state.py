@@ -30,7 +30,12 @@ def machine_facts(node: Mapping[str, Any]) -> dict[str, str]:
 
 
 def payload_facts(comparison: Comparison) -> Facts:
-    return {f"payload {comparison.image.recipe.name}": {"pins": comparison.image.pins}}
+    image = comparison.image
+    facts = {"pins": image.pins}
+    # After a point release, a build takes other Debian packages than those pinned.
+    if (taken := image.file("debian.pins")).exists():
+        facts["debian packages"] = spec_id({"pins": taken.read_text()})
+    return {f"payload {image.recipe.name}": facts}
 
 
 def input_facts(case: Case) -> dict[str, Mapping[str, str]]:

@@ -73,8 +73,8 @@ class Apptainer(Runtime):
         self.build(f"oci-archive:{archive.name}", target, archive.parent, *options)
 
     def convert(self, image: Image, target: Path) -> None:
-        # Apptainer's default compression stays, since it decides what a start from a .sif costs.
-        self._build(image, target)
+        # gzip, as by default, so that reading costs the same; level 9 would take minutes to write.
+        self._build(image, target, "--mksquashfs-args", "-comp gzip -Xcompression-level 2")
 
     def stage(self, image: Image, target: Path) -> None:
         shutil.copyfile(image.file(self.converted_file), target)

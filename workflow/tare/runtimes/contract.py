@@ -37,6 +37,8 @@ class Launch:
     # One container a rank, started by an MPI launcher that may hand over descriptor 3.
     mpi: bool = False
     ranks_per_node: int = 1
+    # A PMIx server hangs on a client that says it is root when the job's owner is not.
+    keeps_uid: bool = False
     # Tells this run's ranks from any other's.
     token: str = ""
 

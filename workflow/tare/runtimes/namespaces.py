@@ -28,9 +28,10 @@ class Namespaces(Runtime):
         mounts = [("/dev", "/dev"), ("/sys", "/sys"), *launch.mounts]
         if launch.mpi:
             mounts.append(("/proc", "/proc"))
+        user = ["--map-current-user", "--keep-caps"] if launch.keeps_uid else ["--map-root-user"]
         return [
             self.program(),
-            *("--user", "--map-root-user", "--mount", *own_pids, *self.flags),
+            *("--user", *user, "--mount", *own_pids, *self.flags),
             *(str(image.prefix / "bin/tare-contain"), str(staged), SCRATCH),
             *(path for mount in mounts for path in mount),
             "--",

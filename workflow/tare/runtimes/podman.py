@@ -109,6 +109,8 @@ class PodmanCrun(Runtime):
         words += ["--security-opt=label=disable"]
         if launch.mpi:
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
+        if launch.keeps_uid:
+            words += ["--userns=keep-id"]
         words += [f"--env={prefix}*" for prefix in launch.keep]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]
