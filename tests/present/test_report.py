@@ -49,7 +49,7 @@ def test_it_starts_with_the_answer_from_the_verdicts(page):
 
 
 def test_noise_flags_gaps_and_figures_follow(page):
-    assert "the control (native against itself) is off by" in page.inner_text("#noise")
+    assert "The control (native against itself) is off by" in page.inner_text("#noise")
     assert all(part in page.inner_text("#flag-missing-blocks") for part in FLAGS["missing-blocks"])
     cells = page.locator("#gaps td").all_inner_texts()
     assert cells == ["startup", "docker", "5", "7", "2", SCRIPT]

@@ -72,17 +72,16 @@ def _heading(row: Row, with_site: bool, spec: FigureSpec) -> Line:
 
 def _lines(rows: list[Row], spec: FigureSpec, fold: bool) -> list[Line]:
     lines = []
-    is_sweep = len({row["point"] for row in rows} - {""}) > 1
+    names = dict(zip((r["point"] for r in rows), selection.telling_points(rows, spec), strict=True))
     for points in grouped(rows, "runtime"):
         runtime = phrases.shortened(spec.label(points[0]["runtime"]), 30)
         if fold and len(points) > 1:
             lines.append(Line(runtime, points))
         else:
-            for row in points:
-                # The only point of a metric, such as `mean`, tells no rows apart.
-                is_named = is_sweep or "=" in row["point"]
-                point = selection.point_text(row["point"], spec) if is_named else ""
-                lines.append(Line(f"{runtime}  {phrases.shortened(point, 30)}".strip(), [row]))
+            lines += [
+                Line(f"{runtime}  {phrases.shortened(names[row['point']], 30)}".strip(), [row])
+                for row in points
+            ]
     return lines
 
 

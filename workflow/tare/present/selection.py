@@ -148,6 +148,12 @@ def point_text(point: str, spec: FigureSpec | None = None) -> str:
     return (spec and spec.labels.get(point)) or shown.replace(",", ", ")
 
 
+def telling_points(rows: Sequence[Row], spec: FigureSpec | None = None) -> list[str]:
+    """For the rows of one metric. Its only point, such as `mean`, tells none of them apart."""
+    is_sweep = len({row["point"] for row in rows} - {""}) > 1
+    return [point_text(r["point"], spec) if is_sweep or "=" in r["point"] else "" for r in rows]
+
+
 def panel_title(row: Row, spec: FigureSpec) -> str:
     name = spec.labels.get(row["case"]) or phrases.case_title(row, with_site=False)
     return ", ".join(filter(None, [name, point_text(row.get("point", ""), spec)]))

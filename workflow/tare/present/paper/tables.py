@@ -30,9 +30,9 @@ def verdict_of(row: Row) -> str:
     return "emulated" if "emulated" in row["flags"] else str(row["verdict"])
 
 
-def _overhead_row(row: Row) -> TableRow:
+def _overhead_row(row: Row, point: str) -> TableRow:
     cells = [
-        f"{row['runtime']} {selection.point_text(row['point'])}".strip(),
+        f"{row['runtime']} {point}".strip(),
         amount(row["native"]),
         amount(row["value"]),
         *estimate_and_interval(row),
@@ -53,7 +53,8 @@ def overhead_table(results: Results) -> Table:
             f"{row['metric']} ({unit(row['unit'])}{direction})" if row["metric"] else "not measured"
         )
         rows.append(TableRow([f"{phrases.case_title(row, with_site=False)}: {what}"]))
-        rows += map(_overhead_row, part.to_dict("records"))
+        members = part.to_dict("records")
+        rows += map(_overhead_row, members, selection.telling_points(members))
     flags = selection.flag_note(shown)
     notes = [
         "Positive overhead is worse.",
@@ -80,4 +81,4 @@ def means_table(means: pd.DataFrame) -> Table:
         "Geometric means of the cases' primary ratio metrics; positive is worse. Intervals: "
         "Student's t, from five blocks on. n: the fewest blocks of any case."
     )
-    return Table(["Runtime", "Overhead", "95% interval", "Cases", "n"], "lrrrr", rows, note, means)
+    return Table(["Runtime", "Overhead", "95% interval", "Cases", "n"], "lrrrl", rows, note, means)
