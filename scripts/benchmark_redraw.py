@@ -67,12 +67,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         blocks, stored = _fill(Path(folder), args.records)
         print(f"{stored} records, {os.cpu_count()} CPUs; medians of {args.repeats} whole calls")
+        study = layout.RESULTS / plan.study
         with chdir(folder):
-            for name in args.figures or plan.figures.named:
-                target = layout.RESULTS / plan.study / f"figures/{name}.pdf"
-                times = [_redraw(target, blocks) for _ in range(args.repeats)]
-                wall, cpu = map(statistics.median, zip(*times, strict=True))
-                print(f"{name:16} {wall:5.1f} s  ({cpu:.1f} s of CPU)")
+            for state in ("records alone", "tables current"):
+                if state == "tables current":
+                    _redraw(study / "tables/measurements.tsv", blocks)
+                for name in args.figures or plan.figures.named:
+                    target = study / f"figures/{name}.pdf"
+                    times = [_redraw(target, blocks) for _ in range(args.repeats)]
+                    wall, cpu = map(statistics.median, zip(*times, strict=True))
+                    print(f"{state:16} {name:16} {wall:5.1f} s  ({cpu:.1f} s of CPU)")
 
 
 if __name__ == "__main__":

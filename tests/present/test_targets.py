@@ -9,9 +9,14 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from parsers.samples import OSU
 from support.project import BIN, REPOSITORY, need_programs
 from tare import api
-from tare.analysis.tables import read_table
+from tare.analysis.tables import format_table, read_table
+from tare.flow import figure_tables
+from tare.flow.progress import Progress
+from tare.present.spec import FigureSpec
+from tare.study.load import load_plan
 
 CASES = [
     {"benchmark": "startup", "name": "=one_round 5% <b>", "rounds": 1},
@@ -95,6 +100,24 @@ def test_the_archive_redraws_the_same_bytes_with_its_own_code(made, tmp_path):
         assert (copy / "results/test" / name).read_bytes() == (made.folder / name).read_bytes()
 
 
+def test_the_studys_tables_and_the_records_give_the_same_rows_until_one_is_gone(made, monkeypatch):
+    monkeypatch.chdir(made.project.root)
+    plan, spec = load_plan({}), FigureSpec("runs")
+    progress = Progress(plan, plan.comparisons[:1])
+    with monkeypatch.context() as patch:
+        patch.setattr(figure_tables, "tables_of", None)
+        stored = figure_tables.results_for(spec, progress)
+    other = plan.comparisons[1].blocks[0].record
+    aside = other.rename(other.with_suffix(".aside"))
+    with monkeypatch.context() as patch:
+        patch.setattr(figure_tables, "read_named", None)
+        parsed = figure_tables.results_for(spec, progress)
+    aside.rename(other)
+    for name in ("overhead", "measurements", "runs"):
+        assert format_table(getattr(stored, name)) == format_table(getattr(parsed, name))
+    assert set(stored.runs.case) == {CASES[0]["name"]}
+
+
 @pytest.mark.parametrize("name", ["explore", "custom-figure"])
 def test_the_notebooks_run_and_show_figures(made, name, monkeypatch):
     monkeypatch.setenv("TARE_STUDY", "test")
@@ -110,3 +133,15 @@ def test_the_api_names_its_mistakes(made):
         api.load("absent", made.project.root)
     with pytest.raises(api.TareError, match="did you mean 'values'"):
         api.load("test", made.folder).figure("value")
+
+
+def test_imported_logs_give_the_named_figures_and_the_report(project):
+    for runtime, latency in (("native", "1.25"), ("apptainer", "1.50")):
+        log = project.write(f"{runtime}.out", OSU.replace("1.25", latency))
+        project.tare("import", "--site", "old", "--runtime", runtime, log)
+    project.write("config/studies/imported.yaml", {"figures": {"sizes": "curve"}})
+    project.snakemake("--config", "study=imported", "site=old")
+    curve = read_table(project.root / "results/imported/figures/sizes.tsv")
+    assert list(curve.x) == ["1", "2", "4", "8"]
+    assert list(curve.overhead_pct) == pytest.approx([20, 0, 0, 0])
+    assert "The jobs were not paired" in (project.root / "results/imported/report.html").read_text()

@@ -1,7 +1,7 @@
 rule measurements:
     input:
         needed_receipts,
-        source_files(*READING_SOURCES),
+        source_files(*targets.READING_SOURCES),
     output:
         measurements=STUDY / "tables/measurements.tsv",
         comparisons=STUDY / "tables/comparisons.tsv",

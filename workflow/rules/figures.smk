@@ -1,7 +1,7 @@
 rule figure:
     input:
         figure_receipts,
-        source_files(*READING_SOURCES, "analysis/*.py", "present/*.py"),
+        source_files(*targets.READING_SOURCES, "analysis/*.py", "present/*.py"),
     output:
         multiext(str(STUDY / "figures/{figure}"), ".pdf", ".svg", ".tsv", ".txt"),
         png=report(

@@ -1,11 +1,5 @@
 from tare.flow import targets
 
-READING_SOURCES = (
-    "benchmarks/**/*.py",
-    "ingest/log_*.py",
-    *(f"analysis/{name}.py" for name in ("measurements", "imported", "usage", "history")),
-)
-
 
 report: "../report/workflow.rst"
 

@@ -12,6 +12,11 @@ _DECIMALS = ["seconds", "cpu_pct", "iowait_pct", "memory_mib"]
 READING_KEY = [*COMPARISON_KEY, "metric", "point", "unit"]
 
 
+def read_named(folder: Path, name: str) -> pd.DataFrame:
+    table = read_table(folder / f"{name}.tsv")
+    return table.astype(dict.fromkeys(table.columns.intersection(_DECIMALS), float))
+
+
 @dataclass(frozen=True)
 class Results:
     overhead: pd.DataFrame
@@ -22,11 +27,7 @@ class Results:
 
     @classmethod
     def read(cls, folder: Path) -> "Results":
-        tables = {each.name: read_table(folder / f"{each.name}.tsv") for each in fields(cls)}
-        for table in tables.values():
-            for name in table.columns.intersection(_DECIMALS):
-                table[name] = table[name].astype(float)
-        return cls(**tables)
+        return cls(*(read_named(folder, each.name) for each in fields(cls)))
 
 
 def block_means(measurements: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import cast
 
 from tare import layout
 from tare.errors import TareError
@@ -18,23 +17,13 @@ from tare.study.plan import Plan
 
 def figure(plan: Plan, name: str, stamp: str) -> None:
     """From the figure's own records, so that it waits for no others."""
-    import pandas as pd
-
-    from tare.analysis.history import history
-    from tare.analysis.intervals import Interval
-    from tare.analysis.overhead import overhead_table
-    from tare.analysis.results import Results
-    from tare.flow.tabulating import records_of, tables_of
+    from tare.flow.figure_tables import results_for
     from tare.present.figures import write_figure
 
     spec = plan.figures.named[name]
     progress = Progress(plan, targets.figure_comparisons(plan, name))
     digest = progress.digest()
-    tables = [tables_of(site) for site in (progress, *targets.other_sites(plan, spec))]
-    measurements, comparisons = (pd.concat(each) for each in zip(*tables, strict=True))
-    overhead = overhead_table(measurements, comparisons, cast(Interval, plan.interval))
-    past = history(records_of(progress) if spec.kind in ("runs", "usage") else [])
-    results = Results(overhead, measurements.reset_index(drop=True), past.runs, past.usage)
+    results = results_for(spec, progress)
     try:
         write_figure(results, spec, Path(stamp).with_name(name))
     except TareError as error:

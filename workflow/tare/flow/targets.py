@@ -16,6 +16,12 @@ from tare.study.plan import Comparison, Plan
 from tare.study.settings import load_settings
 from tare.study.sizes import sizes_file, with_sizes
 
+# The code that turns records into tables.
+READING_SOURCES = (
+    "benchmarks/**/*.py",
+    "ingest/log_*.py",
+    *(f"analysis/{n}.py" for n in ("measurements", "imported", "stages", "usage", "history")),
+)
 PAPER_FILES = [
     *(
         f"paper/{t}.{kind}"
