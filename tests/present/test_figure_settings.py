@@ -26,6 +26,11 @@ def test_without_figures_they_follow_from_the_cases(figures_of):
     assert (named["stream-threads"].kind, named["stream-threads"].x) == ("scaling", "threads")
 
 
+def test_different_work_is_not_taken_for_a_sweep(figures_of):
+    cases = [{"benchmark": "stream", "threads": n, "repetitions": 10 * n} for n in (1, 2)]
+    assert "stream-threads" not in figures_of(cases=cases).named
+
+
 def test_named_figures_replace_them_but_the_forest_stays(figures_of):
     mine = {"kind": "Values", "cases": "mem", "width": "8.89 cm"}
     figures = figures_of(figures={"mine": mine, "short": "runs"}, figure_sets={"all": "mine"})

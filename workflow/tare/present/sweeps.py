@@ -37,13 +37,15 @@ def _family_titles(part: pd.DataFrame, axes: Sequence[str], spec: FigureSpec) ->
     """Rows that would fall on one place are told apart by their other coordinates."""
     row, cases = first(part), part["case"].unique()
     stems = {case.split("=")[0].rpartition(" ")[0] if "=" in case else case for case in cases}
-    name = spec.label(stems.pop() if len(stems) == 1 else row["benchmark"])
+    name = spec.label(min(stems) if len(stems) == 1 else row["benchmark"])
     if len(cases) == 1:
         name = selection.panel_title({**row, "point": ""}, spec)
-    if not part.duplicated(["runtime", *"xy"[: len(axes)]]).any():
+    # Cases of different names are different work, unless the figure puts them together.
+    is_one_line = len(stems) == 1 or bool(spec.cases)
+    if is_one_line and not part.duplicated(["runtime", *"xy"[: len(axes)]]).any():
         shared = part["point"].nunique() == 1 and selection.point_text(row["point"], spec)
         return [f"{name}, {shared}" if shared else name] * len(part)
-    tied = {"nodes", "ranks_per_node"} if "ranks" in axes else {"ranks"}
+    tied = {"nodes"} if "ranks" in axes else {"ranks"}
     table = pd.DataFrame(map(coordinates, part.to_dict("records")), dtype=object)
     others = [key for key in table if key not in {*axes, *tied} and table[key].nunique() > 1]
     return [

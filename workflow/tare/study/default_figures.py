@@ -30,9 +30,15 @@ def parameters_of(case: Case) -> dict[str, Any]:
     return {**case.workload.parameters, **shape}
 
 
+def _is_swept(key: str, parameters: Sequence[dict[str, Any]]) -> bool:
+    """Whether some cases differ in this parameter and in no other."""
+    whole = {str(each) for each in parameters}
+    return len({str({**each, key: None}) for each in parameters}) < len(whole)
+
+
 def _for_benchmark(name: str, cases: Sequence[Case]) -> Iterator[tuple[str, FigureSpec]]:
     parameters = [parameters_of(case) for case in cases]
-    swept = {key for key in parameters[0] if len({str(each.get(key)) for each in parameters}) > 1}
+    swept = {key for key in parameters[0] if _is_swept(key, parameters)}
     for key in _SCALED:
         if key in swept:
             yield f"{name}-{key}", FigureSpec("scaling", benchmarks=[name], x=key)
