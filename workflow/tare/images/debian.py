@@ -1,6 +1,6 @@
 """Named files of Debian packages in a payload, with the libraries that it lacks for them.
 
-In `envs/NAME.yaml`, `debian:` maps each package to {path in the payload: path in the package}.
+In `envs/NAME.yaml`, `debian:` maps each package to {path in the payload: file or folder in it}.
 In a pins file, each package is a line: `debian:NAME ==VERSION SHA256 POOL-PATH [TARGET=SOURCE...]`.
 """
 
@@ -110,9 +110,9 @@ class _Selection:
         if member and member.issym():
             linked = posixpath.join(posixpath.dirname(source), member.linkname)
             return self.take(package, target, posixpath.normpath(linked).lstrip("/"))
-        if member and member.isdir():
-            for name in (name for name in members if posixpath.dirname(name) == source):
-                self.take(package, f"{target}/{posixpath.basename(name)}", name)
+        if below := [name for name in members if name.startswith(f"{source}/")]:
+            for name in below:
+                self.take(package, target + name.removeprefix(source), name)
             return None
         stream = member and self._opened[package.name][0].extractfile(member)
         if not member or not stream:
