@@ -1,5 +1,7 @@
 """Ranks across two nodes under srun, one container each."""
 
+from support.project import REPOSITORY
+from tare.images import conda
 
 RUNTIMES = ["apptainer", "podman-runc", "charliecloud"]
 TABLE = "results/test/tables/overhead.tsv"
@@ -61,3 +63,23 @@ def test_unwired_pmi_fails_the_block_with_cause_and_remedy(on_cluster):
     assert "the 2 ranks think that they are 0 of 1" in output
     assert "MPICH and MVAPICH need pmi2" in output
     assert not project.records()
+
+
+def test_the_hosts_mpi_bound_in_under_the_sites_mpirun(on_cluster, cluster):
+    host_mpi = REPOSITORY / "build/test-programs/mvapich"
+    if not (host_mpi / "bin/mpiexec").exists():
+        conda.install("osu", host_mpi)
+    project = on_cluster()
+    launcher = f"{host_mpi}/bin/mpiexec -launcher slurm -n {{ranks}} -hosts {{hosts}}"
+    mpi = {"variables": FABRIC, "host_library": f"{host_mpi}/lib/libmpi.so.0", "launcher": launcher}
+    project.site(binds=[str(host_mpi)], mpi=mpi)
+    project.study({**OSU, "nodes": 2, "mpi": "host"}, runtimes=["charliecloud"])
+    project.measure(TABLE)
+
+    (record,) = project.records()
+    assert record["runs"][-1]["command"][0] == f"{host_mpi}/bin/mpiexec"
+    assert sorted(hosts(record)) == ["n1", "n2"]
+    for side in ("native", "runtime"):
+        libraries = [key for key in record["witness"][side][0] if "/libmpi.so" in key]
+        assert libraries
+        assert all(str(host_mpi) in library for library in libraries)

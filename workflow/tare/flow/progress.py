@@ -92,6 +92,7 @@ class Progress:
                 case.absolute_margin,
                 each.comparison.spec,
                 each.comparison.n_blocks,
+                each.comparison.design,
                 each.comparison.runtime.name in self.broken,
                 [block.number for block in each.done],
                 [file.name for files in each.evidence.values() for file in files],

@@ -1,0 +1,32 @@
+# Copy to config/site.yaml, which git ignores, and keep what you need. config/README.md explains
+# each key.
+account: physics
+partition: compute
+# qos: normal
+# constraint: icelake
+# reservation: maintenance
+# exclude: ["node[017-018]"]
+# smt: false
+walltime: 24h
+
+# Modules that provide the runtimes.
+modules: [apptainer, charliecloud]
+
+# Node-local space for images, and for scratch files by default.
+stage: /var/tmp
+
+storages:
+  shared: /lustre/scratch/$USER
+  nvme: { path: /local, shared: false, capacity: 800G }
+
+# runtime_flags:
+#   podman-crun: --security-opt seccomp=unconfined
+
+# devices: [/dev/infiniband]
+# binds: [/etc/libibverbs.d]
+# mpi:
+#   variables: { UCX_NET_DEVICES: "mlx5_0:1" }
+
+# programs:
+#   ior: { module: ior/4.0.0, version: 4.0.0 }
+#   mdtest: { module: ior/4.0.0, version: 4.0.0 }
