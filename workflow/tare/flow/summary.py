@@ -27,6 +27,13 @@ def left_out_lines(progress: Progress) -> Iterator[str]:
         yield "\nLeft out, because they do not work here (to try again: --config recheck=true):"
         for name, error in sorted(progress.broken.items()):
             yield _indented(f"{name}: {error}", 2)
+    by_lack: dict[str, list[str]] = {}
+    for case, lack in progress.plan.unsupplied.items():
+        by_lack.setdefault(lack, []).append(case)
+    if by_lack:
+        yield "\nLeft out, because the site has not supplied what they need:"
+    for lack, (first, *others) in by_lack.items():
+        yield _indented(f"{first}{f' and {len(others)} more' if others else ''}: {lack}", 2)
 
 
 def why_missing(each: ComparisonProgress, progress: Progress) -> TareError | None:

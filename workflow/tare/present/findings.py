@@ -139,7 +139,10 @@ def findings(overhead: Path) -> str:
                 {name: unescape(cell) for name, cell in row.items()}
                 for row in csv.DictReader(file, delimiter="\t", restval="")
             ]
-        return _account([row for row in rows if row["verdict"] != "descriptive"])
+        judged = [row for row in rows if row["verdict"] != "descriptive"]
+        emulated = sorted({row["runtime"] for row in rows if "emulated" in row["flags"]})
+        notes = [f"{name} ran emulated, so its values are no overhead." for name in emulated]
+        return "\n".join([_account(judged), *notes] if judged or not notes else notes)
     except OSError as error:
         raise TareError(f"{overhead}: {error.strerror}.", remedy) from None
     except (KeyError, TypeError, ValueError, csv.Error):
