@@ -3,8 +3,11 @@
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
-SCHEMAS = PACKAGE.parent / "schemas"
-ENVS = PACKAGE.parent.parent / "envs"
+# The checkout, or the wheel's copy of what lies around the package there.
+SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent.parent
+SNAKEFILE = SHIPPED / "workflow/Snakefile"
+SCHEMAS = SHIPPED / "workflow/schemas"
+ENVS = SHIPPED / "envs"
 
 CONFIG = Path("config/config.yaml")
 STUDIES = Path("config/studies")
@@ -14,6 +17,8 @@ RESOURCES = Path("resources")
 TOOLS = RESOURCES / "tools"
 IMAGES = RESOURCES / "images"
 INPUTS = RESOURCES / "inputs"
+# Filled by the target `fetch`. Unlike the others, it serves any user at any path.
+DOWNLOADS = RESOURCES / "downloads"
 
 RESULTS = Path("results")
 RAW = RESULTS / "raw"
