@@ -9,12 +9,11 @@ from tare.measure.preflight import trial_image
 from tare.measure.site_state import SiteState
 from tare.study.requests import preflight_request, site_resources
 
-session = Session(workflow, config)
+session = Session.of(workflow, config)
 plan, call, queue, site = session.plan, session.call, session.queue, session.plan.site
 
 LOGS = call.folder / "logs"
-# Jobs run in Snakemake's own Python. This file describes it, and is what the rules name.
-ENVIRONMENT = "../../environment.yaml"
+ENVIRONMENT = "../envs/jobs.yaml"
 STUDY = layout.RESULTS / "{study}"
 
 

@@ -2,17 +2,20 @@
 
 import atexit
 import os
+import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 import psutil
 
+from tare import layout
 from tare.errors import TareError
 from tare.flow.admission import check_before_start
 from tare.flow.call import CALL_VARIABLE, Call, read_json
@@ -39,9 +42,42 @@ def _plain_errors() -> Iterator[None]:
         raise SystemExit(2) from None
 
 
+def _in_turn(theirs: Callable[[Any], None], ours: Callable[[], None], log: Any) -> None:
+    theirs(log)
+    ours()
+
+
+def _shorten_python_path(uses_slurm: bool) -> None:
+    """The Slurm plugin does not quote the interpreter, but starts its jobs in the project."""
+    if uses_slurm and shlex.quote(sys.executable) != sys.executable:
+        python = Path(sys.executable)
+        relative = os.path.join(os.path.relpath(python.parent.resolve()), python.name)
+        if shlex.quote(relative) != relative:
+            raise TareError(
+                f"Snakemake's Slurm plugin cannot start {python}.",
+                "make the virtual environment inside the project, or at a path without spaces.",
+            )
+        sys.executable = relative
+
+
 class Session:
+    @classmethod
+    def of(cls, workflow: Any, config: Mapping[str, Any]) -> "Session":
+        """Each `use rule` reads a module anew, and all of them must share one call."""
+        if "tare_session" not in vars(workflow):
+            workflow.tare_session = cls(workflow, config)
+        session: Session = workflow.tare_session
+        with _plain_errors():
+            if session.config != dict(config):
+                raise TareError(
+                    "this workflow uses Tare twice, with different configs.",
+                    "run one study in each call of snakemake.",
+                )
+        return session
+
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.workflow, self.config = workflow, dict(config)
+        self._is_module = not workflow.modifier.is_main_snakefile()
         with _plain_errors():
             if workflow.is_main_process:
                 plan = load_plan(config)
@@ -50,12 +86,23 @@ class Session:
                 self.call = Call.new(plan, workflow.output_settings.dryrun)
             else:
                 self.call = Call.of_this_job()
+            _shorten_python_path(self.call.plan.site.uses_slurm)
         self.plan, self.queue = self.call.plan, Queue(self.call)
         self._wants_tables = self._interrupted = False
         self._summary: str | None = None
         if workflow.is_main_process and _NESTED_VARIABLE not in os.environ:
             # Snakemake calls no handler when there is nothing to do, and logs after each.
             atexit.register(self._print_summary)
+        workflow.execute = partial(self._execute, workflow.execute)
+
+    def _execute(self, execute: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        """Snakemake ignores a module's handlers, and keeps only the last of each kind. So ours
+        are added here, when every Snakefile has been read, and run after the user's own.
+        """
+        handlers = {"_onstart": self.start, "_onsuccess": self.succeed, "_onerror": self.fail}
+        for name, ours in handlers.items():
+            setattr(self.workflow, name, partial(_in_turn, getattr(self.workflow, name), ours))
+        return execute(*arguments, **options)
 
     @property
     def is_preview(self) -> bool:
@@ -127,10 +174,14 @@ class Session:
         settings = {**self.config, "measure": "false", "site": self.plan.site.label}
         settings["scheduler"] = "local"
         targets: Sequence[str] = sorted(self.workflow.dag_settings.targets)
+        snakefile = self.workflow.main_snakefile
+        if self._is_module:
+            # The user's workflow may not pass --config on, and its own jobs are not ours to redo.
+            snakefile, targets = layout.SNAKEFILE, []
         subprocess.run(
             [
                 *(sys.executable, "-m", "snakemake", "--quiet=all", "--cores=1", "--nolock"),
-                *(f"--snakefile={self.workflow.main_snakefile}", *targets, "--config"),
+                *(f"--snakefile={snakefile}", *targets, "--config"),
                 *(f"{key}={value}" for key, value in settings.items()),
             ],
             env={k: v for k, v in os.environ.items() if k != CALL_VARIABLE}
