@@ -71,8 +71,19 @@ rule prepare_input:
         job("prepare_input {wildcards.name}")
 
 
+rule fetch:
+    """Download what the study needs into resources/downloads, for a machine with no network."""
+    log:
+        LOGS / "fetch.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        job("fetch")
+
+
 rule images:
-    """Everything that needs the network, for where the compute nodes or a later call have none."""
+    """Build the study's images and install its runtimes here, without measuring."""
     input:
         lambda wildcards: [file for image in queue.images.values() for file in image_files(image)],
     log:

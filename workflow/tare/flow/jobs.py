@@ -33,6 +33,13 @@ def install_tool(call: Call, environment: str) -> None:
 
 
 @_job
+def fetch(call: Call) -> None:
+    from tare.images.fetching import fetch_all
+
+    fetch_all(image.recipe for image in Queue(call).images.values())
+
+
+@_job
 def payload(call: Call, image: str) -> None:
     from tare.flow.building import build_payload
 

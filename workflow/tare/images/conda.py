@@ -6,6 +6,7 @@ from pathlib import Path
 from tare import layout
 from tare.commands import remove_tree, run
 from tare.errors import TareError
+from tare.images.downloads import download_path
 from tare.images.recipe import conda_platform, environment_file, tool_prefix
 from tare.text import read_text
 
@@ -21,8 +22,17 @@ def read_specs(file: Path, platform: str = "") -> list[str]:
     return [spec for line in text.splitlines() if (spec := line.partition("#")[0].strip())]
 
 
+def _conda_specs(file: Path, platform: str) -> list[str]:
+    return [spec for spec in read_specs(file, platform) if not spec.startswith("debian:")]
+
+
+def _fetched_list(file: Path) -> Path:
+    """Names the fetched packages that meet these specs, and lies beside them."""
+    return download_path("conda", conda_platform(), *_conda_specs(file, conda_platform()))
+
+
 def _rattler(file: Path, platform: str, *options: str) -> list[str]:
-    specs = [spec for spec in read_specs(file, platform) if not spec.startswith("debian:")]
+    specs = _conda_specs(file, platform)
     solver = [sys.executable, "-m", "tare.images.solver", f"--platform={platform}"]
     try:
         return run([*solver, *options, *specs]).splitlines()
@@ -31,7 +41,8 @@ def _rattler(file: Path, platform: str, *options: str) -> list[str]:
             f"envs/{file.name} cannot be installed for {platform}: "
             f"{error.cause.partition(': ')[2] or error.cause}",
             "correct the package that is named. If none is, check the free space here and in "
-            "~/.cache, and that conda-forge or the mirror in TARE_CONDA_CHANNEL can be reached.",
+            "~/.cache, and that conda-forge or the mirror in TARE_CONDA_CHANNEL can be reached. "
+            f"With no network, run `snakemake fetch` elsewhere and copy {layout.DOWNLOADS} here.",
         ) from None
 
 
@@ -43,8 +54,15 @@ def solve(file: Path, platform: str, into: Path | None = None) -> list[str]:
 def install(environment: str, folder: Path, runs_at: Path | None = None) -> None:
     """Install into `folder`, with paths inside the files pointing to `runs_at` if given."""
     folder = folder.absolute()
-    options = (f"--into={folder}", f"--runs-at={runs_at or folder}")
-    _rattler(environment_file(environment), conda_platform(), *options)
+    file, options = environment_file(environment), [f"--into={folder}"]
+    if (fetched := _fetched_list(file)).exists():
+        options.append(f"--from={fetched}")
+    _rattler(file, conda_platform(), f"--runs-at={runs_at or folder}", *options)
+
+
+def fetch(file: Path) -> None:
+    """Download the packages, from which `install` then works with no network."""
+    _rattler(file, conda_platform(), f"--fetch={_fetched_list(file)}")
 
 
 def install_tool(environment: str) -> Path:

@@ -18,7 +18,9 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerNeedSection
 
 from tare.errors import TareError
+from tare.files import replace_text
 from tare.images.debian_archive import Archive, NotOnMirror, Package
+from tare.images.downloads import download_path
 from tare.text import read_text
 
 PIN_PREFIX = "debian:"
@@ -155,8 +157,22 @@ def _select(wanted: Wanted, selection: _Selection) -> _Selection:
     return selection
 
 
+def _fetched_pins(file: Path, platform: str) -> Path:
+    return download_path("debian", platform, repr(read_requests(file)))
+
+
+def fetch(file: Path, prefix: Path, platform: str) -> None:
+    """Keep what `install` takes, and its pins: they differ once the mirror has moved on."""
+    pins = _fetched_pins(file, platform)
+    replace_text(pins, "".join(f"{pin}\n" for pin in install(file, prefix, platform)))
+    for package in read_requests(pins)[1].values():
+        Archive(platform).keep_for_offline(package)
+
+
 def install(file: Path, prefix: Path, platform: str) -> list[str]:
     """Add the environment's Debian files to its conda packages; return the pins of what came."""
+    if (fetched := _fetched_pins(file, platform)).exists():
+        file = fetched
     (wanted, pinned), archive = read_requests(file), Archive(platform)
     try:
         selection = _select(wanted, _Selection(prefix, archive, pinned))

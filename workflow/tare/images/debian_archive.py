@@ -16,12 +16,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tare import layout
 from tare.commands import run
 from tare.errors import TareError
 
 MIRROR_VARIABLE = "TARE_DEBIAN_MIRROR"
 APT_FOLDER = Path("/etc/apt")
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+_FETCHED = layout.DOWNLOADS / "debian"
 _SUITE = "bookworm"
 _COMPONENTS = ("main", "non-free")
 _ARCHITECTURES = {"linux-64": "amd64", "linux-aarch64": "arm64", "linux-ppc64le": "ppc64el"}
@@ -99,9 +101,9 @@ class Archive:
         )
 
     def _fetch(self, path: str, sha256: str) -> bytes:
-        kept = self._cache / sha256
-        if kept.exists() and hashlib.sha256(content := kept.read_bytes()).hexdigest() == sha256:
-            return content
+        for kept in (_FETCHED / sha256, self._cache / sha256):
+            if kept.exists() and hashlib.sha256(content := kept.read_bytes()).hexdigest() == sha256:
+                return content
         content = _download(f"{self._mirror}/{path}")
         if hashlib.sha256(content).hexdigest() != sha256:
             raise TareError(
@@ -111,8 +113,13 @@ class Archive:
         self._cache.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=self._cache, delete=False) as draft:
             draft.write(content)
-        os.replace(draft.name, kept)
+        os.replace(draft.name, self._cache / sha256)
         return content
+
+    def keep_for_offline(self, package: Package) -> None:
+        content = self._fetch(package.path, package.sha256)
+        _FETCHED.mkdir(parents=True, exist_ok=True)
+        (_FETCHED / package.sha256).write_bytes(content)
 
     @cached_property
     def _release(self) -> str:

@@ -9,6 +9,7 @@ from tare.commands import remove_tree, run
 from tare.errors import TareError
 from tare.files import hashes_of
 from tare.images import conda
+from tare.images.downloads import download_path
 from tare.runtimes.apptainer import Apptainer
 from tare.runtimes.podman import PodmanRunc
 
@@ -38,6 +39,16 @@ def _pull(reference: str, work: Path) -> str:
     return pinned.partition("@")[2]
 
 
+def fetch(reference: str) -> None:
+    """Pull once, into a folder that `unpack_own_image` then takes in place of the registry."""
+    kept = download_path("images", reference)
+    if not kept.exists():
+        remove_tree(draft := kept.with_suffix(".part"))
+        draft.mkdir(parents=True)
+        (draft / "digest").write_text(_pull(reference, draft))
+        draft.rename(kept)
+
+
 def _build(containerfile: Path, work: Path, stage_folder: Path) -> None:
     podman = PodmanRunc(stage_folder)
     podman.prepare()
@@ -59,7 +70,10 @@ def unpack_own_image(source: str, root: Path, work: Path, stage_folder: Path) ->
     """Fill `root`, which must not exist, and return the source's digest."""
     file = Path(re.sub(r"^(oci|docker)-archive:", "", source)).expanduser().absolute()
     given, folder = "oci-archive:source", work
-    if source.startswith("docker://"):
+    if (fetched := download_path("images", source)).exists():
+        digest = (fetched / "digest").read_text()
+        shutil.copyfile(fetched / "source", work / "source")
+    elif source.startswith("docker://"):
         digest = _pull(source, work)
     elif not file.is_file():
         raise TareError(f"the image {source} does not exist.", f"give {_KINDS}.")

@@ -7,14 +7,18 @@ import argparse
 import asyncio
 import os
 import sys
+from pathlib import Path
 
 import rattler
+from rattler.package_streaming import download_to_path
+
+from tare.files import hashes_of, replace_text
 
 # Payloads bring glibc 2.34 along, so the host's own version must not steer the solver.
 _SYSTEM = {"__glibc": "2.34", "__linux": "4.18", "__unix": "0"}
 
 
-async def _main(args: argparse.Namespace) -> None:
+async def _solve(platform: str, specs: list[str]) -> list[rattler.RepoDataRecord]:
     system = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
@@ -22,10 +26,41 @@ async def _main(args: argparse.Namespace) -> None:
         for name, version in _SYSTEM.items()
     ]
     channel = os.environ.get("TARE_CONDA_CHANNEL", "conda-forge")
-    platforms = [rattler.Subdir(args.platform), rattler.Subdir("noarch")]
-    packages = await rattler.solve(
-        [channel], args.specs, platforms=platforms, virtual_packages=system
-    )
+    platforms = [rattler.Subdir(platform), rattler.Subdir("noarch")]
+    return await rattler.solve([channel], specs, platforms=platforms, virtual_packages=system)
+
+
+def _is_intact(file: Path, sha256: str) -> bool:
+    return hashes_of([file]) == {file.name: sha256}
+
+
+async def _fetch(packages: list[rattler.RepoDataRecord], listing: Path) -> None:
+    """The listing is written last, so one that exists is complete."""
+    listing.parent.mkdir(parents=True, exist_ok=True)
+    client, lines = rattler.Client.default_client(), []
+    for package in packages:
+        file, sha256 = listing.with_name(package.file_name), (package.sha256 or b"").hex()
+        if not _is_intact(file, sha256):
+            await download_to_path(client, package.url, file)
+            if not _is_intact(file, sha256):
+                raise ValueError(f"{file.name} does not have the channel's SHA-256 hash.")
+        lines.append(f"{sha256}  {file.name}\n")
+    replace_text(listing, "".join(lines))
+
+
+async def _fetched(listing: Path) -> list[rattler.RepoDataRecord]:
+    packages = []
+    for sha256, name in map(str.split, listing.read_text().splitlines()):
+        if not _is_intact(file := listing.with_name(name), sha256):
+            raise ValueError(f"{file} is missing or damaged.")
+        packages.append(await rattler.RepoDataRecord.from_package_archive(file.resolve()))
+    return packages
+
+
+async def _main(args: argparse.Namespace) -> None:
+    packages = await (_fetched(args.listing) if args.listing else _solve(args.platform, args.specs))
+    if args.fetch:
+        await _fetch(packages, args.fetch)
     if args.into:
         await rattler.install(
             packages,
@@ -42,6 +77,8 @@ if __name__ == "__main__":
     parser.add_argument("--platform", required=True)
     parser.add_argument("--into")
     parser.add_argument("--runs-at")
+    parser.add_argument("--fetch", type=Path, help="download beside this file, and list there")
+    parser.add_argument("--from", type=Path, dest="listing", help="take what --fetch listed")
     parser.add_argument("specs", nargs="+")
     status = 0
     try:
