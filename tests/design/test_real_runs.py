@@ -28,7 +28,8 @@ def test_explain_finds_seccomp_and_a_planted_quota(new_project):
     need_programs("podman", "crun")
     project = new_project("root")
     costly_seccomp(project)
-    variants = {"slow": {"runtime": "podman-crun", "flags": "--cpus=0.2"}}
+    # Far below the share of a CPU that native gets on an overloaded machine.
+    variants = {"slow": {"runtime": "podman-crun", "flags": "--cpus=0.03"}}
     case = LOOP | {"explain": True}
     project.study(case, runtimes=["podman-crun", "slow"], blocks=5, variants=variants)
     project.snakemake(EXPLANATION)
@@ -36,7 +37,7 @@ def test_explain_finds_seccomp_and_a_planted_quota(new_project):
 
     assert rows["podman-crun", "seccomp"]["verdict"] == "costs"
     assert rows["podman-crun", "seccomp"]["evidence"] == "the witness saw seccomp change"
-    assert rows["slow", "flag --cpus=0.2"]["cure"] == "drop --cpus=0.2"
+    assert rows["slow", "flag --cpus=0.03"]["cure"] == "drop --cpus=0.03"
     alone = {name: row["verdict"] for (_, name), row in rows.items() if row["part"] == "alone"}
     assert alone["a user namespace alone"] == "absent"
     assert "unconfirmed" not in alone.values()
