@@ -1,0 +1,29 @@
+"""The files that docs/extending.md shows really run."""
+
+import re
+import shutil
+
+from support.project import REPOSITORY, need_programs
+
+_FILE = re.compile(r"^```\w+\n# (\S+)\n(.*?)^```$", re.M | re.S)
+
+
+def test_the_documented_benchmark_runs_under_the_documented_runtime(project):
+    need_programs("bwrap")
+    workflow = project.root / "workflow"
+    workflow.unlink()
+    shutil.copytree(REPOSITORY / "workflow", workflow)
+    project.environment["PYTHONPATH"] = str(workflow)
+    files = _FILE.findall((REPOSITORY / "docs/extending.md").read_text())
+    assert len(files) == 3
+    for name, content in files:
+        project.write(name, content)
+
+    settings = ("study=mine", "scale=smoke", "blocks=1")
+    project.snakemake("results/mine/tables/overhead.tsv", "--config", *settings)
+
+    [row] = project.table(study="mine")
+    assert (row["runtime"], row["metric"]) == ("bubblewrap", "throughput")
+    [record] = project.record_files()
+    assert "--ro-bind" in record.read_text()
+    assert all(float(each["value"]) > 0 for each in project.table("measurements", "mine"))
