@@ -3,7 +3,7 @@ name: tare
 channels:
   - conda-forge
 dependencies:
-  - python >=3.11
+  - python 3.11.*
   - pip
   - pip:
       - --editable .
