@@ -65,6 +65,16 @@ def fetch(file: Path) -> None:
     _rattler(file, conda_platform(), f"--fetch={_fetched_list(file)}")
 
 
+def _move_session_folder(prefix: Path) -> None:
+    """Apptainer waits in vain for a FUSE mount whose path has a space. Its session folder is only
+    a mount point in a private namespace, so any that all nodes have and no run needs will do.
+    """
+    session = prefix / "var/apptainer/mnt/session"
+    if session.is_dir() and " " in str(session.resolve()):
+        remove_tree(session)
+        session.symlink_to("/usr/local/src")
+
+
 def install_tool(environment: str) -> Path:
     """Install a build tool or runtime under `resources/tools`, once."""
     prefix = tool_prefix(environment)
@@ -73,5 +83,6 @@ def install_tool(environment: str) -> Path:
         remove_tree(prefix)
         layout.TOOLS.mkdir(parents=True, exist_ok=True)
         install(environment, prefix)
+        _move_session_folder(prefix)
         finished.touch()
     return prefix.absolute()
