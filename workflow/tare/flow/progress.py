@@ -11,6 +11,7 @@ from tare.errors import TareError
 from tare.measure import record
 from tare.measure.preflight import trial_settings
 from tare.measure.site_state import SiteState
+from tare.study.arms import is_arm
 from tare.study.plan import Block, Comparison, Plan
 from tare.study.site import RuntimeChoice
 
@@ -77,7 +78,10 @@ class Progress:
         return [e for e in self._all if e.missing and e.comparison.runtime.name not in settled]
 
     def gaps(self) -> list[ComparisonProgress]:
-        return [e for e in self if e.missing and not self.is_left_out(e.comparison.runtime)]
+        def is_excused(c: Comparison) -> bool:
+            return self.is_left_out(c.runtime) or (is_arm(c) and c.runtime.name in self.broken)
+
+        return [e for e in self if e.missing and not is_excused(e.comparison)]
 
     def imported_records(self) -> list[Path]:
         return sorted((layout.RAW / self.plan.site.label / "imported").rglob("*.json"))

@@ -100,8 +100,11 @@ class Queue:
 
     def image_sources(self, key: str) -> list[str]:
         """The user's files, so that a change to one builds anew. A missing one fails the job."""
-        supply = self.image(key).recipe.supply
-        return [supply.image] if supply and Path(supply.image).is_file() else []
+        image = self.image(key)
+        if image.recipe.supply is None:
+            return []
+        watched = read_json(image.file("program.json")).get("watched", [])
+        return [file for file in (image.recipe.supply.image, *watched) if Path(file).is_file()]
 
     def input_sources(self, name: str) -> list[str]:
         sources = map(expanded, self.case_with_input(name).case.inputs)

@@ -20,6 +20,8 @@ _MODULE_BOOKKEEPING = r"_.*|MODULE.*|LOADEDMODULES.*|LMOD.*|BASH_.*|SHLVL|PWD|OL
 _MPI_LIBRARY = r"libmpi(ch)?\.so.*"
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
 _MOST_BYTES = 20 * GIB
+# Rewritten by every upgrade of a system library.
+LOADER_CACHE = "/etc/ld.so.cache"
 
 
 def _module_variables(modules: Sequence[str]) -> dict[str, str]:
@@ -114,7 +116,7 @@ def host_files(
     trees = [tree for tree in (*homes, *own) if tree not in _SYSTEM_PREFIXES]
     content = {path for tree in trees for path in _tree(tree)}
     found: set[Path] = set()
-    cache = Path("/etc/ld.so.cache")
+    cache = Path(LOADER_CACHE)
     for path in (*programs, *linked, *content, *_libraries(content, variables), cache):
         if path.exists():
             _with_links(path, found)

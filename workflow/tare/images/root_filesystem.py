@@ -10,6 +10,7 @@ from pathlib import Path
 from tare.commands import remove_tree
 from tare.errors import TareError
 from tare.images import host_program, own_image
+from tare.images.host_program import LOADER_CACHE
 from tare.images.payload import build_payload
 from tare.images.recipe import Image
 from tare.images.supply import SuppliedSides
@@ -81,7 +82,7 @@ def build_root_filesystem(image: Image, stage_folder: Path) -> None:
     if supply and supply.is_on_host:
         variables = host_program.host_variables(supply)
         programs = host_program.find_programs(supply, image.recipe.executables, variables)
-        sides = SuppliedSides(native=variables, container=variables)
+        sides = SuppliedSides(variables, variables, watched=[*map(str, programs), LOADER_CACHE])
         host_files = [] if supply.image else host_program.host_files(supply, programs, variables)
     image.root_filesystem.parent.mkdir(parents=True, exist_ok=True)
     work = Path(tempfile.mkdtemp(dir=image.root_filesystem.parent)).absolute()

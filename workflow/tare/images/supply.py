@@ -1,6 +1,6 @@
 """A program that the site or the user supplies, in place of a payload of ours."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,3 +42,5 @@ class SuppliedSides:
     native: Mapping[str, str] = field(default_factory=dict)
     container: Mapping[str, str] = field(default_factory=dict)
     source_digest: str = ""
+    # When one of these changes on the host, the image's copy is out of date.
+    watched: Sequence[str] = ()
