@@ -45,7 +45,7 @@ def node_resources():
 
 def whole_machine():
     """Locally, asking for every core keeps all other rules off the machine."""
-    return 1 if site.uses_slurm else workflow.cores
+    return 1 if site.uses_slurm else workflow.resource_settings.cores or 1
 
 
 def staged_hosts(wildcards):
