@@ -1,12 +1,23 @@
+from functools import cache
+
 import pytest
 
 from support.project import ENTER, REPOSITORY, need_programs, need_user
 
 
 @pytest.fixture(scope="session")
-def private_network():
+def private_network(new_project):
     """Gives a user's wrapper, under which an engine's network leaves the host's alone."""
     need_user("root")
     need_programs("ip", "iptables")
     script = REPOSITORY / "tests/runtimes/private_network.sh"
-    return lambda user: ["bash", script, "bash", ENTER, user]
+
+    @cache
+    def wrapper(user):
+        # Nothing can be downloaded from inside.
+        outside = new_project(user)
+        outside.study({"benchmark": "startup"}, runtimes=["apptainer"])
+        outside.snakemake("images")
+        return ["bash", script, "bash", ENTER, user]
+
+    return wrapper

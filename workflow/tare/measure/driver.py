@@ -95,10 +95,7 @@ def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> N
 
     sides = Sides(allocation, nodes)
     workload = sides.workload
-    # How to read the output is the study's to say, each time that it is read.
-    schemas = case.benchmark.parameters
-    fixed = {k: v for k, v in workload.parameters.items() if schemas[k].get("identifies", True)}
-    content.update(workload={**vars(workload), "parameters": fixed}, runs=sides.runs)
+    content.update(workload=vars(workload), runs=sides.runs)
     command = case.benchmark.command(workload, sides.setting)
     inspect(sides, command, content)
     site_facts = _site_facts(block.comparison, content)
