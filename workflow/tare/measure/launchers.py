@@ -24,7 +24,16 @@ RANK_VARIABLES = (
     "HYDI_",
 )
 
+# Else PMIx would use files, and munge's socket, that a container cannot see.
+_PMIX_VARIABLES = {"PMIX_MCA_gds": "hash", "PMIX_MCA_psec": "^munge"}
+# Open MPI's mpirun hands files to its ranks. This is the one folder that every container shares.
+_MPIRUN_VARIABLES = {
+    **_PMIX_VARIABLES,
+    "PRTE_MCA_prte_tmpdir_base": "/dev/shm",
+    "OMPI_MCA_orte_tmpdir_base": "/dev/shm",
+}
 _LOCAL_VARIABLES = {
+    **_MPIRUN_VARIABLES,
     "HYDRA_LAUNCHER": "fork",
     "HYDRA_BOOTSTRAP": "fork",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -70,11 +79,9 @@ def choose_launcher(
         words = list(site.mpi.launcher)
         for name, value in values.items():
             words = [word.replace(name, value) for word in words]
-        return Launcher(words, {})
+        return Launcher(words, _MPIRUN_VARIABLES)
     if site.uses_slurm:
-        # Else PMIx would use files, and munge's socket, that a container cannot see.
-        pmix = {"PMIX_MCA_gds": "hash", "PMIX_MCA_psec": "^munge"}
-        return Launcher(srun(hosts, workload.ranks_per_node, pmi), pmix)
+        return Launcher(srun(hosts, workload.ranks_per_node, pmi), _PMIX_VARIABLES)
     if pmi == NO_PMI:
         return Launcher([], {}, workload.ranks)
     mpiexec = shutil.which("mpiexec", path=search_path) or shutil.which("mpiexec")
