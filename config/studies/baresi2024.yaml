@@ -6,24 +6,24 @@ blocks: 5
 skip_unavailable: true
 
 cases:
-  - { benchmark: startup, name: startup, rounds: 20, smoke: { blocks: 1 } }
+  - { benchmark: startup, name: startup, rounds: 20, smoke: { blocks: 1, rounds: 1 } }
 
   - benchmark: lifecycle
     name: lifecycle
     alive: [1, 25, 50, 100]
-    smoke: { blocks: 1, alive: [1, 3], runtimes: [podman-default, charliecloud] }
+    smoke: { blocks: 1, rounds: 1, alive: [1, 3], runtimes: [podman-default, charliecloud] }
 
   # The site supplies these three images, as programs.
   - benchmark: lifecycle
     name: images
     program: [ubuntu, centos, alpine]
     alive: [1, 100]
-    smoke: { blocks: 1, alive: 1 }
+    smoke: { blocks: 1, rounds: 1, alive: 1 }
 
   # The resource-level suite.
-  - { benchmark: osrates, name: osrates, storage: layer, smoke: &cloud { blocks: 1, runtimes: [podman-default] } }
+  - { benchmark: osrates, name: osrates, storage: layer, smoke: &cloud { blocks: 1, rounds: 1, runtimes: [podman-default] } }
   - { benchmark: python, name: python, smoke: *cloud }
-  - { benchmark: sevenzip, name: sevenzip, threads: all, smoke: &hpc { blocks: 1, runtimes: [charliecloud] } }
+  - { benchmark: sevenzip, name: sevenzip, threads: all, smoke: &hpc { blocks: 1, rounds: 1, runtimes: [charliecloud] } }
   - { benchmark: openssl, name: openssl, threads: all, smoke: *hpc }
   - { benchmark: stream, name: stream, threads: all, smoke: *hpc }
   - benchmark: sysbench
@@ -50,8 +50,8 @@ cases:
     name: latency
     runtimes: &mpi [singularity, charliecloud]
     nodes: 2
-    smoke: { blocks: 1 }
-  - { benchmark: osu, name: latency-one-node, runtimes: *mpi, ranks_per_node: 2, smoke: { blocks: 1 } }
+    smoke: { blocks: 1, rounds: 1 }
+  - { benchmark: osu, name: latency-one-node, runtimes: *mpi, ranks_per_node: 2, smoke: { blocks: 1, rounds: 1 } }
   - benchmark: osu
     name: alltoall
     runtimes: *mpi

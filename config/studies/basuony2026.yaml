@@ -14,7 +14,7 @@ cases:
     threads: [1, 4]
     cpus: 1
     domains: 0
-    smoke: { blocks: 1, steps: 20, runtimes: [apptainer] }
+    smoke: { blocks: 1, rounds: 1, steps: 20, runtimes: [apptainer] }
 
   # The paper's eleven systems are inputs of the site. `atoms` only sizes the request to Slurm.
   - { <<: *gromacs, system: water, name: gromacs water-3072, input: water-3072, atoms: 3072000 }
@@ -37,7 +37,7 @@ cases:
     threads: 4
     domains: 4
     cpus: 1
-    smoke: { blocks: 1, steps: 20, runtimes: [podman-default] }
+    smoke: { blocks: 1, rounds: 1, system: water, runtimes: [podman-default] }
 
   # The paper's script binds a temporary folder. Its text speaks of NFS and of Podman's layer.
   - &fileio
@@ -48,14 +48,14 @@ cases:
     files: [1, 10, 100, 1000]
     size: [5G, 10G, 20G, 40G]
     memory: 4 GiB
-    smoke: { blocks: 1, size: [4M, 8M] }
-  - { <<: *fileio, name: fileio-shared, storage: shared, smoke: &one { blocks: 1, files: 10, size: 4M } }
+    smoke: { blocks: 1, rounds: 1, size: [4M, 8M] }
+  - { <<: *fileio, name: fileio-shared, storage: shared, smoke: &one { blocks: 1, rounds: 1, files: 10, size: 4M } }
   - { <<: *fileio, name: fileio-layer, storage: layer, runtimes: [podman-default], smoke: *one }
 
   - benchmark: stream
     name: stream
     repetitions: 10
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
 figures:
   fig1: { kind: values, cases: [gromacs *], metrics: [core_time] }
@@ -70,6 +70,7 @@ figures:
   fig9a: { kind: values, cases: [stream], metrics: [copy, scale, add, triad] }
   fig9b: { kind: forest, cases: [stream], metrics: [copy, scale, add, triad] }
   fig10: { kind: summary, cases: [gromacs protein, fileio files=10 *, stream] }
-  table2: { kind: values, cases: [imbalance], metrics: [load_imbalance, waiting_time] }
+  # load_imbalance, waiting_time and wall_time. A short run may report only the last.
+  table2: { kind: values, cases: [imbalance], metrics: ["[lw]*"] }
   table4: { kind: heatmap, cases: [gromacs * threads=1] }
   sites: { kind: sites, cases: [gromacs protein, stream] }

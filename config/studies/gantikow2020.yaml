@@ -16,7 +16,7 @@ cases:
     ranks_per_node: 24
     run_time: 20 min
     memory: 64 GiB
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   - benchmark: lsdyna
     name: lsdyna long
@@ -27,7 +27,7 @@ cases:
     ranks_per_node: 24
     run_time: 2 h
     memory: 64 GiB
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   # The open stand-in. As in the paper, the long run is six times the short one.
   - benchmark: calculix
@@ -35,7 +35,7 @@ cases:
     across: 30
     steps: [1000, 6000]
     threads: 24
-    smoke: { blocks: 1, steps: [10, 50] }
+    smoke: { blocks: 1, rounds: 1, steps: [10, 50] }
 
   - benchmark: sysbench
     name: sysbench cpu
@@ -43,7 +43,7 @@ cases:
     threads: 24
     blocks: 25
     rounds: 1
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   # Three billion doubles in each array.
   - benchmark: stream
@@ -51,7 +51,7 @@ cases:
     size: 24 GB
     threads: all
     blocks: 5
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
 figures:
   fig2: { kind: values, benchmarks: [lsdyna, calculix], title: Solver time }

@@ -15,31 +15,31 @@ cases:
     nodes: 2
     ranks_per_node: [2, 4, 8, 12, 16, 24, 28, 32]
     blocks: 20
-    smoke: { blocks: 1, nodes: 1, ranks_per_node: [1, 2] }
+    smoke: { blocks: 1, rounds: 1, nodes: 1, ranks_per_node: [1, 2] }
 
   # The virtual machine runs no MPI, so its memory bandwidth comes from threads on one node.
   - benchmark: stream
     name: stream
     threads: [4, 8, 16, 32]
-    smoke: { blocks: 1, runtimes: [namespaces], threads: [1, 2] }
+    smoke: { blocks: 1, rounds: 1, runtimes: [namespaces], threads: [1, 2] }
 
   - benchmark: stream
     name: counters
     runtimes: [namespaces]
     threads: 16
     counters: true
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   - benchmark: startup
     name: startup
     blocks: 20
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   - benchmark: lifecycle
     name: memory
     runtimes: [namespaces]
     alive: 1
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   # Files double from 30 MiB to 15 GiB, and records from 64 KiB to 16 MiB.
   - benchmark: iozone
@@ -50,7 +50,7 @@ cases:
     min_record_size: 64k
     record_size: 16M
     blocks: 5
-    smoke: { blocks: 1, runtimes: [namespaces] }
+    smoke: { blocks: 1, rounds: 1, runtimes: [namespaces] }
 
   - benchmark: iozone
     name: iozone-all
@@ -58,7 +58,7 @@ cases:
     size: 15G
     record_size: 16M
     blocks: 5
-    smoke: { blocks: 1, runtimes: [namespaces] }
+    smoke: { blocks: 1, rounds: 1, runtimes: [namespaces] }
 
 figures:
   fig2: &ranks { kind: scaling, cases: [hpcc], x: ranks, metrics: [HPL_Tflops] }

@@ -9,7 +9,7 @@ cases:
     name: osu
     test: suite
     nodes: 2
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   # The site supplies the programs `ior` and `mdtest`, and the storage `shared` (NFS in the paper).
   - benchmark: ior
@@ -20,7 +20,7 @@ cases:
     nodes: 2
     ranks_per_node: 4
     storage: shared
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   - benchmark: mdtest
     name: mdtest
@@ -30,7 +30,7 @@ cases:
     nodes: 2
     ranks_per_node: 4
     storage: shared
-    smoke: { blocks: 1 }
+    smoke: { blocks: 1, rounds: 1 }
 
   # The same amounts with a program that Tare installs, and on the nodes' own disks too.
   - benchmark: fio
@@ -41,7 +41,7 @@ cases:
     nodes: 2
     ranks_per_node: 4
     storage: [shared, local]
-    smoke: { blocks: 1, runtimes: [apptainer] }
+    smoke: { blocks: 1, rounds: 1, runtimes: [apptainer] }
 
   - benchmark: fio
     name: fio metadata
@@ -50,7 +50,7 @@ cases:
     nodes: 2
     ranks_per_node: 4
     storage: [shared, local]
-    smoke: { blocks: 1, runtimes: [charliecloud], operation: create }
+    smoke: { blocks: 1, rounds: 1, runtimes: [charliecloud], operation: create }
 
 figures:
   fig5: { kind: curve, benchmarks: [osu], metrics: [latency] }

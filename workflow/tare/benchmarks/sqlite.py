@@ -59,8 +59,8 @@ class Sqlite(Benchmark):
     def command(self, workload: Workload, setting: Setting) -> Command:
         inserts = _FEWEST if setting.warm_up else workload.parameters["inserts"]
         return Command(
-            ["bin/bash", "inserts.sh", str(workload.threads), str(inserts)],
-            files={"inserts.sh": _SCRIPT},
+            # An argument and no file, which would not be in the container's own layer.
+            ["bin/bash", "-c", _SCRIPT, "inserts", str(workload.threads), str(inserts)],
             programs=["bin/sqlite3"],
         )
 

@@ -155,12 +155,11 @@ class Sysbench(Benchmark):
         arguments = [test, *(f"--{option}={value}" for option, value in options.items())]
         if test != "fileio":
             return Command(["bin/sysbench", *arguments, "run"])
-        return Command(
-            # seqwr deletes prepared files before it starts.
-            ["bin/bash", "fileio.sh", "create" if parameters["mode"] == "seqwr" else "prepare"],
-            files={"fileio.sh": _FILEIO.format(arguments=shlex.join(arguments))},
-            programs=["bin/sysbench"],
-        )
+        # An argument and no file, which would not be in the container's own layer.
+        script = _FILEIO.format(arguments=shlex.join(arguments))
+        # seqwr deletes prepared files before it starts.
+        start = "create" if parameters["mode"] == "seqwr" else "prepare"
+        return Command(["bin/bash", "-c", script, "fileio", start], programs=["bin/sysbench"])
 
     def read(self, workload: Workload, run: Run) -> ParsedRun:
         parsed = super().read(workload, run)
