@@ -18,16 +18,18 @@ ln -sfn "$checkout/build/test-resources/root" "$project/resources"
 cd "$project"
 
 enter=(bash "$checkout/tests/support/enter.sh" root)
-# An engine's default network would add a bridge and firewall rules to the host's.
-private_network=(bash "$checkout/tests/runtimes/private_network.sh")
 status=0
 for study in "$@"; do
   settings=(--config "study=$study" scale=smoke)
+  # An engine's default network would add a bridge and firewall rules to the host's.
+  network=()
+  if grep -qE '(podman|docker)-default' "config/studies/$study.yaml"; then
+    network=(bash "$checkout/tests/runtimes/private_network.sh")
+  fi
   SECONDS=0 outcome=ok
   "${enter[@]}" snakemake images "${settings[@]}" >"$study.log" 2>&1 || outcome=FAILED
   building=$SECONDS
-  "${private_network[@]}" "${enter[@]}" snakemake "${settings[@]}" >>"$study.log" 2>&1 ||
-    outcome=FAILED
+  "${network[@]}" "${enter[@]}" snakemake "${settings[@]}" >>"$study.log" 2>&1 || outcome=FAILED
   echo "== $study: $outcome in $SECONDS s, of which $building s for images ($project/$study.log)"
   sed -n '/^\(Left out\|Missing:\)/,/^$/p' "$study.log"
   # A figure without data fails no call, and its plotted data has no row.
