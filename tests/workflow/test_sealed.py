@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.project import BIN, REPOSITORY
+from support.project import REPOSITORY
 
 TABLE = "results/test/tables/overhead.tsv"
 FIGURE = "results/test/figures/forest.png"
@@ -20,6 +20,17 @@ def fingerprints(project):
 
 def measured_jobs(output):
     return output.count("rule measure:")
+
+
+def bare_laptop(new_project):
+    """With no image, and no runtime or Slurm on PATH."""
+    laptop = new_project(wrapper=[])
+    (laptop.root / "resources").unlink()
+    (laptop.root / "bin").mkdir()
+    for program in ("bash", "sh", "which", "find", "rm"):
+        (laptop.root / "bin" / program).symlink_to(shutil.which(program))
+    laptop.environment["PATH"] = str(laptop.root / "bin")
+    return laptop
 
 
 @pytest.fixture(scope="module")
@@ -91,13 +102,8 @@ def test_editing_a_parser_or_a_figure_launches_no_benchmark(project):
 
 
 def test_stored_records_of_format_1_draw_on_a_bare_laptop_and_plan_no_job(new_project):
-    laptop = new_project(wrapper=[])
-    (laptop.root / "resources").unlink()
+    laptop = bare_laptop(new_project)
     shutil.copytree(REPOSITORY / "tests/fixtures/format-1", laptop.root, dirs_exist_ok=True)
-    laptop.environment["PATH"] = str(BIN)
-    (laptop.root / "bin").mkdir()
-    (laptop.root / "bin/bash").symlink_to(shutil.which("bash"))
-    laptop.environment["PATH"] += f":{laptop.root / 'bin'}"
     site = ("--config", "site=fixture")
     assert laptop.planned_jobs(*site) == 0
     laptop.snakemake(*site)
@@ -178,13 +184,9 @@ def test_measure_false_draws_what_exists_and_says_what_is_missing(project):
 
 
 def test_a_dry_run_for_slurm_needs_nothing_builds_nothing_and_names_every_job(new_project):
-    project = new_project(wrapper=[])
-    (project.root / "resources").unlink()
+    project = bare_laptop(new_project)
     project.study({"benchmark": "stream", "threads": 64}, runtimes=["podman-crun"], blocks=3)
     project.site(account="physics")
-    (project.root / "bin").mkdir()
-    (project.root / "bin/bash").symlink_to(shutil.which("bash"))
-    project.environment["PATH"] = str(project.root / "bin")
     output = project.snakemake("--profile", "slurm", "--dry-run", "--config", "study=test")
 
     job = next(text for text in output.split("\nrule ") if "block=3" in text)
