@@ -59,7 +59,7 @@ def test_podman_without_subuids_a_session_a_home_or_a_decimal_point(on_cluster, 
     project.study(osu, runtimes=["podman-runc"])
     project.site(mpi={"variables": {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"}})
     project.build()
-    (project.root / "locales").mkdir()
+    project.run("mkdir", "locales")
     project.run("localedef", "-i", "de_DE", "-f", "UTF-8", project.root / "locales/de_DE.UTF-8")
     german = {"LOCPATH": project.root / "locales", "LC_ALL": "de_DE.UTF-8"}
     awkward = {"XDG_RUNTIME_DIR": "/run/user/gone", "XDG_DATA_HOME": "/proc/no-home", **german}

@@ -62,7 +62,9 @@ def _study_files(plan: Plan) -> Iterator[Path]:
 
 def _members(plan: Plan, settings: Mapping[str, Any]) -> dict[Path, Path | bytes]:
     members: dict[Path, Path | bytes] = {file: file for file in _study_files(plan)}
-    root = layout.PACKAGE.parent.parent
+    root, package = layout.SHIPPED, layout.PACKAGE
+    code = (f for f in _files_under(package) if not f.is_relative_to(package / "shipped"))
+    members |= {"workflow/tare" / file.relative_to(package): file for file in code}
     for name in _PROJECT:
         members |= {file.relative_to(root): file for file in _files_under(root / name)}
     settings = {**settings, "measure": False}
