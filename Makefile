@@ -8,7 +8,7 @@ demo: .venv/.installed
 	$(BIN)/snakemake --config study=demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder --durations=15
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .

@@ -30,3 +30,11 @@ def new_project(open_folder):
 @pytest.fixture
 def project(new_project):
     return new_project()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two processes: one for the cluster and one for the rest, each taking its tests in order."""
+    for item in items:
+        is_on_cluster = item.path.parent.name == "cluster"
+        item.add_marker(pytest.mark.xdist_group("cluster" if is_on_cluster else "local"))

@@ -6,13 +6,8 @@ from scipy import stats
 from analysis.sample_tables import NATIVE, NOISE, readings, scaled
 from tare.analysis.overhead import main, overhead_table
 from tare.analysis.summary import summary_table
-from tare.analysis.tables import (
-    COMPARISON_COLUMNS,
-    MEASUREMENT_COLUMNS,
-    OVERHEAD_COLUMNS,
-    read_table,
-    write_table,
-)
+from tare.analysis.tables import COMPARISON_COLUMNS, OVERHEAD_COLUMNS, read_table, write_table
+from tare.columns import MEASUREMENT_COLUMNS
 from tare.errors import TareError
 
 pytestmark = pytest.mark.filterwarnings("error")

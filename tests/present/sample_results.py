@@ -9,7 +9,8 @@ import pandas as pd
 
 from tare.analysis.overhead import overhead_table
 from tare.analysis.results import Results
-from tare.analysis.tables import MEASUREMENT_COLUMNS, typed
+from tare.analysis.tables import typed
+from tare.columns import MEASUREMENT_COLUMNS
 
 ONE = ("apptainer",)
 TEN = (

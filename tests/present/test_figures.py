@@ -8,9 +8,9 @@ from matplotlib.text import Text
 from present.sample_results import AWKWARD, ONE, SETTINGS, TEN, sample_results
 from tare.analysis.tables import read_table
 from tare.errors import TareError
+from tare.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
 from tare.present import style
 from tare.present.figures import draw, write_figure
-from tare.present.spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 

@@ -6,10 +6,10 @@ from playwright.sync_api import sync_playwright
 
 from present.sample_results import AWKWARD, TEN, sample_results
 from support.project import need_programs
+from tare.figure_spec import FigureSpec
 from tare.flags import FLAGS
 from tare.present.figures import write_figure
 from tare.present.report.page import About, write_report
-from tare.present.spec import FigureSpec
 
 SCRIPT = "</title><script>document.title = 'ran'</script>"
 

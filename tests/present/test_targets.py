@@ -13,9 +13,9 @@ from parsers.samples import OSU
 from support.project import BIN, REPOSITORY, need_programs
 from tare import api
 from tare.analysis.tables import format_table, read_table
+from tare.figure_spec import FigureSpec
 from tare.flow import figure_tables
 from tare.flow.progress import Progress
-from tare.present.spec import FigureSpec
 from tare.study.load import load_plan
 
 CASES = [

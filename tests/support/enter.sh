@@ -22,9 +22,10 @@ mkdir /media/checkout
 mount --bind "$checkout" /media/checkout
 
 # The tests stage their images apart from the machine's own.
-mkdir -p "$checkout/build/test-var-tmp"
-chmod 1777 "$checkout/build/test-var-tmp"
-mount --bind "$checkout/build/test-var-tmp" /var/tmp
+var_tmp=/media/checkout/build/${PYTEST_XDIST_WORKER:-}/test-var-tmp
+mkdir -p "$var_tmp"
+chmod 1777 "$var_tmp"
+mount --bind "$var_tmp" /var/tmp
 
 # The checkout may lie below a folder that only root may enter. This namespace gets a way through.
 folder=

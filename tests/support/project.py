@@ -15,6 +15,8 @@ import pytest
 import yaml
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+# Test processes that run side by side each build and stage on their own. enter.sh does the same.
+BUILD = REPOSITORY / "build" / os.environ.get("PYTEST_XDIST_WORKER", "")
 ENTER = REPOSITORY / "tests/support/enter.sh"
 BIN = Path(sys.executable).parent
 ME = pwd.getpwuid(os.getuid()).pw_name
@@ -59,13 +61,13 @@ class Project:
         if wrapper is None:
             wrapper = ["bash", ENTER, user] if os.geteuid() == 0 else []
         self.wrapper = wrapper
-        var_tmp = REPOSITORY / "build/test-var-tmp" if wrapper else Path("/var/tmp")
+        var_tmp = BUILD / "test-var-tmp" if wrapper else Path("/var/tmp")
         self.stage = var_tmp / f"tare-{pwd.getpwnam(user).pw_uid}"
         (self.root / "config/studies").mkdir(parents=True)
         for name in ("Snakefile", "workflow", "profiles", "slurm", "envs", "environment.yaml"):
             (self.root / name).symlink_to(REPOSITORY / name)
         self.write("config/config.yaml", "study: test\n")
-        resources = REPOSITORY / "build/test-resources" / user
+        resources = BUILD / "test-resources" / user
         resources.mkdir(parents=True, exist_ok=True)
         (self.root / "resources").symlink_to(resources)
         if user != ME:

@@ -11,9 +11,9 @@ from tare import layout
 from tare.analysis.results import Results, block_means
 from tare.analysis.summary import summary_table
 from tare.errors import TareError
+from tare.figure_spec import ONE_COLUMN_INCHES, TWO_COLUMN_INCHES
 from tare.present import figures
 from tare.present.findings import findings
-from tare.present.spec import ONE_COLUMN_INCHES, TWO_COLUMN_INCHES
 from tare.present.style import figure_style, look, save
 from tare.study.document import Document
 from tare.study.figures import read_figure

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from tare.analysis import intervals
 from tare.analysis.intervals import Estimate, Floats, Interval
-from tare.analysis.tables import COMPARISON_KEY
 from tare.analysis.verdicts import DEFAULT_MARGIN_PCT, MIN_BLOCKS
+from tare.columns import COMPARISON_KEY
 from tare.errors import TareError, nearest_choice
 
 # Readings that differ in any of these are never averaged together.

@@ -10,8 +10,9 @@ import pandas as pd
 
 from tare.analysis.contrasts import Row, contrast, joint_flags
 from tare.analysis.overhead import rounded
-from tare.analysis.tables import COMPARISON_KEY, typed
+from tare.analysis.tables import typed
 from tare.analysis.verdicts import holm, judge
+from tare.columns import COMPARISON_KEY
 
 _METRIC = ["metric", "point", "unit", "scale", "margin", "primary"]
 EXPLANATION_COLUMNS = [

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tare.analysis.measurements import ComparisonRecords
-from tare.analysis.tables import COMPARISON_KEY
+from tare.columns import COMPARISON_KEY
 from tare.measure import record
 
 SERIES = ["seconds", "cpu_pct", "iowait_pct", "memory_mib"]

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tare.analysis.tables import COMPARISON_COLUMNS, MEASUREMENT_COLUMNS, typed
+from tare.analysis.tables import COMPARISON_COLUMNS, typed
 from tare.benchmarks.parsers import load_parser
+from tare.columns import MEASUREMENT_COLUMNS
 from tare.ingest.log_cases import Case, Comparison, compare_logs
 from tare.ingest.log_records import BASELINE, read_job_logs
 from tare.ingest.log_units import convert

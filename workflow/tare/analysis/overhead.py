@@ -13,8 +13,6 @@ from tare.analysis.effects import estimate_effects
 from tare.analysis.intervals import Interval
 from tare.analysis.tables import (
     COMPARISON_COLUMNS,
-    COMPARISON_KEY,
-    MEASUREMENT_COLUMNS,
     OVERHEAD_COLUMNS,
     STAGED_MEASUREMENT_COLUMNS,
     read_table,
@@ -22,6 +20,7 @@ from tare.analysis.tables import (
     write_table,
 )
 from tare.analysis.verdicts import holm, judge
+from tare.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
 from tare.errors import TareError, nearest_choice
 
 

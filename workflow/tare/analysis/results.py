@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tare.analysis.tables import COMPARISON_KEY, read_table
+from tare.analysis.tables import read_table
+from tare.columns import COMPARISON_KEY
 
 _DECIMALS = ["seconds", "cpu_pct", "iowait_pct", "memory_mib"]
 READING_KEY = [*COMPARISON_KEY, "metric", "point", "unit"]

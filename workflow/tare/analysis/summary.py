@@ -6,8 +6,9 @@ import pandas as pd
 from tare.analysis.effects import estimate_effects
 from tare.analysis.intervals import Estimate, weighted_sum
 from tare.analysis.overhead import rounded
-from tare.analysis.tables import COMPARISON_KEY, STAGED_MEASUREMENT_COLUMNS, typed
+from tare.analysis.tables import STAGED_MEASUREMENT_COLUMNS, typed
 from tare.analysis.verdicts import MIN_BLOCKS
+from tare.columns import COMPARISON_KEY
 
 SUMMARY_COLUMNS = [
     *("site", "runtime", "n_cases", "n", "overhead_pct", "ci_low", "ci_high"),

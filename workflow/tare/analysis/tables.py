@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from tare.analysis.cells import escape, unescape
+from tare.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
 from tare.errors import TareError
 from tare.files import replace_text
 
@@ -20,10 +21,6 @@ def _names(names: str) -> list[str]:
     return names.split()
 
 
-COMPARISON_KEY = _names("site benchmark case runtime")
-MEASUREMENT_COLUMNS = COMPARISON_KEY + _names(
-    "block side round metric point unit value better scale margin primary paired flags record"
-)
 # `pilot` marks the blocks from which `tare plan --budget` chose a size. A table may lack it.
 STAGED_MEASUREMENT_COLUMNS = [*MEASUREMENT_COLUMNS, "pilot"]
 COMPARISON_COLUMNS = COMPARISON_KEY + _names("n_planned n_failed flags note parameters")

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tare import machine
+from tare.assembly.root_filesystem import build_root_filesystem
 from tare.benchmarks.contract import Setting
 from tare.commands import load_modules, remove_tree, run
 from tare.errors import TareError
 from tare.images.oci import build_oci_image
 from tare.images.recipe import Image
-from tare.images.root_filesystem import build_root_filesystem
 from tare.measure import stage
 from tare.measure.command_line import payload_environment, program_path
 from tare.measure.preflight import trial_image

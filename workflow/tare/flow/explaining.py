@@ -11,15 +11,16 @@ from tare.flow.call import Call
 from tare.flow.progress import ComparisonProgress
 from tare.measure import record, traits
 from tare.measure.site_state import SiteState
+from tare.study import trait_names
 from tare.study.arms import Arm, arms_by_comparison
 from tare.study.plan import Comparison, Plan
 
 _CAUSES = {
-    traits.SECCOMP,
-    traits.STORE_BYPASS,
-    traits.USER_NAMESPACE,
-    traits.NETWORK_NAMESPACE,
-    traits.WORKING_FOLDER,
+    trait_names.SECCOMP,
+    trait_names.STORE_BYPASS,
+    trait_names.USER_NAMESPACE,
+    trait_names.NETWORK_NAMESPACE,
+    trait_names.WORKING_FOLDER,
 }
 
 _Records = Sequence[record.Record]

@@ -11,10 +11,10 @@ from tare.analysis.intervals import Interval
 from tare.analysis.overhead import overhead_table
 from tare.analysis.results import Results, read_named
 from tare.errors import TareError
+from tare.figure_spec import FigureSpec
 from tare.flow import targets
 from tare.flow.progress import Progress
 from tare.flow.tabulating import records_of, tables_of
-from tare.present.spec import FigureSpec
 from tare.study.load import IMPORTED
 
 

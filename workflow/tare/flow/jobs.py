@@ -34,7 +34,7 @@ def install_tool(call: Call, environment: str) -> None:
 
 @_job
 def fetch(call: Call) -> None:
-    from tare.images.fetching import fetch_all
+    from tare.assembly.fetching import fetch_all
 
     fetch_all(image.recipe for image in Queue(call).images.values())
 

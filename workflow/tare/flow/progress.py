@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
-from tare.measure import record
+from tare.ids import spec_id
 from tare.measure.preflight import trial_settings
 from tare.measure.site_state import SiteState
 from tare.study.arms import is_arm
@@ -106,4 +106,4 @@ class Progress:
         files = [block.record for each in self for block in each.done]
         # A record that was deleted and measured again has its old name, but not its old size.
         sizes = [(file.name, file.stat().st_size) for file in files or self.imported_records()]
-        return record.spec_id({"site": self.plan.site.label, "state": state, "records": sizes})
+        return spec_id({"site": self.plan.site.label, "state": state, "records": sizes})

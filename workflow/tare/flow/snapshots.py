@@ -20,6 +20,7 @@ from tare.analysis.tables import STAGED_MEASUREMENT_COLUMNS
 from tare.benchmarks.catalog import benchmark_names
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError, nearest_choice
+from tare.ids import spec_id
 from tare.measure import record, traits
 from tare.study.plan import Case
 
@@ -40,7 +41,7 @@ class Snapshot:
 
 def _key(stored: record.Record, *ignored: str) -> Key:
     case = {k: v for k, v in stored["spec"].items() if k not in ("runtime", "block", *ignored)}
-    return record.spec_id(case), stored["spec"]["runtime"]["name"]
+    return spec_id(case), stored["spec"]["runtime"]["name"]
 
 
 def _newest(records: list[record.Record]) -> record.Record:

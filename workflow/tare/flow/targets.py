@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from tare import layout
 from tare.errors import TareError, nearest_choice
+from tare.figure_spec import FigureSpec
 from tare.flow.progress import Progress
-from tare.present.spec import FigureSpec
 from tare.study.figures import comparisons_of
 from tare.study.plan import Comparison, Plan
 from tare.study.settings import load_settings

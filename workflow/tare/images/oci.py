@@ -8,7 +8,9 @@ from pathlib import Path
 from tare.commands import run
 from tare.images import conda
 from tare.images.recipe import Image, environment_file
-from tare.images.root_filesystem import FIXED_TIME
+
+# Any fixed time gives a stable digest; some tools take 0 for "unknown".
+FIXED_TIME = 1_000_000_000
 
 
 def build_oci_image(image: Image) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tare.benchmarks.parsing import ParsedRun
+from tare.ids import spec_id
 from tare.ingest.job_logs import programs_in
 from tare.ingest.log_records import BASELINE, JobLog
-from tare.measure.record import spec_id
 
 Settings = Mapping[str, str]
 

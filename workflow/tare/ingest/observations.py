@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tare.analysis.tables import MEASUREMENT_COLUMNS
+from tare.columns import MEASUREMENT_COLUMNS
 from tare.errors import TareError, nearest_choice
 
 MAX_READINGS = 2_000_000

@@ -9,6 +9,7 @@ from typing import Any
 import tare
 from tare.errors import TareError
 from tare.files import hashes_of
+from tare.ids import spec_id
 from tare.measure import record
 from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES, Side
@@ -77,7 +78,7 @@ def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
     case, software, brought = comparison.case, content["software"], input_facts(comparison.case)
     if case.supply:
         program = content["witness"]["native"][0]["program"]
-        brought[f"program {comparison.image.recipe.name} {record.spec_id(case.supply.spec)}"] = {
+        brought[f"program {comparison.image.recipe.name} {spec_id(case.supply.spec)}"] = {
             "image": software["source_digest"],
             os.path.basename(program): content["witness"]["native"][0][f"sha256.{program}"],
         }

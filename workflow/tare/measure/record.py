@@ -1,6 +1,5 @@
 """The record format, and the only way that a record is written. See docs/records.md."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,16 +7,11 @@ from typing import Any
 
 from tare.errors import TareError
 from tare.files import write_once
+from tare.ids import spec_id
 
 FORMAT = 1
 
 Record = dict[str, Any]
-
-
-def spec_id(spec: Mapping[str, Any]) -> str:
-    """The hash of a canonical spec. Changing this would orphan every stored record."""
-    canonical = json.dumps(spec, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
 
 def new_record(kind: str, site: str, spec: Mapping[str, Any], **content: Any) -> Record:

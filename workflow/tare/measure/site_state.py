@@ -10,8 +10,8 @@ from urllib.parse import quote
 from tare import layout
 from tare.errors import TareError
 from tare.files import hashes_of, replace_text, write_once
+from tare.ids import spec_id
 from tare.machine import NodeSize
-from tare.measure.record import spec_id
 from tare.study.plan import Case, Comparison
 from tare.study.site import Site, expanded
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from tare.measure.record import Record
 from tare.measure.witness import Testimony
-
-SECCOMP = "seccomp"
-STORE_BYPASS = "store bypass"
-USER_NAMESPACE = "user namespace"
-NETWORK_NAMESPACE = "network namespace"
-WORKING_FOLDER = "working folder"
+from tare.study.trait_names import (
+    NETWORK_NAMESPACE,
+    SECCOMP,
+    STORE_BYPASS,
+    USER_NAMESPACE,
+    WORKING_FOLDER,
+)
 
 # These hold numbers that are new at every start, so all that counts is that they differ.
 _IDENTITIES = {

@@ -15,8 +15,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
+from tare.figure_spec import FigureSpec
 from tare.present import style
-from tare.present.spec import FigureSpec
 
 LINE_INCHES = 0.135
 _EDGE_INCHES = 0.05

@@ -13,12 +13,12 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch, Rectangle
 
 from tare.analysis.results import Results
+from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style, sweeps, typeset
 from tare.present.canvas import Canvas, Drawing, lines_in, text_inches, wrapped
 from tare.present.phrases import Row
 from tare.present.scales import tick_text
 from tare.present.selection import coordinate_text, first
-from tare.present.spec import FigureSpec
 
 # Their lightness differs too, and every cell holds its number, so greyscale loses nothing.
 _FILLS = {

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tare.analysis.results import Results
+from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style, sweeps
 from tare.present.canvas import (
     Canvas,
@@ -18,7 +19,6 @@ from tare.present.canvas import (
 )
 from tare.present.scales import number_axis, overhead_axis
 from tare.present.selection import coordinate_text, first
-from tare.present.spec import FigureSpec
 
 _SCALED = ("nodes", "ranks_per_node", "threads", "alive")
 _VALUE_INCHES, _OVERHEAD_INCHES = 1.45, 1.0

@@ -7,10 +7,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from tare.analysis.results import Results
+from tare.figure_spec import KINDS, FigureSpec
 from tare.files import replace_text
 from tare.present import selection, style
 from tare.present.canvas import Drawing, wrapped
-from tare.present.spec import KINDS, FigureSpec
 
 
 def draw(results: Results, spec: FigureSpec) -> Drawing:

@@ -19,11 +19,11 @@ from matplotlib.transforms import blended_transform_factory
 from tare.analysis.results import Results
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table
 from tare.errors import TareError
+from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style
 from tare.present.canvas import Drawing, lines_in, text_inches, wrapped
 from tare.present.forest_layout import AXIS_HEIGHT, Line, Panel, arrange
 from tare.present.scales import overhead_axis
-from tare.present.spec import FigureSpec
 
 _LINE_INCHES = 0.155
 _GAP_INCHES = 0.12

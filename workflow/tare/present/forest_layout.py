@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
+from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, typeset
 from tare.present.phrases import Row, grouped
-from tare.present.spec import FigureSpec
 
 # Past this many rows, the points of a sweep share one strip.
 FOLD_ABOVE_ROWS = 60

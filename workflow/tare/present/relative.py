@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 
 from tare.analysis.results import READING_KEY, Results
 from tare.analysis.summary import summary_table
+from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style
 from tare.present.canvas import Drawing, RowCanvas, marks
 from tare.present.scales import number_axis, overhead_axis
 from tare.present.selection import first
-from tare.present.spec import FigureSpec
 
 
 def _summaries(results: Results, rows: pd.DataFrame, spec: FigureSpec) -> list[pd.DataFrame]:

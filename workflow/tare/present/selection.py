@@ -9,9 +9,9 @@ import pandas as pd
 
 from tare.analysis.results import READING_KEY, Results
 from tare.errors import TareError, nearest_choice
+from tare.figure_spec import FigureSpec, matches
 from tare.present import phrases, typeset
 from tare.present.phrases import Row
-from tare.present.spec import FigureSpec, matches
 
 PANEL_KEY = ["site", "benchmark", "case", "metric", "point", "unit"]
 MOST_PANELS = 24

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from tare.analysis.results import Results, block_means
+from tare.figure_spec import FigureSpec
 from tare.present import selection, style, typeset
 from tare.present.canvas import Drawing, RowCanvas, marks
 from tare.present.scales import number_axis
 from tare.present.selection import PANEL_KEY, first
-from tare.present.spec import FigureSpec
 
 _POOLED = "Native is pooled over the runtimes' blocks."
 _Painter = Callable[[Axes, pd.DataFrame, list[str]], None]

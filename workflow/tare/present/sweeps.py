@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from tare.errors import TareError, nearest_choice
+from tare.figure_spec import FigureSpec
 from tare.present import selection
 from tare.present.selection import coordinate_text, coordinates, first
-from tare.present.spec import FigureSpec
 
 _NAMES = {"kB": "file size", "reclen": "record size", "alive": "live containers"}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tare.present.spec import FigureSpec
+from tare.figure_spec import FigureSpec
 from tare.study.arms import is_arm
 from tare.study.plan import Case, Comparison
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os.path import normpath
 
-from tare.measure import traits
+from tare.study import trait_names
 from tare.study.site import RuntimeChoice
 
 # By program, so that a variant or another mode of an engine is covered too.
@@ -37,11 +37,13 @@ class Factor:
     words: str = ""
 
 
-OWN_LAYER = Factor("own layer", traits.WORKING_FOLDER, "bind a folder (leave out `storage: layer`)")
+OWN_LAYER = Factor(
+    "own layer", trait_names.WORKING_FOLDER, "bind a folder (leave out `storage: layer`)"
+)
 _ALONE = {
-    "native-seccomp": Factor("a seccomp filter alone", traits.SECCOMP, is_alone=True),
-    "native-ssbd": Factor("the SSBD mitigation alone", traits.STORE_BYPASS, is_alone=True),
-    "native-userns": Factor("a user namespace alone", traits.USER_NAMESPACE, is_alone=True),
+    "native-seccomp": Factor("a seccomp filter alone", trait_names.SECCOMP, is_alone=True),
+    "native-ssbd": Factor("the SSBD mitigation alone", trait_names.STORE_BYPASS, is_alone=True),
+    "native-userns": Factor("a user namespace alone", trait_names.USER_NAMESPACE, is_alone=True),
 }
 
 _Arms = Iterator[tuple[Factor, RuntimeChoice]]
@@ -85,10 +87,10 @@ def _without_defaults(runtime: RuntimeChoice) -> _Arms:
     # Where the user has set one of these, the arm that drops that flag tells its cost.
     given = " ".join(runtime.flags)
     if runtime.kind.program_name in _ENGINES and not re.search("seccomp=|--privileged", given):
-        factor = Factor("seccomp", traits.SECCOMP, f"add {_NO_SECCOMP}")
+        factor = Factor("seccomp", trait_names.SECCOMP, f"add {_NO_SECCOMP}")
         yield factor, with_flag("no-seccomp", _NO_SECCOMP)
     if runtime.base in _WITH_OWN_NETWORK and "--net" not in given:
-        factor = Factor("own network", traits.NETWORK_NAMESPACE, f"add {_HOST_NETWORK}")
+        factor = Factor("own network", trait_names.NETWORK_NAMESPACE, f"add {_HOST_NETWORK}")
         yield factor, with_flag("host-network", _HOST_NETWORK)
     if base := _UNPACKED.get(runtime.base):
         cure, staged = f"run from a directory, as {base} does", f"/images/{runtime.kind.staged_as}-"

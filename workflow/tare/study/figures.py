@@ -7,7 +7,7 @@ from typing import Any
 
 from tare import layout
 from tare.errors import nearest_choice
-from tare.present.spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec, matches
+from tare.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec, matches
 from tare.study.arms import is_arm
 from tare.study.default_figures import IMPORTED_FIGURES, default_figures, parameters_of
 from tare.study.document import Document, KeyPath, load_document, normal_key

@@ -10,10 +10,10 @@ from typing import Any
 from tare import layout
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Benchmark, Needs, Workload
+from tare.ids import spec_id
 from tare.images.recipe import Image, Recipe
 from tare.images.supply import Supply
 from tare.machine import NodeSize
-from tare.measure.record import spec_id
 from tare.study.site import LOCAL_STORAGE, RuntimeChoice, Site
 
 

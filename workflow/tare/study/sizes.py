@@ -9,7 +9,7 @@ import yaml
 from tare import layout
 from tare.errors import TareError
 from tare.files import replace_text
-from tare.measure.record import spec_id
+from tare.ids import spec_id
 from tare.study.document import load_document
 from tare.study.plan import Comparison
 from tare.study.validation import Schema, checked

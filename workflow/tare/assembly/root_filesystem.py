@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from tare.assembly import host_program, own_image
+from tare.assembly.host_program import LOADER_CACHE
 from tare.commands import remove_tree
 from tare.errors import TareError
-from tare.images import host_program, own_image
-from tare.images.host_program import LOADER_CACHE
+from tare.images.oci import FIXED_TIME
 from tare.images.payload import build_payload
 from tare.images.recipe import Image
 from tare.images.supply import SuppliedSides
@@ -18,8 +19,6 @@ from tare.images.supply import SuppliedSides
 # Charliecloud cannot make mount points in a read-only image, so all runtimes' are made here.
 _FOLDERS = ("bin", "dev", "etc", "home", "layer", "mnt", "proc", "run", "scratch", "sys", "tmp")
 _EMPTY_FILES = ("etc/passwd", "etc/group", "etc/hosts", "etc/resolv.conf")
-# Any fixed time gives a stable digest; some tools take 0 for "unknown".
-FIXED_TIME = 1_000_000_000
 
 
 def _normalised(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
