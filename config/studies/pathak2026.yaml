@@ -9,7 +9,8 @@ cases:
     name: osu
     test: suite
     nodes: 2
-    smoke: { blocks: 1, rounds: 1 }
+    # A smoke run may put both ranks on one node, where Podman's can fail: see docs/papers.md.
+    smoke: { blocks: 1, rounds: 1, runtimes: [apptainer, charliecloud] }
 
   # The site supplies the programs `ior` and `mdtest`, and the storage `shared` (NFS in the paper).
   - benchmark: ior
@@ -50,7 +51,7 @@ cases:
     nodes: 2
     ranks_per_node: 4
     storage: [shared, local]
-    smoke: { blocks: 1, rounds: 1, runtimes: [charliecloud], operation: create }
+    smoke: { blocks: 1, rounds: 1, runtimes: [podman-crun], operation: create }
 
 figures:
   fig5: { kind: curve, benchmarks: [osu], metrics: [latency] }
