@@ -36,7 +36,7 @@ def command_text(name, threads=1, **given):
         ("sysbench", {"time": 0.2}, ["--time=1 "]),
         ("iozone", {"size": 15 * GIB, "record_size": 16 * MIB}, ["-s 15728640k -r 16384k -i 0"]),
         ("iozone", {"access": "mmap", "operation": "stride_read"}, ["-B ", "-i 0 -i 5"]),
-        ("sqlite", {"threads": 32}, ["inserts.sh 32 2500"]),
+        ("sqlite", {"threads": 32}, ["inserts 32 2500"]),
         ("nginx", {}, ["listen 127.0.0.1:$PORT;"]),
         ("apache", {}, ["\nListen 127.0.0.1:$PORT\n"]),
         ("redis", {}, ["redis-server --bind 127.0.0.1 --port $PORT"]),
