@@ -9,8 +9,7 @@ cases:
     name: osu
     test: suite
     nodes: 2
-    # A smoke run may put both ranks on one node, where Podman's can fail: see docs/papers.md.
-    smoke: { blocks: 1, rounds: 1, runtimes: [apptainer, charliecloud] }
+    smoke: { blocks: 1, rounds: 1 }
 
   # The site supplies the programs `ior` and `mdtest`, and the storage `shared` (NFS in the paper).
   - benchmark: ior

@@ -39,9 +39,7 @@ PYXIS = (
     "--container-workdir=/scratch --no-container-mount-home FLAG"
 )
 AS_HOST = "--network=host --ipc=host"
-PODMAN_AS_HOST = (
-    AS_HOST if Path("/dev/mqueue").is_dir() else ("--network=host --volume=/dev/shm:/dev/shm")
-)
+PODMAN_AS_HOST = AS_HOST if Path("/dev/mqueue").is_dir() else f"{AS_HOST} --tmpfs=/dev/mqueue"
 COMMANDS = {
     "control": "",
     "apptainer": f"apptainer {APPTAINER} FLAG {STAGED}",

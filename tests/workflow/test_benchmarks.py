@@ -20,6 +20,10 @@ CASES = {
     "fio sync": {**FIO, "direct": True, "fsync": 2},
     "fio ranks": {**FIO, "ranks_per_node": 2},
     "osu": {"benchmark": "osu", "test": "suite", "max_size": "4k", "iterations": 5, **ONCE},
+    "osu podman": {
+        **{"benchmark": "osu", "max_size": "1M", "iterations": 5, **ONCE},
+        "runtimes": ["podman-runc"],
+    },
     "lifecycle": {"benchmark": "lifecycle", "alive": 3, **ONCE},
     "counted": {"benchmark": "startup", "counters": True, **ONCE},
 }
@@ -27,7 +31,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def measured(new_project):
-    need_programs("ch-run", "ch-convert")
+    need_programs("ch-run", "ch-convert", "podman", "runc")
     project = new_project()
     project.study(*({"name": n, **case} for n, case in CASES.items()), runtimes=["charliecloud"])
     project.snakemake("results/test/tables/overhead.tsv")
@@ -83,6 +87,13 @@ def test_stream_arrays_are_four_times_the_cache(measured):
     record = record_of(measured, "stream")
     cache = record["allocation"]["nodes"][0]["size"]["last_level_cache"]
     assert f"Array size = {4 * cache // 8} " in record["runs"][-1]["stdout"]
+
+
+@pytest.mark.parametrize("case", ["osu", "osu podman", "water mpi"])
+def test_ranks_on_one_machine_keep_their_shared_memory(measured, case):
+    record = record_of(measured, case)
+    assert record["mpi"]["runtime"]["transport"] == record["mpi"]["native"]["transport"] != []
+    assert "no-shared-memory" not in record["flags"]
 
 
 def test_each_rank_of_fio_leaves_a_report(measured):

@@ -55,7 +55,7 @@ FLAGS: dict[str, tuple[str, str]] = {
         "Read the row's note; move the record out of results/raw to measure it anew.",
     ),
     "no-shared-memory": (
-        "Ranks on one node do not share /dev/shm, process ids and user namespace.",
+        "Ranks on one node do not share /dev/shm and their IPC, PID and user namespaces.",
         "Remove the runtime flags that isolate them, or expect slower transfers within a node.",
     ),
     "different-transport": (

@@ -89,7 +89,8 @@ class Benchmark(ABC):
     smoke_values: ClassVar[Mapping[str, Any]] = {}
     smoke_limits: ClassVar[Mapping[str, float]] = {}
     threaded: ClassVar[bool] = False
-    # Whether the storage under the working folder is part of what is measured.
+    # Whether the storage under the working folder is part of what is measured. It may then be the
+    # container's own layer, which has no `Command.files` and gives no `outputs`.
     uses_storage: ClassVar[bool] = False
     samples_usage: ClassVar[bool] = True
     # Whether a case may have `nodes` and `ranks_per_node`, and its ranks if it gives neither.

@@ -122,7 +122,7 @@ def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> I
 
 
 def _can_share_memory(ranks: Sequence[Testimony]) -> bool:
-    keys = ("inode.shm", "namespace.pid", "namespace.user")
+    keys = ("inode.shm", "namespace.ipc", "namespace.pid", "namespace.user")
     views = {(rank["host"], *(rank.get(key) for key in keys)) for rank in ranks}
     return len(views) == len({rank["host"] for rank in ranks})
 

@@ -58,8 +58,8 @@ class PodmanCrun(Runtime):
     def isolation_flags(self) -> list[str]:
         """As HPC sites run it: the host's network and shared memory."""
         # Rootless, the host's IPC namespace also takes its /dev/mqueue, which not all hosts mount.
-        has_queues = Path("/dev/mqueue").is_dir()
-        return ["--network=host", "--ipc=host" if has_queues else "--volume=/dev/shm:/dev/shm"]
+        stand_in = [] if Path("/dev/mqueue").is_dir() else ["--tmpfs=/dev/mqueue"]
+        return ["--network=host", "--ipc=host", *stand_in]
 
     def _podman(self) -> list[str]:
         return [

@@ -83,6 +83,8 @@ def _mismatch(case: Case, runtime: RuntimeChoice, site: Site) -> TareError | Non
         )
     if case.uses_host_mpi and not site.mpi.host_library:
         return TareError("the site names no MPI.", "set `mpi: host_library` in the site file.")
+    if case.storage == LAYER_STORAGE and case.is_launched:
+        return TareError("a container's own layer is for one rank.", "choose another `storage`.")
     if case.counters and case.is_launched:
         return TareError("counters cover one process tree, not ranks.", "leave `counters` out.")
     return None

@@ -22,7 +22,11 @@ class Unsupplied:
 
 
 def _others(name: str, known: Iterable[str]) -> str:
-    return f" Or {nearest_choice(name, choices)}" if (choices := list(known)) else ""
+    return (
+        f" {nearest_choice(name, choices).replace('did you', 'Or did you')}"
+        if (choices := list(known))
+        else ""
+    )
 
 
 def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | None:

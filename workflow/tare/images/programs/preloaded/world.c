@@ -3,6 +3,7 @@
  */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,5 +30,6 @@ __attribute__((constructor)) static void report_world(void) {
     printf("\ntare-world %d of %d: %.100s\n", rank, size, version);
     fflush(NULL);
     MPI_Finalize();
-    _exit(0);
+    /* MPICH takes leave of its launcher in an exit handler; without that, all ranks are killed. */
+    exit(0);
 }
