@@ -50,18 +50,13 @@ rule measure:
         call.receipts,
     log:
         LOGS / "measure/{case}/{runtime}/{block}.log",
-    priority: queue.priority
+    priority: queue.priority()
     conda:
         ENVIRONMENT
     threads: whole_machine()
     resources:
         **node_resources(),
-        nodes=lambda wildcards: queue.request(wildcards).nodes,
-        tasks=lambda wildcards: queue.request(wildcards).tasks,
-        cpus_per_task=lambda wildcards: queue.request(wildcards).cpus_per_task,
-        mem_mb=lambda wildcards: queue.request(wildcards).memory_mib,
-        runtime=lambda wildcards: queue.request(wildcards).minutes,
-        shared_storage=queue.uses_shared_storage,
+        **queue.resources(),
     shell:
         job("measure {wildcards.case} {wildcards.runtime} {wildcards.block}")
 
@@ -71,6 +66,14 @@ checkpoint first_blocks:
         lambda wildcards: queue.first_wave(),
     output:
         touch(call.first_blocks),
+    localrule: True
+
+
+rule all_blocks:
+    input:
+        lambda wildcards: session.receipts(checkpoints),
+    output:
+        touch(f"{call.measured}-{{comparisons}}"),
     localrule: True
 
 

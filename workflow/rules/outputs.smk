@@ -17,10 +17,10 @@ def source_files(*patterns):
 
 def needed_receipts(wildcards):
     stamp = layout.RESULTS / plan.study / "tables/.sources"
-    return session.needed_receipts(checkpoints, stamp, plan.comparisons)
+    return session.needed_receipts(stamp, plan.comparisons)
 
 
 def figure_receipts(wildcards):
     stamp = layout.RESULTS / plan.study / f"figures/.{wildcards.figure}.sources"
     comparisons = targets.figure_comparisons(plan, wildcards.figure)
-    return session.needed_receipts(checkpoints, stamp, comparisons)
+    return session.needed_receipts(stamp, comparisons)

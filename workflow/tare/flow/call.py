@@ -36,6 +36,7 @@ class Call:
         self.preflight = self.folder / "preflight.json"
         self.ready = self.folder / "ready"
         self.first_blocks = self.folder / "first-blocks"
+        self.measured = self.folder / "measured"
         self.receipts = self.folder / "blocks/{case}/{runtime}/{block}.done"
 
     @classmethod

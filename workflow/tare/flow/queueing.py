@@ -5,6 +5,7 @@ missing blocks of every comparison that can run; after those, the rest of each t
 twice alike.
 """
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -117,14 +118,39 @@ class Queue:
     def _places(self) -> dict[Block, int]:
         return {block: place for place, block in enumerate(reversed(self.plan.blocks), 1)}
 
-    def priority(self, wildcards: Any) -> int:
-        return self._places[self.block(wildcards)]
+    def _per_job(self, value: Callable[[Block], int]) -> Callable[[Any], int]:
+        def of_job(wildcards: Any) -> int:
+            return value(self.block(wildcards))
 
-    def request(self, wildcards: Any) -> Request:
-        case = self.block(wildcards).comparison.case
+        # Snakemake asks for the signature several times a job, which is most of what this costs.
+        vars(of_job)["__signature__"] = inspect.signature(of_job)
+        return of_job
+
+    def priority(self) -> Callable[[Any], int]:
+        return self._per_job(lambda block: self._places[block])
+
+    def _request(self, case: Case) -> Request:
         if case not in self._requests:
             self._requests[case] = request_for(case, SiteState(self.plan.site.label).node_size())
         return self._requests[case]
 
-    def uses_shared_storage(self, wildcards: Any) -> int:
-        return int(self.plan.site.is_shared(self.block(wildcards).comparison.case.storage))
+    def resources(self) -> dict[str, int | Callable[[Any], int]]:
+        """A block's Snakemake resources: a number where all blocks agree, else a function."""
+        cases = {comparison.case for comparison in self.plan.comparisons}
+
+        def resource(value: Callable[[Case], int], is_fixed: bool) -> int | Callable[[Any], int]:
+            if is_fixed and len(values := set(map(value, cases))) == 1:
+                return values.pop()
+            return self._per_job(lambda block: value(block.comparison.case))
+
+        return {
+            "nodes": resource(lambda case: case.workload.nodes, True),
+            "tasks": resource(lambda case: case.workload.ranks, True),
+            "cpus_per_task": resource(lambda case: self._request(case).cpus_per_task, True),
+            # These two may change once the preflight has seen a node.
+            "mem_mb": resource(lambda case: self._request(case).memory_mib, False),
+            "runtime": resource(lambda case: self._request(case).minutes, False),
+            "shared_storage": resource(
+                lambda case: int(self.plan.site.is_shared(case.storage)), True
+            ),
+        }

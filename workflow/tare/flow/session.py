@@ -113,9 +113,10 @@ class Session:
         if not self.is_preview:
             getattr(checkpoints, name).get()
 
-    def needed_receipts(
-        self, checkpoints: Any, stamp: Path, comparisons: Sequence[Comparison]
-    ) -> list[str]:
+    def receipts(self, checkpoints: Any) -> list[str]:
+        return self.queue.receipts(lambda name: self.await_checkpoint(checkpoints, name))
+
+    def needed_receipts(self, stamp: Path, comparisons: Sequence[Comparison]) -> list[str]:
         """The inputs of the job that reads these comparisons' records and writes `stamp`.
 
         The job is forced if the records are not those that it read. Snakemake cannot see that
@@ -129,9 +130,8 @@ class Session:
             or stamp.read_text() != Progress(self.plan, comparisons).digest()
         ):
             self.workflow.dag.forcefiles.add(str(stamp))
-        if not is_pending:
-            return []
-        return self.queue.receipts(lambda name: self.await_checkpoint(checkpoints, name))
+        # Named by how much is wanted, since a preview does not ask a job for its inputs again.
+        return [f"{self.call.measured}-{len(self.queue.wanted)}"] if is_pending else []
 
     def _on_interrupt(self, number: int, frame: FrameType | None) -> None:
         self._interrupted = True
