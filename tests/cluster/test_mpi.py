@@ -1,6 +1,6 @@
 """Ranks across two nodes under srun, one container each."""
 
-from support.project import REPOSITORY
+from support.project import PROGRAMS
 from tare.images import conda
 
 RUNTIMES = ["apptainer", "podman-runc", "charliecloud"]
@@ -66,7 +66,7 @@ def test_unwired_pmi_fails_the_block_with_cause_and_remedy(on_cluster):
 
 
 def test_the_hosts_mpi_bound_in_under_the_sites_mpirun(on_cluster, cluster):
-    host_mpi = REPOSITORY / "build/test-programs/mvapich"
+    host_mpi = PROGRAMS / "mvapich"
     if not (host_mpi / "bin/mpiexec").exists():
         conda.install("osu", host_mpi)
     project = on_cluster()

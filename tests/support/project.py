@@ -17,6 +17,8 @@ import yaml
 REPOSITORY = Path(__file__).resolve().parents[2]
 # Test processes that run side by side each build and stage on their own. enter.sh does the same.
 BUILD = REPOSITORY / "build" / os.environ.get("PYTEST_XDIST_WORKER", "")
+# For programs that the tests supply. Charliecloud hides /tmp, where a checkout may lie.
+PROGRAMS = Path("/opt" if os.geteuid() == 0 else "/var/tmp") / f"tare-test-programs-{os.geteuid()}"
 ENTER = REPOSITORY / "tests/support/enter.sh"
 BIN = Path(sys.executable).parent
 ME = pwd.getpwuid(os.getuid()).pw_name

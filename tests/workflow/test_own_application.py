@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.project import REPOSITORY, need_programs, wait_until
+from support.project import PROGRAMS, need_programs, wait_until
 
 TABLE = "results/test/tables/overhead.tsv"
 SOLVER = r"""
@@ -36,9 +36,8 @@ CASE = {
 
 @pytest.fixture(scope="module")
 def prefix():
-    """Not under /tmp, which containers hide."""
     need_programs("gcc")
-    folder = REPOSITORY / "build/test-programs/solver"
+    folder = PROGRAMS / "solver"
     (folder / "bin").mkdir(parents=True, exist_ok=True)
     compiler = ["gcc", "-x", "c", "-", "-o", folder / "bin/solver"]
     subprocess.run(compiler, input=SOLVER, text=True, check=True)

@@ -19,7 +19,7 @@ def time_left(expected: Mapping[Block, float], finished: set[Block], elapsed: fl
     """The pace so far corrects the estimates, and covers queue waits and parallel jobs too."""
     done = sum(expected[block] for block in finished)
     left = (sum(expected.values()) - done) * elapsed / done
-    return f"{len(finished)} of {len(expected)} blocks; about {format_duration(left)} left"
+    return f"{len(finished)} of {len(expected)} blocks; about {format_duration(round(left))} left"
 
 
 def _watch(call: Call, queue: Queue) -> None:

@@ -21,6 +21,9 @@ _COMMON_REMEDIES = {
     "No space left": "free some space on the storage.",
     "quota exceeded": "free some space on the storage.",
     "TARE_CPUS": "the step got other cores than the job; check the site's task binding.",
+    "is not on PATH": "check the program's name, and its entry under `programs`. Charliecloud "
+    "hides a prefix that lies under /tmp.",
+    "existing bind-mount": "Charliecloud cannot bind a folder that lies under /tmp; move it.",
     "MPI type": "Slurm lacks this PMI plug-in (srun --mpi=list); set `mpi: launcher` in the site "
     "file to use mpirun instead.",
     "GLIBC_": "the library needs a newer C library than the payload has; supply the program "
