@@ -90,8 +90,8 @@ class Call:
 
     def receipt(self, block: Block) -> Path:
         comparison = block.comparison
-        folder = self.folder / "blocks" / comparison.case.slug / comparison.runtime.name
-        return folder / f"{block.number}.done"
+        case, runtime = comparison.case.slug, comparison.runtime.name
+        return self.folder / f"blocks/{case}/{runtime}/{block.number}.done"
 
     def start_mark(self, block: Block) -> Path:
         return self.receipt(block).with_suffix(".started")

@@ -1,6 +1,7 @@
 """The one place that touches Snakemake's own objects: the start, the forcing and the end."""
 
 import atexit
+import gc
 import os
 import shlex
 import signal
@@ -29,6 +30,7 @@ from tare.study.load import load_plan
 from tare.study.plan import Comparison
 from tare.study.requests import check_stated_limits
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 _NESTED_VARIABLE = "TARE_DRAWS_AFTER_ERROR"
 
 
@@ -77,6 +79,8 @@ class Session:
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.workflow, self.config = workflow, dict(config)
+        # A large graph is millions of objects that all stay alive, so frequent collection is waste.
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         self._is_module = not workflow.modifier.is_main_snakefile()
         with _plain_errors():
             if workflow.is_main_process:
