@@ -79,14 +79,14 @@ def sampling_share(folder: Path) -> float:
 
 
 def dry_run_seconds(folder: Path) -> tuple[float, float]:
-    """Medians of three: ours under the Slurm profile, and a bare Snakefile's."""
+    """Medians of seven: ours under the Slurm profile, and a bare Snakefile's."""
     case = {"benchmark": "stream", "threads": list(range(1, 51))}
     runtimes = ["control", "apptainer", "podman-crun", "charliecloud"]
     make_project(folder / "ours", {"runtimes": runtimes, "blocks": JOBS // 200, "cases": [case]})
     (folder / "bare").mkdir()
     (folder / "bare/Snakefile").write_text(BARE_SNAKEFILE)
     seconds: dict[str, list[float]] = {"ours": [], "bare": []}
-    for name, options in [("ours", ["--profile", "slurm"]), ("bare", [])] * 3:
+    for name, options in [("ours", ["--profile", "slurm"]), ("bare", [])] * 7:
         start = time.perf_counter()
         argv = [*SNAKEMAKE, "--dry-run", *options]
         subprocess.run(argv, cwd=folder / name, capture_output=True, check=True)

@@ -135,7 +135,7 @@ END mpiBench
 LSDYNA = """\
      |  LS-DYNA, A Program for Nonlinear Dynamic         |
      |  Version : mpp s R12                              |
- Input file: /work/crash/car.k
+ Input file: /data/crash/car.k
  T i m i n g   i n f o r m a t i o n
   T o t a l s            4.1000E+01  100.00     4.2250E+01  100.00
  Problem time       =    1.0001E-01

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.project import need_programs
+from support.project import BIN, REPOSITORY, need_programs
 
 RUNTIMES = [
     "control",
@@ -95,3 +95,10 @@ def test_writing_to_the_own_layer_is_a_labelled_case(new_project, user):
     for record in project.records():
         (native,), (other,) = record["witness"]["native"], record["witness"]["runtime"]
         assert other["inode.scratch"] != native["inode.scratch"]
+
+
+def test_many_podman_ranks_start_at_once_on_one_storage(new_project):
+    project = new_project("tare-test")
+    project.tare("doctor", "podman-runc")
+    output = project.run(BIN / "python", REPOSITORY / "tests/workflow/many_ranks.py")
+    assert output.count("running at") == 16
