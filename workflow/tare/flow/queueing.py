@@ -22,6 +22,8 @@ from tare.study.plan import Block, Case, Comparison
 from tare.study.requests import Request, request_for
 from tare.study.site import expanded
 
+_DEFAULTS = {"nodes": 1, "tasks": 1, "shared_storage": 0}
+
 
 class Queue:
     def __init__(self, call: Call) -> None:
@@ -143,7 +145,7 @@ class Queue:
                 return values.pop()
             return self._per_job(lambda block: value(block.comparison.case))
 
-        return {
+        resources = {
             "nodes": resource(lambda case: case.workload.nodes, True),
             "tasks": resource(lambda case: case.workload.ranks, True),
             "cpus_per_task": resource(lambda case: self._request(case).cpus_per_task, True),
@@ -154,3 +156,5 @@ class Queue:
                 lambda case: int(self.plan.site.is_shared(case.storage)), True
             ),
         }
+        # Each costs Snakemake time for every job, so those that change nothing are left out.
+        return {name: value for name, value in resources.items() if value != _DEFAULTS.get(name)}

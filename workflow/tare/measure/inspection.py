@@ -31,21 +31,26 @@ def _testimonies(sides: Sides, side: Side, command: Command) -> list[dict[str, s
     programs = [lines.program(side, name) for name in (command.argv[0], *command.programs)]
     named = " ".join(lines.variables(side, command))
     argv = [str(prefix / "bin/bash"), str(prefix / "bin/tare-witness"), str(prefix), named]
-    run = sides.run(side, Command([*argv, *programs], command.environment), "witness", _TIMEOUT)
-    testimonies = witness.read_testimonies(run["stdout"])
+    if lines.launcher:
+        # A launcher may cut one rank's line in two with another's, so each writes a file.
+        argv = [argv[0], "-c", '"$0" "$@" >"witness.${TARE_RANK:-$SLURM_PROCID}"', *argv]
+    outputs = ["witness.*"] if lines.launcher else []
+    asking = Command([*argv, *programs], command.environment, outputs=outputs)
+    run = sides.run(side, asking, "witness", _TIMEOUT)
+    testimonies = witness.read_testimonies("\n".join([run["stdout"], *run["files"].values()]))
     if len(testimonies) != sides.workload.ranks:
         raise TareError(
             f"{len(testimonies)} of {sides.workload.ranks} ranks reported on the {side} side.",
             "check that the launcher and the runtime pass the command and its output through.",
         )
-    run["stdout"] = ""  # kept once, as `witness`
+    run["stdout"], run["files"] = "", {}  # kept once, as `witness`
     lines.head_start = max(lines.head_start, run["wall_ns"] / 1e9)
     return testimonies
 
 
 def check_world(output: str, ranks: int, side: str) -> dict[str, Any]:
     """Empty for a program whose MPI is linked in statically, which cannot be asked."""
-    found = re.findall(r"^tare-world (\d+) of (\d+): (.*)$", output, re.M)
+    found = re.findall(r"tare-world (\d+) of (\d+): ((?:(?!tare-world).)*)", output)
     if not found:
         return {}
     if sorted((int(rank), int(size)) for rank, size, _ in found) != [
@@ -63,9 +68,23 @@ def check_world(output: str, ranks: int, side: str) -> dict[str, Any]:
 
 def _world(sides: Sides, side: Side, command: Command) -> dict[str, Any]:
     preload = {"LD_PRELOAD": str(sides.image.prefix / "bin/tare-world")}
-    asking = Command(command.argv, {**command.environment, **_TELL_TRANSPORT, **preload})
+
+    def ask(extra: Mapping[str, str]) -> dict[str, Any]:
+        asking = Command(command.argv, {**command.environment, **extra, **preload})
+        return sides.run(side, asking, "witness", min(_TIMEOUT, max(sides.timeout, 30)))
+
+    def ask_until_told() -> dict[str, Any]:
+        # Open MPI has crashed while asked for its transports, which must not cost the block.
+        for _ in range(2):
+            try:
+                return ask(_TELL_TRANSPORT)
+            except TareError:
+                if sides.runs[-1].get("exit_code") is None:
+                    raise
+        return ask({})
+
     try:
-        run = sides.run(side, asking, "witness", min(_TIMEOUT, max(sides.timeout, 30)))
+        run = ask_until_told()
     except TareError as error:
         if re.search("PMI|MPI_Init", sides.runs[-1].get("stderr", ""), re.I):
             raise TareError(f"MPI did not start: {error.cause}", _UNWIRED_REMEDY) from None
