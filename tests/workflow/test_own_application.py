@@ -81,7 +81,7 @@ def test_a_prefix_and_a_module_give_both_sides_the_same_bytes(project, prefix):
 
     # A pattern only says how to read the output, so changing it measures nothing again.
     project.study(
-        {**CASE, "metrics": [{**RATE, "pattern": r"rate (\d) "}]}, runtimes=["charliecloud"]
+        {**CASE, "metrics": [{**RATE, "pattern": r"rate (\d) cells"}]}, runtimes=["charliecloud"]
     )
     assert "rule measure:" not in project.snakemake(TABLE)
     assert float(rates(project)["solve", "charliecloud"]["value"]) == 1
