@@ -55,7 +55,9 @@ def check_run(sides: Sides, run: dict[str, Any]) -> None:
 
 
 def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, Any]:
-    image = allocation.first.image
+    image, folder = allocation.first.image, allocation.first.case.input_folder
+    inputs = hashes_of([folder]) if folder else {}
+    inputs.pop(".snakemake_timestamp", None)
     return {
         "allocation": {
             "slurm_job": os.environ.get("SLURM_JOB_ID"),
@@ -68,7 +70,7 @@ def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, 
             "image_digest": image.digest(),
             "source_digest": image.supplied_sides.source_digest,
             "payload_pins": image.pins,
-            "inputs": hashes_of([folder]) if (folder := allocation.first.case.input_folder) else {},
+            "inputs": inputs,
         },
     }
 
