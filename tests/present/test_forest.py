@@ -79,3 +79,9 @@ def test_known_runtimes_differ_in_both_colour_and_marker():
 def test_a_missing_table_is_explained(tmp_path, capsys):
     assert main([str(tmp_path / "absent.tsv"), str(tmp_path / "forest")]) == 2
     assert "Remedy" in capsys.readouterr().err
+
+
+def test_a_stem_that_cannot_be_written_gets_a_remedy(table, tmp_path, capsys):
+    write_table(table, tmp_path / "overhead.tsv")
+    assert main([str(tmp_path / "overhead.tsv"), str(tmp_path / "overhead.tsv/forest")]) == 2
+    assert "Remedy" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """The one kind of error that reaches users, as a message without a traceback."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 
 
@@ -14,6 +15,16 @@ class TareError(Exception):
 
     def __str__(self) -> str:
         return f"{self.cause}\n  Remedy: {self.remedy}" if self.remedy else self.cause
+
+
+# What a user can mend. Anything else is a defect of ours, and keeps its traceback.
+USER_ERRORS = (TareError, OSError)
+
+
+def print_error(error: Exception) -> None:
+    if not isinstance(error, TareError):
+        error = TareError(f"{error}.", "check the path, its permissions and the free space.")
+    print(f"tare: {error}", file=sys.stderr)
 
 
 def nearest_choice(given: object, choices: Iterable[object]) -> str:

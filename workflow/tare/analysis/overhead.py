@@ -21,7 +21,7 @@ from tare.analysis.tables import (
 )
 from tare.analysis.verdicts import holm, judge
 from tare.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
-from tare.errors import TareError, nearest_choice
+from tare.errors import USER_ERRORS, TareError, nearest_choice, print_error
 
 
 def _add_verdicts(rows: pd.DataFrame) -> None:
@@ -108,8 +108,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         measurements = read_table(args.measurements, MEASUREMENT_COLUMNS)
         comparisons = read_table(args.comparisons, COMPARISON_COLUMNS)
         write_table(overhead_table(measurements, comparisons, args.interval), args.out)
-    except TareError as error:
-        print(f"tare: {error}", file=sys.stderr)
+    except USER_ERRORS as error:
+        print_error(error)
         return 2
     return 0
 

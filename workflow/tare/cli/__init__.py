@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 
 from tare import __version__
-from tare.errors import TareError
+from tare.errors import USER_ERRORS, print_error
 
 
 def _build_parser() -> argparse.ArgumentParser:
@@ -45,12 +45,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = args.run(args)
         sys.stdout.flush()
         return status
-    except TareError as error:
-        print(f"tare: {error}", file=sys.stderr)
-        return 2
     except BrokenPipeError:
         # Keeps the interpreter from complaining again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except USER_ERRORS as error:
+        print_error(error)
+        return 2
     except KeyboardInterrupt:
         return 130

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tare.analysis.explanation import ArmEvidence, Explained, Key, explanation_table
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table, write_table
-from tare.errors import TareError
+from tare.errors import USER_ERRORS, print_error
 from tare.flow.call import Call
 from tare.flow.progress import ComparisonProgress
 from tare.measure import record, traits
@@ -90,5 +90,6 @@ def write_explanation(plan: Plan, overhead: Path, target: Path) -> None:
 if __name__ == "__main__":
     try:
         write_explanation(Call.of_this_job().plan, *map(Path, sys.argv[1:]))
-    except TareError as error:
-        sys.exit(f"tare: {error}")
+    except USER_ERRORS as error:
+        print_error(error)
+        sys.exit(1)

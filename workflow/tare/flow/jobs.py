@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tare.commands import load_modules
-from tare.errors import TareError
+from tare.errors import USER_ERRORS, print_error
 from tare.files import replace_text
 from tare.flow import measuring
 from tare.flow.call import Call
@@ -113,11 +113,8 @@ def main(job: str, *arguments: str) -> int:
     stop_on_signals()
     try:
         _JOBS[job](Call.of_this_job(), *arguments)
-    except TareError as error:
-        print(f"tare: {error}", file=sys.stderr)
-        return 1
-    except OSError as error:
-        print(f"tare: {error}.\n  Remedy: check free space and permissions.", file=sys.stderr)
+    except USER_ERRORS as error:
+        print_error(error)
         return 1
     except Interrupted as stop:
         return 128 + stop.signal_number

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError
+from tare.errors import USER_ERRORS, TareError, print_error
 from tare.files import replace_text
 from tare.flow import targets
 from tare.flow.call import Call
@@ -66,11 +66,8 @@ _JOBS: dict[str, Callable[..., None]] = {"figure": figure, "report": report, "ar
 def main(job: str, *arguments: str) -> int:
     try:
         _JOBS[job](Call.of_this_job().plan, *arguments)
-    except TareError as error:
-        print(f"tare: {error}", file=sys.stderr)
-        return 1
-    except OSError as error:
-        print(f"tare: {error}.\n  Remedy: check free space and permissions.", file=sys.stderr)
+    except USER_ERRORS as error:
+        print_error(error)
         return 1
     return 0
 

@@ -18,7 +18,7 @@ from matplotlib.transforms import blended_transform_factory
 
 from tare.analysis.results import Results
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table
-from tare.errors import TareError
+from tare.errors import USER_ERRORS, print_error
 from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style
 from tare.present.canvas import Drawing, lines_in, text_inches, wrapped
@@ -209,8 +209,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     try:
         write_forest(read_table(args.overhead, OVERHEAD_COLUMNS), args.stem)
-    except TareError as error:
-        print(f"tare: {error}", file=sys.stderr)
+    except USER_ERRORS as error:
+        print_error(error)
         return 2
     return 0
 
