@@ -34,6 +34,11 @@ class Study:
         (job,) = self.cluster.jobs("RUNNING")
         return job
 
+    def release(self):
+        self.switch.unlink()
+        for rank in self.hanging_ranks():
+            rank.terminate()
+
     def assert_failed_cleanly(self, cause, nodes=("n1", "n2")):
         assert self.snakemake.wait(240) != 0
         log = (self.project.root / "background.log").read_text()
@@ -81,6 +86,16 @@ def test_scancel_a_time_limit_and_a_node_going_down(study, cluster):
     assert not list(cluster.stage("n2").glob("tare-scratch-*"))
 
 
+def test_a_first_block_cancelled_in_the_queue_does_not_hold_back_the_rest(study, cluster):
+    study = study(blocks=3)
+    study.start()
+    (queued,) = wait_until(lambda: cluster.jobs("PENDING"), "the second block's job")
+    cluster.run("scancel", queued)
+    study.release()
+    study.assert_failed_cleanly("the job did not get to measure")
+    assert sorted(record["spec"]["block"] for record in study.project.records())[1:] == [3]
+
+
 def test_one_hanging_rank(study):
     study = study(timeout="8s")
     study.start()
@@ -98,9 +113,7 @@ def test_a_second_snakemake_submits_a_duplicate(study, cluster):
     # The second call sees no record and queues behind the first job, which then publishes one.
     second = study.project.start_snakemake(*PROFILE, TABLE)
     wait_until(lambda: cluster.jobs("PENDING"), "the second call's job")
-    study.switch.unlink()
-    for rank in study.hanging_ranks():
-        rank.terminate()
+    study.release()
     assert second.wait(240) == 0, (study.project.root / "background.log").read_text()
 
     (record,) = study.project.records()

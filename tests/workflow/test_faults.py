@@ -77,6 +77,23 @@ def test_kill_9(project):
     finish(project)
 
 
+def test_a_job_killed_in_the_first_wave_does_not_hold_back_the_second(project):
+    switch = project.write("hang", "")
+    script = f"[[ ! -e {switch} ]] || {{ rm {switch}; sleep {NAP}; }}"
+    case = {"benchmark": "command", "name": "naps", "command": ["bash", "-c", script], "rounds": 1}
+    project.study(case, blocks=4)
+    snakemake = project.start_snakemake(TABLE)
+    (sleeper,) = wait_until(sleepers, "the hanging run")
+    next(each for each in sleeper.parents() if "tare.flow.jobs" in each.cmdline()).kill()
+
+    assert snakemake.wait(180) == 1
+    summary = (project.root / "background.log").read_text().partition("Tare: study")[2]
+    assert "the job was killed on" in summary
+    assert (project.table()[0]["n"], project.table()[0]["n_failed"]) == ("3", "1")
+    assert not sleepers()
+    assert not scratch_folders(project)
+
+
 def test_a_hung_benchmark(new_project):
     need_programs("podman", "runc")
     project = new_project("tare-test")

@@ -116,6 +116,11 @@ class Queue:
     def block(self, wildcards: Any) -> Block:
         return self.plan.block(wildcards.case, wildcards.runtime, wildcards.block)
 
+    def block_with_receipt(self, outputs: Sequence[str]) -> Block | None:
+        """By output, since a workflow that uses this one as a module may rename the rules."""
+        missing = (block for each in self.wanted.values() for block in each.missing)
+        return next((block for block in missing if str(self.call.receipt(block)) in outputs), None)
+
     @cached_property
     def _places(self) -> dict[Block, int]:
         return {block: place for place, block in enumerate(reversed(self.plan.blocks), 1)}

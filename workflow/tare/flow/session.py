@@ -1,11 +1,10 @@
-"""The one place that touches Snakemake's own objects: the start, the forcing and the end."""
+"""The one place that touches Snakemake's own objects: the start, forcing, errors and end."""
 
 import atexit
 import gc
 import os
 import shlex
 import signal
-import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -16,22 +15,20 @@ from typing import Any
 
 import psutil
 
-from tare import layout
-from tare.errors import TareError
+from tare.errors import USER_ERRORS, TareError, print_error
 from tare.flow.admission import check_before_start
-from tare.flow.call import CALL_VARIABLE, Call, read_json
+from tare.flow.call import Call
 from tare.flow.countdown import start_countdown
+from tare.flow.lost_jobs import close_lost_block
 from tare.flow.progress import Progress
 from tare.flow.queueing import Queue
 from tare.flow.summary import closing_summary
-from tare.measure.evidence import store_evidence
 from tare.measure.site_state import SiteState
 from tare.study.load import load_plan
 from tare.study.plan import Comparison
 from tare.study.requests import check_stated_limits
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
-_NESTED_VARIABLE = "TARE_DRAWS_AFTER_ERROR"
 
 
 @contextmanager
@@ -39,8 +36,8 @@ def _plain_errors() -> Iterator[None]:
     """Snakemake would wrap the message in a traceback of the Snakefile."""
     try:
         yield
-    except (TareError, OSError) as error:
-        print(f"tare: {error}", file=sys.stderr)
+    except USER_ERRORS as error:
+        print_error(error)
         raise SystemExit(2) from None
 
 
@@ -81,7 +78,6 @@ class Session:
         self.workflow, self.config = workflow, dict(config)
         # A large graph is millions of objects that all stay alive, so frequent collection is waste.
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-        self._is_module = not workflow.modifier.is_main_snakefile()
         with _plain_errors():
             if workflow.is_main_process:
                 plan = load_plan(config)
@@ -94,7 +90,7 @@ class Session:
         self.plan, self.queue = self.call.plan, Queue(self.call)
         self._wants_tables = self._interrupted = False
         self._summary: str | None = None
-        if workflow.is_main_process and _NESTED_VARIABLE not in os.environ:
+        if workflow.is_main_process:
             # Snakemake calls no handler when there is nothing to do, and logs after each.
             atexit.register(self._print_summary)
         workflow.execute = partial(self._execute, workflow.execute)
@@ -150,10 +146,10 @@ class Session:
         with _plain_errors():
             self._summary = ""
             if self.queue.wanted and site.uses_slurm != (executor == "slurm"):
-                scheduler = "slurm" if executor == "slurm" else "local"
+                wanted = "slurm" if executor == "slurm" else "local"
                 raise TareError(
                     f"Snakemake's executor is {executor}, but the plan was not made for it.",
-                    f"add scheduler={scheduler} to --config.",
+                    f"add scheduler={wanted} to --config.",
                 )
             if self.queue.wanted:
                 check_before_start(site, {comparison.case for comparison in self.queue.wanted})
@@ -161,37 +157,21 @@ class Session:
             self._summary = None
         signal.signal(signal.SIGINT, self._on_interrupt)
         if self.queue.wanted:
+            scheduler = self.workflow.scheduler
+            scheduler.error_callback = partial(self._on_job_error, scheduler.error_callback)
             start_countdown(self.call, self.queue)
 
-    def _note_lost_blocks(self) -> None:
-        """Leave evidence for the blocks whose driver was killed before it could."""
-        for block in (block for each in self.queue.wanted.values() for block in each.missing):
-            if (started := read_json(self.call.start_mark(block))) and not block.record.exists():
-                error = TareError(
-                    f"the job was killed on {started['host']}: out of memory, or the node failed.",
-                    "run snakemake again; if memory ran out, give the case a `memory`.",
-                )
-                store_evidence(block, error, {"allocation": started})
-
-    def _draw_what_exists(self) -> None:
-        """A job that Slurm lost leaves no receipt, so Snakemake did not get to the tables."""
-        settings = {**self.config, "measure": "false", "site": self.plan.site.label}
-        settings["scheduler"] = "local"
-        targets: Sequence[str] = sorted(self.workflow.dag_settings.targets)
-        snakefile = self.workflow.main_snakefile
-        if self._is_module:
-            # The user's workflow may not pass --config on, and its own jobs are not ours to redo.
-            snakefile, targets = layout.SNAKEFILE, []
-        subprocess.run(
-            [
-                *(sys.executable, "-m", "snakemake", "--quiet=all", "--cores=1", "--nolock"),
-                *(f"--snakefile={snakefile}", *targets, "--config"),
-                *(f"{key}={value}" for key, value in settings.items()),
-            ],
-            env={k: v for k, v in os.environ.items() if k != CALL_VARIABLE}
-            | {_NESTED_VARIABLE: ""},
-            check=False,
-        )
+    def _on_job_error(self, report_error: Callable[[Any], None], job: Any) -> None:
+        """A lost block gets its receipt here, or it would hold back the second wave and tables."""
+        scheduler = self.workflow.scheduler
+        block = self.queue.block_with_receipt(job.output)
+        will_retry = job.attempt <= job.restart_times
+        if block and not (will_retry or self._interrupted or scheduler._user_kill):
+            with suppress(OSError):
+                close_lost_block(self.call, block)
+                scheduler.finish_callback(job)
+                return
+        report_error(job)
 
     def _summarise(self) -> Progress:
         progress = Progress(self.plan, self.queue.asked_for)
@@ -211,15 +191,13 @@ class Session:
             if self._interrupted:
                 self._summary = "tare: stopped. Finished blocks are kept; the next call goes on."
             elif self.queue.wanted and self.call.ready.exists():
-                self._note_lost_blocks()
-                self._draw_what_exists()
                 self._summarise()
             else:
                 self._summary = ""
 
     def _print_summary(self) -> None:
         if self._wants_tables and not self.is_preview:
-            with suppress(TareError, OSError):
+            with suppress(*USER_ERRORS):
                 if self._summary is None:
                     self._summarise()
                 if self._summary:
