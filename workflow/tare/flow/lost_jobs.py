@@ -2,7 +2,8 @@
 
 from tare.errors import TareError
 from tare.flow.call import Call, read_json
-from tare.measure.evidence import evidence_of, failure_in, store_evidence
+from tare.flow.progress import ComparisonProgress
+from tare.measure.evidence import failure_in, store_evidence
 from tare.study.plan import Block
 
 _NEVER_STARTED = TareError(
@@ -13,9 +14,9 @@ _NEVER_STARTED = TareError(
 
 def _failure(call: Call, block: Block) -> TareError:
     """The driver's own account if it could leave one, or else new evidence."""
-    own = evidence_of(block)[-1:]
-    if own and own[0].stat().st_mtime >= call.ready.stat().st_mtime:
-        return failure_in(own[0])
+    evidence = ComparisonProgress.of(block.comparison).evidence.get(block)
+    if evidence and evidence[-1].stat().st_mtime >= call.ready.stat().st_mtime:
+        return failure_in(evidence[-1])
     error = _NEVER_STARTED
     if started := read_json(call.start_mark(block)):
         error = TareError(

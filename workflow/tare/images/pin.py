@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError, nearest_choice
+from tare.errors import TareError, nearest_choice, print_error
 from tare.images import conda, debian
 from tare.images.recipe import conda_platform
 
@@ -34,7 +34,7 @@ def main() -> int:
                 raise TareError(f"there is no envs/{name}.yaml.", nearest_choice(name, known))
             pins = solve(layout.ENVS / f"{name}.yaml", args.platform)
         except TareError as error:
-            print(f"tare: {error}", file=sys.stderr)
+            print_error(error)
             status = 1
             continue
         print(f"{name}: {len(pins)} packages for {args.platform}")

@@ -24,11 +24,6 @@ def store_evidence(block: Block, error: TareError, content: Mapping[str, Any]) -
     return path
 
 
-def evidence_of(block: Block) -> list[Path]:
-    """Oldest first."""
-    return sorted((layout.FAILED / block.comparison.folder).glob(f"{block.file_stem}-*.json"))
-
-
 def failure_in(evidence: Path) -> TareError:
     try:
         content = json.loads(evidence.read_bytes())
