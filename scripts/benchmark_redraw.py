@@ -18,8 +18,8 @@ from contextlib import chdir
 from pathlib import Path
 
 from tare import layout
-from tare.flow.progress import Progress
-from tare.measure import record
+from tare.store import record
+from tare.store.progress import Progress
 from tare.study.load import load_plan
 
 _PROJECT = ("Snakefile", "workflow", "profiles", "envs", "config", "environment.yaml")

@@ -20,7 +20,6 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from tare import layout, machine
-from tare.analysis.measurements import ComparisonRecords, paired_tables
 from tare.analysis.overhead import overhead_table
 from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
 from tare.benchmarks.contract import Workload
@@ -31,9 +30,11 @@ from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES
 from tare.measure.driver import measure_block
 from tare.measure.sides import Sides
+from tare.parse.measurements import ComparisonRecords, paired_tables
 from tare.runtimes.contract import Launch, Runtime
 from tare.runtimes.native import Control
-from tare.study.plan import Case, Comparison
+from tare.study.case import Case
+from tare.study.plan import Comparison
 from tare.study.settings import load_settings, load_site
 from tare.study.site import RuntimeChoice
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tare.analysis.budget import Candidate, blocks_needed, choose, reach
 from tare.analysis.overhead import overhead_table
+from tare.budget.allotment import Candidate, blocks_needed, choose, reach
 
 COMPARISONS = 500
 FIXED_BLOCKS = 30

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from support.project import ME, Project, need_user
-from tare.commands import remove_tree
+from tare.subprocesses import remove_tree
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from tare.measure import record
+from tare.store import record
 from tare.study.load import load_plan
 
 NATIVE = {

@@ -10,9 +10,9 @@ import pytest
 from scipy.stats import t
 
 from design.planted import comparisons, plant, plant_block
-from tare.analysis.budget import Candidate, choose
-from tare.analysis.measurements import ComparisonRecords, paired_tables
 from tare.analysis.overhead import overhead_table
+from tare.budget.allotment import Candidate, choose
+from tare.parse.measurements import ComparisonRecords, paired_tables
 
 PLAN = Path("results/sites/local/plans/test.yaml")
 SCRIPT = Path(__file__).parents[2] / "scripts/simulate_budget.py"

@@ -9,10 +9,10 @@ from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import read_table, write_table
 from tare.errors import TareError
 from tare.flow.explaining import write_explanation
-from tare.flow.progress import Progress
 from tare.flow.tabulating import tabulate
-from tare.measure.site_state import SiteState
 from tare.present.explanation import explanation_html, explanation_text
+from tare.store.progress import Progress
+from tare.store.site_state import SiteState
 from tare.study.load import load_plan
 
 LOOP = {"benchmark": "syscalls", "name": "loop", "explain": True}

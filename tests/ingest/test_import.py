@@ -8,12 +8,12 @@ import pytest
 from scipy.stats import ttest_ind
 
 from parsers.samples import IOR, OSU, STREAM, fio_report
-from tare.analysis.imported import imported_tables
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import COMPARISON_COLUMNS
 from tare.cli import main
 from tare.columns import MEASUREMENT_COLUMNS
 from tare.errors import TareError
+from tare.parse.imported import imported_tables
 
 PATHAK = Path(__file__).parents[3] / "shared" / "corpus" / "pathak2026"
 needs_corpus = pytest.mark.skipif(not PATHAK.is_dir(), reason="the corpus is not here")

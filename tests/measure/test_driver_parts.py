@@ -7,13 +7,15 @@ import pytest
 
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError
-from tare.measure import record, stage, witness
+from tare.measure import stage, witness
 from tare.measure.counters import read_counts
 from tare.measure.driver import round_orders
 from tare.measure.inspection import check_placement, check_world
 from tare.measure.sampler import Sampler
 from tare.measure.timing import timed_run
-from tare.study.plan import Case, Comparison
+from tare.store import record
+from tare.study.case import Case
+from tare.study.plan import Comparison
 from tare.study.site import RuntimeChoice, Site
 
 NATIVE = {

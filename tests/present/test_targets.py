@@ -15,7 +15,7 @@ from tare import api
 from tare.analysis.tables import format_table, read_table
 from tare.figure_spec import FigureSpec
 from tare.flow import figure_tables
-from tare.flow.progress import Progress
+from tare.store.progress import Progress
 from tare.study.load import load_plan
 
 CASES = [

@@ -13,7 +13,7 @@ from tare.runtimes.qemu import boot, host
 IN_GUEST = """
 import subprocess, sys
 from pathlib import Path
-from tare.measure.preflight import trial_image
+from tare.study.trial import trial_image
 from tare.measure.stage import staged_path
 from tare.runtimes.contract import Launch
 from tare.runtimes.vm import VirtualMachine

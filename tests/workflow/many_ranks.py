@@ -4,10 +4,11 @@ import subprocess
 
 from tare.benchmarks.contract import Workload
 from tare.measure.node import Node
-from tare.measure.preflight import trial_image
 from tare.runtimes.contract import Launch
-from tare.study.plan import Case, Comparison
+from tare.study.case import Case
+from tare.study.plan import Comparison
 from tare.study.site import RuntimeChoice, Site
+from tare.study.trial import trial_image
 
 RANKS = 16
 

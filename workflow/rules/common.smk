@@ -5,8 +5,8 @@ import sys
 from tare import layout
 from tare.flow.session import Session
 from tare.images.recipe import tool_prefix
-from tare.measure.preflight import trial_image
-from tare.measure.site_state import SiteState
+from tare.study.trial import trial_image
+from tare.store.site_state import SiteState
 from tare.study.requests import preflight_request, site_resources
 
 session = Session.of(workflow, config)

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tare.commands import module_environment, run
 from tare.errors import TareError
 from tare.images.supply import Supply
+from tare.subprocesses import module_environment, run
 from tare.units import GIB, format_size
 
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"), Path("/usr/local"))

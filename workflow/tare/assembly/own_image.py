@@ -5,13 +5,13 @@ import shutil
 import tarfile
 from pathlib import Path
 
-from tare.commands import remove_tree, run
 from tare.errors import TareError
 from tare.files import hashes_of
 from tare.images import conda
 from tare.images.downloads import download_path
 from tare.runtimes.apptainer import Apptainer
 from tare.runtimes.podman import PodmanRunc
+from tare.subprocesses import remove_tree, run
 
 _KINDS = "docker://REFERENCE, an OCI or docker archive, a Containerfile, a .def or a .sif"
 _LOOPBACK_REGISTRY = r"docker://(localhost|127\.0\.0\.1)[:/]"

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from tare.assembly import host_program, own_image
 from tare.assembly.host_program import LOADER_CACHE
-from tare.commands import remove_tree
 from tare.errors import TareError
 from tare.images.oci import FIXED_TIME
 from tare.images.payload import build_payload
 from tare.images.recipe import Image
 from tare.images.supply import SuppliedSides
+from tare.subprocesses import remove_tree
 
 # Charliecloud cannot make mount points in a read-only image, so all runtimes' are made here.
 _FOLDERS = ("bin", "dev", "etc", "home", "layer", "mnt", "proc", "run", "scratch", "sys", "tmp")

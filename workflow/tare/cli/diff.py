@@ -19,8 +19,8 @@ from tare.files import replace_text
 from tare.units import parse_percent
 
 if TYPE_CHECKING:
-    from tare.flow.snapshots import Snapshot
-    from tare.study.plan import Case
+    from tare.parse.snapshots import Snapshot
+    from tare.study.case import Case
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     from tare.analysis.changes import REGRESSION, change_table
     from tare.analysis.tables import format_table
     from tare.analysis.verdicts import DEFAULT_MARGIN_PCT
-    from tare.flow import snapshots as sites
+    from tare.parse import snapshots as sites
     from tare.present import changes
 
     snapshots = first, second = [sites.read_snapshot(args.first), sites.read_snapshot(args.second)]

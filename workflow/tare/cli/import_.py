@@ -19,7 +19,7 @@ from tare.ingest import log_records
 from tare.ingest.job_logs import programs_in, read_log
 from tare.ingest.log_cases import compare_logs
 from tare.ingest.log_records import BASELINE
-from tare.measure.record import Record
+from tare.store.record import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,7 +14,7 @@ from tare.cli._study import add_study_arguments, plan_from, print_columns
 from tare.units import MIB, format_duration, format_size, parse_duration
 
 if TYPE_CHECKING:
-    from tare.flow.budgeting import Allotment
+    from tare.budget.planner import Allotment
     from tare.study.plan import Plan
 
 
@@ -37,9 +37,9 @@ def _node_seconds(text: str) -> float:
 
 
 def _print_jobs(plan: "Plan") -> None:
-    from tare.flow.costs import cost_of
-    from tare.flow.progress import Progress
+    from tare.budget.costs import cost_of
     from tare.flow.summary import left_out_lines
+    from tare.store.progress import Progress
     from tare.study.requests import check_stated_limits, request_for
     from tare.study.sizes import sizes_file
 
@@ -109,7 +109,7 @@ def _print_allotments(allotments: "list[Allotment]", budget: float) -> None:
 
 
 def _plan_budget(args: argparse.Namespace) -> None:
-    from tare.flow.budgeting import allot
+    from tare.budget.planner import allot
     from tare.study.settings import load_settings
     from tare.study.sizes import sizes_file, write_sizes
 

@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tare.flow.activity import active_blocks
-    from tare.flow.progress import Progress
     from tare.flow.summary import left_out_lines, why_missing
+    from tare.store.progress import Progress
 
     plan = plan_from(args)
     progress, active = Progress(plan), active_blocks(plan)

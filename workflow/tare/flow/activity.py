@@ -7,10 +7,10 @@ from pathlib import Path
 import psutil
 
 from tare import layout, machine
-from tare.commands import run
 from tare.errors import TareError
 from tare.flow.call import read_json
 from tare.study.plan import Block, Plan
+from tare.subprocesses import run
 
 
 def _slurm_states() -> dict[str, str]:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tare.commands import require, run
 from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.measure.allocation import NEEDS_SLURM
 from tare.measure.node import check_free_space
 from tare.measure.sides import too_few_cpus
-from tare.measure.site_state import SiteState, facts_of
-from tare.study.plan import Case, Comparison
+from tare.store.site_state import SiteState, facts_of
+from tare.study.case import Case
+from tare.study.plan import Comparison
 from tare.study.requests import (
     Request,
     extra_sbatch_flags,
@@ -21,6 +21,7 @@ from tare.study.requests import (
     scratch_needed,
 )
 from tare.study.site import Site, expanded
+from tare.subprocesses import require, run
 from tare.units import format_size
 
 SLURM_REMEDY = "run this on a cluster's login node, or leave out --profile slurm."

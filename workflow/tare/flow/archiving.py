@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 
 from tare import layout
-from tare.flow.progress import Progress
 from tare.flow.targets import other_sites
+from tare.store.progress import Progress
 from tare.study.load import IMPORTED
 from tare.study.plan import Plan
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from tare import machine
 from tare.assembly.root_filesystem import build_root_filesystem
 from tare.benchmarks.contract import Setting
-from tare.commands import load_modules, remove_tree, run
 from tare.errors import TareError
 from tare.images.oci import build_oci_image
 from tare.images.recipe import Image
 from tare.measure import stage
 from tare.measure.command_line import payload_environment, program_path
-from tare.measure.preflight import trial_image
 from tare.runtimes.contract import Runtime
 from tare.study.plan import Comparison
 from tare.study.site import RuntimeChoice, Site, expanded
+from tare.study.trial import trial_image
+from tare.subprocesses import load_modules, remove_tree, run
 
 
 def convert(runtime: Runtime, image: Image) -> None:

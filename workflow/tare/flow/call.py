@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout, machine
-from tare.commands import remove_tree
 from tare.errors import TareError
 from tare.files import replace_text
-from tare.measure.evidence import likeness
+from tare.store.evidence import likeness
 from tare.study.plan import Block, Comparison, Plan
+from tare.subprocesses import remove_tree
 
 # Slurm passes it on, so that a job uses its call's plan even if the study was edited since.
 CALL_VARIABLE = "TARE_CALL"

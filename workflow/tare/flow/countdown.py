@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from tare.flow.call import Call
 from tare.flow.queueing import Queue
-from tare.measure.site_state import SiteState
+from tare.store.site_state import SiteState
 from tare.study.plan import Block
 from tare.study.requests import expected_seconds
 from tare.units import format_duration

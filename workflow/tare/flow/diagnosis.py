@@ -6,15 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tare.commands import load_modules, require, run
 from tare.errors import TareError
 from tare.flow.admission import check_request
 from tare.flow.building import ensure_image, prepare_runtimes
-from tare.flow.features import is_engine, probe_features
-from tare.measure.preflight import trial_image, try_runtime
+from tare.measure.preflight import try_runtime
 from tare.runtimes.contract import version_in
+from tare.runtimes.features import is_engine, probe_features
 from tare.study.requests import preflight_request
 from tare.study.site import RuntimeChoice, Site
+from tare.study.trial import trial_image
+from tare.subprocesses import load_modules, require, run
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from tare import machine
-from tare.commands import load_modules
 from tare.errors import TareError
-from tare.measure.site_state import Facts, SiteState, input_facts, payload_facts
+from tare.store.site_state import Facts, SiteState, input_facts, payload_facts
 from tare.study.plan import Plan
+from tare.subprocesses import load_modules
 
 
 def _facts_here(plan: Plan) -> Facts:

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tare.analysis.explanation import ArmEvidence, Explained, Key, explanation_table
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table, write_table
 from tare.errors import USER_ERRORS, print_error
+from tare.explain.accounting import ArmEvidence, Explained, Key, explanation_table
 from tare.flow.call import Call
-from tare.flow.progress import ComparisonProgress
-from tare.measure import record, traits
-from tare.measure.site_state import SiteState
+from tare.measure import traits
+from tare.store import record
+from tare.store.progress import ComparisonProgress
+from tare.store.site_state import SiteState
 from tare.study import trait_names
 from tare.study.arms import Arm, arms_by_comparison
 from tare.study.plan import Comparison, Plan

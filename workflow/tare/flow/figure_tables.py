@@ -6,15 +6,15 @@ from typing import cast
 import pandas as pd
 
 from tare import layout
-from tare.analysis.history import history
 from tare.analysis.intervals import Interval
 from tare.analysis.overhead import overhead_table
 from tare.analysis.results import Results, read_named
 from tare.errors import TareError
 from tare.figure_spec import FigureSpec
 from tare.flow import targets
-from tare.flow.progress import Progress
 from tare.flow.tabulating import records_of, tables_of
+from tare.parse.history import history
+from tare.store.progress import Progress
 from tare.study.load import IMPORTED
 
 

@@ -8,14 +8,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tare.commands import load_modules
 from tare.errors import USER_ERRORS, print_error
 from tare.files import replace_text
 from tare.flow import measuring
 from tare.flow.call import Call
-from tare.flow.progress import Progress
 from tare.flow.queueing import Queue
 from tare.measure.processes import Interrupted, stop_on_signals
+from tare.store.progress import Progress
+from tare.subprocesses import load_modules
 
 _JOBS: dict[str, Callable[..., None]] = {}
 

@@ -2,8 +2,8 @@
 
 from tare.errors import TareError
 from tare.flow.call import Call, read_json
-from tare.flow.progress import ComparisonProgress
-from tare.measure.evidence import failure_in, store_evidence
+from tare.store.evidence import failure_in, store_evidence
+from tare.store.progress import ComparisonProgress
 from tare.study.plan import Block
 
 _NEVER_STARTED = TareError(

@@ -6,21 +6,21 @@ from contextlib import suppress
 from typing import Any
 
 from tare import machine
-from tare.commands import load_modules
 from tare.errors import TareError
 from tare.files import replace_text
 from tare.flow.admission import free_space
 from tare.flow.call import Call, read_json
 from tare.measure import stage
 from tare.measure.driver import measure_block
-from tare.measure.evidence import store_evidence
 from tare.measure.node import erase_leftovers, node_facts
 from tare.measure.preflight import try_runtime
 from tare.measure.processes import Interrupted
-from tare.measure.site_state import SiteState
 from tare.runtimes.catalog import runtime_types
+from tare.store.evidence import store_evidence
+from tare.store.site_state import SiteState
 from tare.study.plan import Block, Plan
 from tare.study.site import RuntimeChoice
+from tare.subprocesses import load_modules
 
 _STOPPED_BY_SLURM = TareError(
     "Slurm stopped the job: it was cancelled, preempted or out of time.",

@@ -10,7 +10,7 @@ from tare.errors import USER_ERRORS, TareError, print_error
 from tare.files import replace_text
 from tare.flow import targets
 from tare.flow.call import Call
-from tare.flow.progress import Progress
+from tare.store.progress import Progress
 from tare.study.arms import is_arm
 from tare.study.plan import Plan
 

@@ -14,13 +14,14 @@ from typing import Any
 from tare.errors import TareError
 from tare.flow.admission import obstacle
 from tare.flow.call import LIKE_FAILURES_TO_STOP, Call, read_json
-from tare.flow.progress import ComparisonProgress, Progress
 from tare.images.recipe import Image
-from tare.measure.preflight import trial_image
-from tare.measure.site_state import SiteState
-from tare.study.plan import Block, Case, Comparison
+from tare.store.progress import ComparisonProgress, Progress
+from tare.store.site_state import SiteState
+from tare.study.case import Case
+from tare.study.plan import Block, Comparison
 from tare.study.requests import Request, request_for
 from tare.study.site import expanded
+from tare.study.trial import trial_image
 
 _DEFAULTS = {"nodes": 1, "tasks": 1, "shared_storage": 0}
 

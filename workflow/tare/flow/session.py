@@ -20,10 +20,10 @@ from tare.flow.admission import check_before_start
 from tare.flow.call import Call
 from tare.flow.countdown import start_countdown
 from tare.flow.lost_jobs import close_lost_block
-from tare.flow.progress import Progress
 from tare.flow.queueing import Queue
 from tare.flow.summary import closing_summary
-from tare.measure.site_state import SiteState
+from tare.store.progress import Progress
+from tare.store.site_state import SiteState
 from tare.study.load import load_plan
 from tare.study.plan import Comparison
 from tare.study.requests import check_stated_limits

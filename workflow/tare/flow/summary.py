@@ -6,12 +6,12 @@ from pathlib import Path
 from tare import layout
 from tare.errors import TareError
 from tare.flow.drift import seen_drift
-from tare.flow.progress import ComparisonProgress, Progress
 from tare.flow.targets import explanation_files
-from tare.measure.evidence import failure_in
-from tare.measure.site_state import DRIFT_REMEDY
 from tare.present.explanation import explanation_text
 from tare.present.findings import findings
+from tare.store.evidence import failure_in
+from tare.store.progress import ComparisonProgress, Progress
+from tare.store.site_state import DRIFT_REMEDY
 from tare.study.load import IMPORTED
 from tare.study.plan import Comparison
 

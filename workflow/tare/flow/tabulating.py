@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from tare.analysis.history import history
-from tare.analysis.imported import imported_tables
-from tare.analysis.measurements import ComparisonRecords, paired_tables
 from tare.analysis.tables import write_table
 from tare.files import replace_text
-from tare.flow.progress import ComparisonProgress, Progress
-from tare.measure.evidence import failure_in
+from tare.parse.history import history
+from tare.parse.imported import imported_tables
+from tare.parse.measurements import ComparisonRecords, paired_tables
+from tare.store.evidence import failure_in
+from tare.store.progress import ComparisonProgress, Progress
 from tare.study.load import IMPORTED
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from tare import layout
 from tare.errors import TareError, nearest_choice
 from tare.figure_spec import FigureSpec
-from tare.flow.progress import Progress
+from tare.store.progress import Progress
 from tare.study.figures import comparisons_of
 from tare.study.plan import Comparison, Plan
 from tare.study.settings import load_settings
@@ -20,7 +20,7 @@ from tare.study.sizes import sizes_file, with_sizes
 READING_SOURCES = (
     "benchmarks/**/*.py",
     "ingest/log_*.py",
-    *(f"analysis/{n}.py" for n in ("measurements", "imported", "stages", "usage", "history")),
+    *(f"parse/{n}.py" for n in ("measurements", "imported", "stages", "usage", "history")),
 )
 PAPER_FILES = [
     *(

@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 from tare import layout
-from tare.commands import remove_tree, run
 from tare.errors import TareError
 from tare.images.downloads import download_path
 from tare.images.recipe import conda_platform, environment_file, tool_prefix
+from tare.subprocesses import remove_tree, run
 from tare.text import read_text
 
 

@@ -17,8 +17,8 @@ from functools import cached_property
 from pathlib import Path
 
 from tare import layout
-from tare.commands import run
 from tare.errors import TareError
+from tare.subprocesses import run
 
 MIRROR_VARIABLE = "TARE_DEBIAN_MIRROR"
 APT_FOLDER = Path("/etc/apt")

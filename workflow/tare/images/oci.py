@@ -5,9 +5,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from tare.commands import run
 from tare.images import conda
 from tare.images.recipe import Image, environment_file
+from tare.subprocesses import run
 
 # Any fixed time gives a stable digest; some tools take 0 for "unknown".
 FIXED_TIME = 1_000_000_000

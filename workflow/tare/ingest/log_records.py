@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tare.errors import TareError
-from tare.measure.record import Record, load, new_record, publish
+from tare.store.record import Record, load, new_record, publish
 
 KIND = "imported"
 BASELINE = "native"

@@ -10,12 +10,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from tare import machine
-from tare.commands import last_lines, run
 from tare.errors import TareError
 from tare.measure import agent
 from tare.measure.launchers import srun
 from tare.measure.node import Node
 from tare.study.plan import Comparison
+from tare.subprocesses import last_lines, run
 
 _ANSWER_SECONDS = 1800
 _FAREWELL_SECONDS = 60

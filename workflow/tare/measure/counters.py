@@ -4,8 +4,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from tare.commands import run
 from tare.errors import TareError
+from tare.subprocesses import run
 
 _EVENTS = ("cycles", "instructions", "cache-misses", "dTLB-load-misses", "iTLB-load-misses")
 

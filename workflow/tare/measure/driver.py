@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 import tare
+from tare.clock import utc
 from tare.errors import TareError
 from tare.files import hashes_of
 from tare.ids import spec_id
-from tare.measure import record
 from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES, Side
 from tare.measure.inspection import inspect
 from tare.measure.sides import Sides
-from tare.measure.site_state import Facts, SiteState, facts_of, input_facts
-from tare.measure.timing import utc
+from tare.store import record
+from tare.store.site_state import Facts, SiteState, facts_of, input_facts
 from tare.study.plan import Block, Comparison
 
 _SCALING_GOVERNORS = ("powersave", "ondemand", "conservative")

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from tare import machine
-from tare.commands import remove_tree, run
 from tare.errors import TareError
 from tare.measure import processes, stage
 from tare.measure.sampler import Sampler
@@ -18,6 +17,7 @@ from tare.runtimes.contract import LAYER, Runtime
 from tare.runtimes.native import Native
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site
+from tare.subprocesses import remove_tree, run
 from tare.text import decode, read_bytes
 from tare.units import format_size
 

@@ -4,33 +4,21 @@ import secrets
 from typing import Any
 
 from tare import machine
-from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Workload
+from tare.clock import utc
 from tare.errors import TareError
-from tare.images.recipe import Image
 from tare.measure.allocation import Allocation
 from tare.measure.driver import check_run
 from tare.measure.inspection import inspect
 from tare.measure.sides import Sides
-from tare.measure.timing import utc
-from tare.study.plan import Case, Comparison
+from tare.study.case import Case
+from tare.study.plan import Comparison
 from tare.study.site import RuntimeChoice, Site
-
-_TRIAL_BENCHMARK = "startup"
-
-
-def trial_image(site: Site) -> Image:
-    return Image(benchmark_named(_TRIAL_BENCHMARK).recipe, site.anchor_folder, tuple(site.binds))
-
-
-def trial_settings(site: Site, runtime: RuntimeChoice) -> list[Any]:
-    """A stored result holds only as long as these do."""
-    settings = [site.stage, site.anchor, site.partition, site.constraint, runtime.binary]
-    return [*settings, runtime.spec, list(site.modules), machine.privilege()]
+from tare.study.trial import TRIAL_BENCHMARK, trial_image, trial_settings
 
 
 def _try(site: Site, runtime: RuntimeChoice) -> None:
-    case = Case(_TRIAL_BENCHMARK, Workload({}), name="the preflight")
+    case = Case(TRIAL_BENCHMARK, Workload({}), name="the preflight")
     comparison = Comparison(site, case, runtime, trial_image(site), 1)
     allocation = Allocation(comparison, secrets.token_hex(6))
     with allocation.held():

@@ -6,7 +6,6 @@ from typing import Any
 
 from tare import machine
 from tare.benchmarks.contract import Command, Setting
-from tare.commands import last_lines
 from tare.errors import TareError
 from tare.measure import processes
 from tare.measure.allocation import Allocation
@@ -14,6 +13,7 @@ from tare.measure.command_line import CommandLines, Side
 from tare.measure.companions import companions
 from tare.measure.counters import Counters
 from tare.measure.timing import timed_run
+from tare.subprocesses import last_lines
 from tare.units import format_duration
 
 _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime"}

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tare.commands import remove_tree
 from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.machine import filesystem_type
 from tare.runtimes.contract import Runtime
 from tare.runtimes.native import Native
 from tare.study.site import Site
+from tare.subprocesses import remove_tree
 
 _MARKER = ".made-by-tare"
 _LOCK = ".lock"

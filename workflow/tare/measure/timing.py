@@ -6,19 +6,14 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
+from tare.clock import utc
 from tare.errors import TareError
 from tare.measure.sampler import INTERVAL_SECONDS
 
 _MOST_OUTPUT = 64 * 2**20
-
-
-def utc(nanoseconds: int | None = None) -> str:
-    seconds = (nanoseconds or time.time_ns()) / 1e9
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")
 
 
 def _memory_file() -> IO[bytes]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from tare.measure.record import Record
 from tare.measure.witness import Testimony
+from tare.store.record import Record
 from tare.study.trait_names import (
     NETWORK_NAMESPACE,
     SECCOMP,

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from tare.commands import require, run
 from tare.errors import TareError
 from tare.images import conda
 from tare.images.recipe import Image, tool_prefix
 from tare.runtimes.contract import SCRATCH, Launch, Runtime
+from tare.subprocesses import require, run
 
 _CAP_SYS_RESOURCE = 24
 _FUSE_REMEDY = "ask the admin to open /dev/fuse, or use apptainer-unsquash or apptainer-sandbox."

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from tare.commands import require, run
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
+from tare.subprocesses import require, run
 
 
 class Charliecloud(Runtime):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from tare.commands import require, run
 from tare.images.recipe import Image
+from tare.subprocesses import require, run
 
 SCRATCH = "/scratch"
 LAYER = "/layer"

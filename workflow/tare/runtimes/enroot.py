@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from tare.commands import run
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, unpack, version_in
 from tare.runtimes.untested import Untested
+from tare.subprocesses import run
 
 
 class Enroot(Untested, Runtime):

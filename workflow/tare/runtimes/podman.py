@@ -6,10 +6,10 @@ from pathlib import Path
 from resource import RLIMIT_NOFILE, RLIMIT_NPROC, getrlimit
 from typing import ClassVar
 
-from tare.commands import remove_tree, require, run
 from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
+from tare.subprocesses import remove_tree, require, run
 
 
 def host_limits() -> list[str]:

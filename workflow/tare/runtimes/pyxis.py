@@ -4,11 +4,11 @@ import os
 import tempfile
 from pathlib import Path
 
-from tare.commands import require, run
 from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, unpack, version_in
 from tare.runtimes.untested import Untested
+from tare.subprocesses import require, run
 
 
 class Pyxis(Untested, Runtime):

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from tare.commands import run
 from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.untested import Untested
+from tare.subprocesses import run
 
 
 class Sarus(Untested, Runtime):

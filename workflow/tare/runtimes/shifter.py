@@ -4,12 +4,12 @@ import os
 import tempfile
 from pathlib import Path
 
-from tare.commands import require, run
 from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime
 from tare.runtimes.loading import copy_image, own_name
 from tare.runtimes.untested import Untested
+from tare.subprocesses import require, run
 
 _REPOSITORY = "TARE_SHIFTER_REPOSITORY"
 

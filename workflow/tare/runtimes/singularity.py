@@ -4,10 +4,10 @@ import shutil
 from functools import cached_property
 from pathlib import Path
 
-from tare.commands import run
 from tare.images.recipe import Image
 from tare.runtimes.apptainer import Apptainer
 from tare.runtimes.contract import Launch, version_in
+from tare.subprocesses import run
 
 
 class Singularity(Apptainer):

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from tare import machine
-from tare.commands import require, run
 from tare.errors import TareError
 from tare.images import conda
 from tare.images.recipe import Image
 from tare.runtimes.contract import Launch, Runtime, unpack
 from tare.runtimes.qemu import boot, host
+from tare.subprocesses import require, run
 from tare.units import GIB, MIB
 
 _INIT = Path(boot.__file__).with_name("init.c")

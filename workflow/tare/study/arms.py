@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tare.study.case import Case
 from tare.study.factors import OWN_LAYER, Factor, factors_of
-from tare.study.plan import Case, Comparison
+from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, RuntimeChoice
 
 

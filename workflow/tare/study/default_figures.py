@@ -5,7 +5,8 @@ from typing import Any
 
 from tare.figure_spec import FigureSpec
 from tare.study.arms import is_arm
-from tare.study.plan import Case, Comparison
+from tare.study.case import Case
+from tare.study.plan import Comparison
 
 _SCALED = ("threads", "ranks_per_node", "nodes", "alive")
 _KIND_OF_BENCHMARK = {

@@ -8,11 +8,12 @@ from typing import Any
 from tare import layout
 from tare.errors import TareError, nearest_choice
 from tare.images.recipe import Image
-from tare.study.cases import Entry
+from tare.study.case import Case
 from tare.study.design import apply_design
 from tare.study.document import Document, KeyPath, load_document
+from tare.study.entries import Entry
 from tare.study.figures import read_figures
-from tare.study.plan import Case, Comparison, Plan
+from tare.study.plan import Comparison, Plan
 from tare.study.settings import add_variants, load_settings, load_site, read_programs
 from tare.study.site import LAYER_STORAGE, RuntimeChoice, Site
 from tare.study.supplies import Unsupplied

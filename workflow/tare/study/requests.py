@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from tare.errors import TareError
 from tare.machine import NodeSize
-from tare.study.plan import Case, Plan
+from tare.study.case import Case
+from tare.study.plan import Plan
 from tare.study.site import Site
 from tare.units import GIB, MIB, format_duration, format_size
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tare.benchmarks.command_lines import Option, canonical
+from tare.benchmarks.echoed_options import Option, canonical
 from tare.benchmarks.json_reports import GAP, Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import line_with, plain
 from tare.benchmarks.parsing import ParsedRun, Parser

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Set
 
-from tare.benchmarks.command_lines import canonical, read_options
+from tare.benchmarks.echoed_options import canonical, read_options
 from tare.benchmarks.logs import find
 from tare.benchmarks.tally import Tally
 

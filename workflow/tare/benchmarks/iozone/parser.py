@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from tare.benchmarks.command_lines import Option, canonical, read_options
+from tare.benchmarks.echoed_options import Option, canonical, read_options
 from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import Metric, ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, is_zero, rate

@@ -2,7 +2,7 @@
 
 import re
 
-from tare.benchmarks.command_lines import canonical, read_options
+from tare.benchmarks.echoed_options import canonical, read_options
 from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, descriptive, is_zero, rate

@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from tare.analysis.stages import is_topped_up, pilot_blocks
 from tare.analysis.tables import COMPARISON_COLUMNS, STAGED_MEASUREMENT_COLUMNS, typed
-from tare.analysis.usage import usage_readings
 from tare.benchmarks.contract import Workload
-from tare.measure import record
-from tare.study.plan import Case, Comparison
+from tare.parse.stages import is_topped_up, pilot_blocks
+from tare.parse.usage import usage_readings
+from tare.store import record
+from tare.study.case import Case
+from tare.study.plan import Comparison
 
 _Row = dict[str, Any]
 

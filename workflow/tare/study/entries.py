@@ -9,8 +9,8 @@ from typing import Any
 from tare.benchmarks.catalog import benchmark_named, benchmark_names
 from tare.benchmarks.contract import Benchmark, Workload
 from tare.errors import TareError
+from tare.study.case import Case
 from tare.study.document import Document, KeyPath, normal_key
-from tare.study.plan import Case
 from tare.study.site import LAYER_STORAGE, Site
 from tare.study.supplies import NotSupplied, Unsupplied, inputs_for, storage_for, supply_for
 from tare.study.validation import (

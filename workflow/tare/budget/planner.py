@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tare import layout
-from tare.analysis.budget import Candidate, blocks_needed, choose
-from tare.analysis.measurements import ComparisonRecords, paired_tables
 from tare.analysis.overhead import overhead_table
-from tare.analysis.stages import pilot_of
 from tare.analysis.verdicts import MIN_BLOCKS
+from tare.budget.allotment import Candidate, blocks_needed, choose
+from tare.budget.costs import Cost, cost_of
 from tare.errors import TareError
-from tare.flow.costs import Cost, cost_of
-from tare.flow.progress import ComparisonProgress, Progress
-from tare.measure import record
+from tare.parse.measurements import ComparisonRecords, paired_tables
+from tare.parse.stages import pilot_of
+from tare.store import record
+from tare.store.progress import ComparisonProgress, Progress
 from tare.study.plan import Comparison, Plan
 from tare.study.sizes import Size
 from tare.units import format_duration

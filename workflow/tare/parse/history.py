@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from tare.analysis.measurements import ComparisonRecords
 from tare.columns import COMPARISON_KEY
-from tare.measure import record
+from tare.parse.measurements import ComparisonRecords
+from tare.store import record
 
 SERIES = ["seconds", "cpu_pct", "iowait_pct", "memory_mib"]
 RUN_COLUMNS = [*COMPARISON_KEY, "block", "side", "round", "started", "seconds", "record"]

@@ -12,17 +12,18 @@ from pathlib import Path
 import pandas as pd
 
 from tare import layout
-from tare.analysis.imported import imported_tables
-from tare.analysis.measurements import readings_of
 from tare.analysis.overhead import overhead_table
-from tare.analysis.stages import is_topped_up, pilot_blocks
 from tare.analysis.tables import STAGED_MEASUREMENT_COLUMNS
 from tare.benchmarks.catalog import benchmark_names
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError, nearest_choice
 from tare.ids import spec_id
-from tare.measure import record, traits
-from tare.study.plan import Case
+from tare.measure import traits
+from tare.parse.imported import imported_tables
+from tare.parse.measurements import readings_of
+from tare.parse.stages import is_topped_up, pilot_blocks
+from tare.store import record
+from tare.study.case import Case
 
 # A case's id, and a runtime's name. Its flags may differ between sites: that is a setting.
 Key = tuple[str, str]

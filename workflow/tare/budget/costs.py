@@ -4,9 +4,9 @@ import statistics
 from dataclasses import dataclass
 from datetime import datetime
 
-from tare.flow.progress import ComparisonProgress
 from tare.machine import NodeSize
-from tare.measure import record
+from tare.store import record
+from tare.store.progress import ComparisonProgress
 from tare.study.requests import expected_seconds
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from tare import layout
 from tare.errors import TareError
 from tare.ids import spec_id
-from tare.measure.preflight import trial_settings
-from tare.measure.site_state import SiteState
+from tare.store.site_state import SiteState
 from tare.study.arms import is_arm
 from tare.study.plan import Block, Comparison, Plan
 from tare.study.site import RuntimeChoice
+from tare.study.trial import trial_settings
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout
+from tare.clock import utc
 from tare.errors import TareError
-from tare.measure import record
-from tare.measure.timing import utc
+from tare.store import record
 from tare.study.plan import Block
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tare.measure.record import Record
+from tare.store.record import Record
 
 
 def pilot_of(stored: Record) -> Sequence[int]:

@@ -12,7 +12,8 @@ from tare.errors import TareError
 from tare.files import hashes_of, replace_text, write_once
 from tare.ids import spec_id
 from tare.machine import NodeSize
-from tare.study.plan import Case, Comparison
+from tare.study.case import Case
+from tare.study.plan import Comparison
 from tare.study.site import Site, expanded
 
 # Facts by topic: {"machine": {"kernel": ...}, "podman-crun": {"version": ...}}.

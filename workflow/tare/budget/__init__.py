@@ -1,0 +1,1 @@
+"""Sharing node-hours among comparisons."""

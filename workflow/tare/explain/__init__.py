@@ -1,0 +1,1 @@
+"""The arms of `explain`, and what each says about a cause."""

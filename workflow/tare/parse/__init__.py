@@ -1,0 +1,1 @@
+"""From stored records to the tables that the analysis starts from."""

@@ -1,0 +1,1 @@
+"""Records, evidence and site state: the code that knows the layout of results/."""

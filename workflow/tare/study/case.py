@@ -1,0 +1,118 @@
+"""A case: a benchmark with fixed parameters, threads, ranks and nodes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tare import layout
+from tare.benchmarks.catalog import benchmark_named
+from tare.benchmarks.contract import Benchmark, Needs, Workload
+from tare.ids import spec_id
+from tare.images.recipe import Recipe
+from tare.images.supply import Supply
+from tare.machine import NodeSize
+from tare.study.site import LOCAL_STORAGE
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    benchmark_name: str
+    workload: Workload
+    # As tables show it, and as a word for file names and job names.
+    name: str = ""
+    slug: str = ""
+    cpus: int | None = None
+    storage: str = LOCAL_STORAGE
+    chosen_rounds: int | None = None
+    margin: float = 2.0
+    absolute_margin: float | None = None
+    run_time: float | None = None
+    timeout: float | None = None
+    memory: int | None = None
+    weight: float = 1.0
+    explain: bool = False
+    counters: bool = False
+    uses_host_mpi: bool = False
+    supply: Supply | None = None
+    # Where the files that `workload.inputs` names are.
+    inputs: Sequence[str] = ()
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return benchmark_named(self.benchmark_name)
+
+    @property
+    def rounds(self) -> int:
+        return self.chosen_rounds or self.benchmark.rounds(self.workload)
+
+    @property
+    def is_launched(self) -> bool:
+        """Whether a launcher starts it. One MPI rank alone needs one too."""
+        return self.workload.ranks > 1 or self.benchmark.pmi(self.workload) != "none"
+
+    @property
+    def recipe(self) -> Recipe:
+        ours = self.benchmark.recipe_for(self.workload)
+        if self.supply is None:
+            return ours
+        return ours.supplied_by(self.supply, self.benchmark.executables(self.workload))
+
+    @property
+    def cpus_per_rank(self) -> int:
+        """0 stands for all that a node has."""
+        return min(filter(None, (self.workload.threads, self.cpus)), default=0)
+
+    def needs(self, node: NodeSize) -> Needs:
+        needs = self.benchmark.needs(self.workload, replace(node, cpus=self.cpus or node.cpus))
+        return replace(
+            needs, seconds=self.run_time or needs.seconds, memory=self.memory or needs.memory
+        )
+
+    def run_timeout(self, node: NodeSize) -> float:
+        return self.timeout or 120 + 4 * self.needs(node).seconds
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        """What is at its default stays out, so that a key added later changes no id."""
+        benchmark, workload = self.benchmark, self.workload
+        parameters = {
+            name: value
+            for name, value in workload.parameters.items()
+            if value != benchmark.parameters[name]["default"]
+            and benchmark.parameters[name].get("identifies", True)
+        }
+        is_capped = self.cpus_per_rank != workload.threads
+        given_and_default = {
+            "parameters": (parameters, {}),
+            "threads": (workload.threads or "all", 1),
+            "cpus": (self.cpus if is_capped else None, None),
+            "ranks_per_node": (workload.ranks_per_node, 1),
+            "nodes": (workload.nodes, 1),
+            "storage": (self.storage, LOCAL_STORAGE),
+            "rounds": (self.chosen_rounds, None),
+            "counters": (self.counters, False),
+            "mpi": ("host" if self.uses_host_mpi else None, None),
+            "program": (self.supply and self.supply.spec, None),
+            "inputs": (list(workload.inputs), []),
+        }
+        return {
+            "benchmark": benchmark.name,
+            "revision": benchmark.revision,
+            **{key: given for key, (given, usual) in given_and_default.items() if given != usual},
+        }
+
+    @cached_property
+    def id(self) -> str:
+        return spec_id(self.spec)
+
+    @cached_property
+    def input_folder(self) -> Path | None:
+        parameters = self.benchmark.input_parameters(self.workload)
+        if parameters is None:
+            return None
+        own = {"inputs": self.workload.inputs} if self.inputs else {}
+        maker = {"program": self.supply.spec} if self.supply else {}
+        key = spec_id({"revision": self.benchmark.revision, **parameters, **own, **maker})
+        return layout.INPUTS / f"{self.benchmark_name}-{key}"
