@@ -7,7 +7,7 @@ properties:
   benchmark: { type: string }
   name: { type: string, default: "" }
   runtimes: { type: array, items: { type: string }, default: null }
-  blocks: { type: integer, minimum: 1, default: null }
+  blocks: { type: integer, minimum: 1, or_word: auto, default: null }
   margin: { format: percent, default: null }
   weight:
     description: How much a decided comparison of this case is worth to `tare plan --budget`.
@@ -36,6 +36,12 @@ properties:
     default: null
   nodes: { type: integer, minimum: 1, sweep: true, default: 1 }
   ranks_per_node: { type: integer, minimum: 1, sweep: true, default: 1 }
+  gpus:
+    description: The GPUs to request on each node, and to pass to the runtime.
+    type: integer
+    minimum: 0
+    sweep: true
+    default: 0
   mpi:
     description: The image's own MPI, or the host's bound in.
     enum: [hybrid, host]

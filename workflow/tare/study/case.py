@@ -24,6 +24,8 @@ class Case:
     name: str = ""
     slug: str = ""
     cpus: int | None = None
+    # On each node.
+    gpus: int = 0
     storage: str = LOCAL_STORAGE
     chosen_rounds: int | None = None
     margin: float = 2.0
@@ -90,6 +92,7 @@ class Case:
             "cpus": (self.cpus if is_capped else None, None),
             "ranks_per_node": (workload.ranks_per_node, 1),
             "nodes": (workload.nodes, 1),
+            "gpus": (self.gpus, 0),
             "storage": (self.storage, LOCAL_STORAGE),
             "rounds": (self.chosen_rounds, None),
             "counters": (self.counters, False),

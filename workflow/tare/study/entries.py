@@ -24,9 +24,11 @@ from tare.study.validation import (
 from tare.units import exact_size
 
 _SMOKE_VALUES_PER_SWEEP = 2
-_SMOKE_LIMITS = {"threads": 2, "cpus": 2, "rounds": 1}
+_SMOKE_LIMITS = {"threads": 2, "cpus": 2, "gpus": 1, "rounds": 1}
 # Estimates for the full case, which do not hold for the shrunk one.
 _FULL_SCALE_KEYS = ("run_time", "memory")
+# Keys that a case holds as they were given.
+_PLAIN_KEYS = ("cpus", "gpus", "storage", "absolute_margin", "timeout", *_FULL_SCALE_KEYS)
 
 
 def _schema_for(benchmark: Benchmark) -> Schema:
@@ -170,8 +172,5 @@ class Entry:
                 uses_host_mpi=values.get("mpi") == "host",
                 supply=supply,
                 inputs=list(inputs.values()),
-                **{
-                    key: values[key]
-                    for key in ("cpus", "storage", "absolute_margin", "timeout", *_FULL_SCALE_KEYS)
-                },
+                **{key: values[key] for key in _PLAIN_KEYS},
             )
