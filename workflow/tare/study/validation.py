@@ -1,7 +1,8 @@
 """Checks a document against a JSON Schema, and gives its text the types that the schema names.
 
-Our schemas add three things: a `format` of this module converts the value; `sweep: true` lets it
-be a list of values; `shorthand: KEY` lets a lone value stand for a mapping with that key.
+Our schemas add four things: a `format` of this module converts the value; `sweep: true` lets it
+be a list of values; `shorthand: KEY` lets a lone value stand for a mapping with that key;
+`or_word: WORD` also accepts that word, such as `auto`.
 """
 
 import re
@@ -105,10 +106,14 @@ def _scalar(document: Document, path: KeyPath, value: Any, schema: Schema) -> An
         raise document.error(path, "this needs one value.", "write one value after the key.")
     if "enum" in schema:
         return choose(document, path, str(value), schema["enum"], "value")
+    word = schema.get("or_word")
+    if word and str(value).strip().lower() == word:
+        return word
     try:
         converted = _CONVERTERS[schema.get("format") or schema["type"]](str(value))
     except ValueError as error:
-        raise document.error(path, f"'{value}' is not valid.", f"{error}.") from None
+        remedy = f"{error}, or {word}." if word else f"{error}."
+        raise document.error(path, f"'{value}' is not valid.", remedy) from None
     if "format" not in schema:
         _check_bounds(document, path, converted, schema)
     return converted
