@@ -47,6 +47,11 @@ def host_name() -> str:
     return platform.node().partition(".")[0]
 
 
+def node_name() -> str:
+    """Slurm's name for this node, which need not be its host name; outside a job, the host name."""
+    return os.environ.get("SLURMD_NODENAME") or host_name()
+
+
 def identity() -> dict[str, str]:
     """What must stay the same for records to belong to one site."""
     return {

@@ -4,7 +4,6 @@ The driver writes one request a line to all agents at once, and each answers on 
 """
 
 import base64
-import os
 import pickle
 import select
 import sys
@@ -34,7 +33,7 @@ def decode(text: str) -> Any:
 
 
 def _answer(message: object) -> None:
-    name = os.environ.get("SLURMD_NODENAME") or machine.host_name()
+    name = machine.node_name()
     for piece in (*textwrap.wrap(encode(message), _PIECE), LAST_PIECE):
         print(MARK, name, piece, flush=True)
 

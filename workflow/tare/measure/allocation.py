@@ -96,7 +96,7 @@ class _Agents:
 class Allocation:
     def __init__(self, comparison: Comparison, token: str) -> None:
         self.token, self.first = token, Node(comparison, token)
-        self.hosts = [machine.host_name()]
+        self.hosts = [machine.node_name()]
         self._agents: _Agents | None = None
 
     @contextmanager

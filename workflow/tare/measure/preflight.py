@@ -49,7 +49,7 @@ def try_runtime(site: Site, runtime: RuntimeChoice, known: TareError | None) -> 
     return {
         **result,
         "works": known is None,
-        "host": machine.host_name(),
+        "host": machine.node_name(),
         "privilege": machine.privilege(),
         "tried": utc(),
         "settings": trial_settings(site, runtime),
