@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
@@ -122,6 +122,9 @@ class OwnCommand(Benchmark):
             environment={k: _filled(v, workload) for k, v in parameters["variables"].items()},
             outputs=[metric["file"] for metric in parameters["metrics"] if metric["file"]],
         )
+
+    def result_patterns(self, workload: Workload) -> Sequence[str]:
+        return [metric["pattern"] for metric in workload.parameters["metrics"]]
 
     def read(self, workload: Workload, run: Run) -> ParsedRun:
         readings = [Reading(Metric(_WALL_TIME), run["wall_ns"] / 1e9, "s")]

@@ -158,6 +158,10 @@ class Benchmark(ABC):
             return ParsedRun(error=f"the output holds {len(found)} results of {self.name}, not 1")
         return found[0]
 
+    def result_patterns(self, workload: Workload) -> Sequence[str]:
+        """When long output is cut to its ends, the last line that matches each of these stays."""
+        return ()
+
     def expected_settings(self, workload: Workload) -> Mapping[str, int]:
         """Counts that a run must confirm, wherever its output tells them."""
         return {"threads": workload.threads, "ranks": workload.ranks, "nodes": workload.nodes}

@@ -4,6 +4,7 @@ import os
 import random
 import secrets
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import tare
@@ -11,10 +12,12 @@ from tare.clock import utc
 from tare.errors import TareError
 from tare.files import hashes_of
 from tare.ids import spec_id
+from tare.measure import output
 from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES, Side
 from tare.measure.inspection import inspect
 from tare.measure.sides import Sides
+from tare.measure.timing import RunTimedOut
 from tare.store import record
 from tare.store.site_state import Facts, SiteState, facts_of, input_facts
 from tare.study.plan import Block, Comparison
@@ -110,11 +113,17 @@ def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> N
     warm_up = case.benchmark.command(workload, replace(sides.setting, warm_up=True))
     for side in orders[0]:
         sides.run(side, warm_up, "warm-up")
+    for run in sides.runs:
+        output.cut_unread(run)
+    kept = output.KeptOutput(
+        partial(case.benchmark.read, workload), case.benchmark.result_patterns(workload)
+    )
     for number, order in enumerate(orders, 1):
         for side in order:
             run = sides.run(side, command, "timed")
             run["round"] = number
             check_run(sides, run)
+            kept.shrink(run)
 
     site_state.remember(site_facts[0])
     # Asked again, since an unlike node may have been the site's first while this one ran.
@@ -135,6 +144,12 @@ def measure_block(block: Block, content: dict[str, Any]) -> None:
             return
         content.update(case=node.case.name, started=utc())
         content["design"] = {"n_planned": block.comparison.n_blocks, **block.comparison.design}
-        _measure(block, allocation, content)
+        try:
+            _measure(block, allocation, content)
+        except BaseException as error:
+            content["timed_out"] = isinstance(error, RunTimedOut)
+            for run in content.get("runs", ()):
+                output.cut_unread(run, output.USUAL_LIMIT)
+            raise
         paired = record.new_record("paired", node.site.label, block.spec, **content)
         record.publish(block.record, paired)

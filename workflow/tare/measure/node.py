@@ -13,15 +13,14 @@ from tare import machine
 from tare.errors import TareError
 from tare.measure import processes, stage
 from tare.measure.sampler import Sampler
+from tare.measure.timing import MOST_OUTPUT
 from tare.runtimes.contract import LAYER, Runtime
 from tare.runtimes.native import Native
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site
 from tare.subprocesses import remove_tree, run
 from tare.text import decode, read_bytes
-from tare.units import format_size
-
-_OUTPUT_LIMIT_MIB = 64
+from tare.units import MIB, format_size
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class _Traces:
 
 
 def _traces_file(site: Site) -> Path:
-    return site.anchor_folder / "running.pickle"
+    return site.stage_folder / "running.pickle"
 
 
 def erase_leftovers(site: Site) -> None:
@@ -154,7 +153,7 @@ class Node:
             f for pattern in patterns for f in sorted(self.scratch.glob(pattern)) if f.is_file()
         )
         return {
-            str(file.relative_to(self.scratch)): decode(read_bytes(file, _OUTPUT_LIMIT_MIB))
+            str(file.relative_to(self.scratch)): decode(read_bytes(file, MOST_OUTPUT // MIB))
             for file in (files if self._owns_scratch else ())
         }
 

@@ -12,9 +12,9 @@ from tare.measure.allocation import Allocation
 from tare.measure.command_line import CommandLines, Side
 from tare.measure.companions import companions
 from tare.measure.counters import Counters
-from tare.measure.timing import timed_run
+from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed_run
 from tare.subprocesses import last_lines
-from tare.units import format_duration
+from tare.units import format_duration, format_size
 
 _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime"}
 _COMMON_REMEDIES = {
@@ -70,10 +70,13 @@ class Sides:
     def _check_end(self, side: Side, run: dict[str, Any], timeout: float) -> None:
         name, runtime = _SIDE_NAMES[side], self.lines.runtimes[side]
         messages = run["stderr"].strip() or run["stdout"]
-        if run["exit_code"] is None and run["wall_ns"] < timeout * 1e9:
-            raise TareError(f"{name} prints without end.", "see its evidence.")
-        if run["exit_code"] is None:
+        if run["printed_bytes"] > MOST_OUTPUT:
             raise TareError(
+                f"{name} printed more than {format_size(MOST_OUTPUT)}, which is the limit.",
+                "make the program print less, or send its output to a file.",
+            )
+        if run["exit_code"] is None:
+            raise RunTimedOut(
                 f"{name} timed out after {format_duration(timeout)}.",
                 "if it is slow rather than hung, give the case a `run_time` or a `timeout`.",
             )
@@ -104,7 +107,7 @@ class Sides:
             step = self._launch(side, replace(command, argv=argv), timeout, is_timed)
             run.setdefault("further_commands", []).append(step["command"])
             run["exit_code"] = step["exit_code"]
-            for part in ("wall_ns", "stdout", "stderr"):
+            for part in ("wall_ns", "printed_bytes", "stdout", "stderr"):
                 run[part] += step[part]
             for event, count in step.get("counters", {}).items():
                 run["counters"][event] = run["counters"].get(event, 0) + count

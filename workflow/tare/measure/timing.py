@@ -12,8 +12,14 @@ from typing import IO, Any
 from tare.clock import utc
 from tare.errors import TareError
 from tare.measure.sampler import INTERVAL_SECONDS
+from tare.units import MIB
 
-_MOST_OUTPUT = 64 * 2**20
+# A run that prints more is ended, and fails its block.
+MOST_OUTPUT = 64 * MIB
+
+
+class RunTimedOut(TareError):
+    """A run was still going at its timeout."""
 
 
 def _memory_file() -> IO[bytes]:
@@ -24,7 +30,7 @@ def _memory_file() -> IO[bytes]:
 
 
 def _text(file: IO[bytes]) -> str:
-    return os.pread(file.fileno(), min(_size(file), _MOST_OUTPUT), 0).decode(errors="replace")
+    return os.pread(file.fileno(), min(_size(file), MOST_OUTPUT), 0).decode(errors="replace")
 
 
 def _size(file: IO[bytes]) -> int:
@@ -73,7 +79,7 @@ def timed_run(
                 if ended:
                     exit_code = os.waitstatus_to_exitcode(status)
                     break
-                if not left or _size(stdout) + _size(stderr) > _MOST_OUTPUT:
+                if not left or _size(stdout) + _size(stderr) > MOST_OUTPUT:
                     break
                 if not woken:
                     tick()
@@ -83,6 +89,7 @@ def timed_run(
                 "started_ns": started_ns,
                 "wall_ns": end - start,
                 "exit_code": exit_code,
+                "printed_bytes": _size(stdout) + _size(stderr),
                 "stdout": _text(stdout),
                 "stderr": _text(stderr),
             }
