@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from scipy.stats import ttest_ind
 
-from parsers.samples import IOR, OSU, STREAM, fio_report
+from parsers.samples import GROMACS, IOR, LAMMPS, LSDYNA, OSU, STREAM, fio_report
+from support.shared import SHARED, need_shared
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import COMPARISON_COLUMNS
 from tare.cli import main
@@ -15,8 +16,7 @@ from tare.columns import MEASUREMENT_COLUMNS
 from tare.errors import TareError
 from tare.parse.imported import imported_tables
 
-PATHAK = Path(__file__).parents[3] / "shared" / "corpus" / "pathak2026"
-needs_corpus = pytest.mark.skipif(not PATHAK.is_dir(), reason="the corpus is not here")
+PATHAK = SHARED / "corpus" / "pathak2026"
 RUNTIMES = ("apptainer", "charliecloud", "podman")
 
 
@@ -174,6 +174,73 @@ def test_the_same_work_is_compared(other, flags):
     assert (row.overhead_pct, row.flags) == (0, flags)
 
 
+def gromacs_with(*lines):
+    return GROMACS.replace("There are", "\n".join([*lines, "There are"]))
+
+
+@pytest.mark.parametrize(
+    ("native", "other", "note"),
+    [
+        (
+            gromacs_with("On host n1 2 GPUs auto-selected for this run."),
+            GROMACS,
+            "GPU use: none against native's 2 GPUs",
+        ),
+        (
+            gromacs_with(
+                "1 GPU selected for this run.", "PME tasks will do all aspects on the GPU"
+            ),
+            gromacs_with("1 GPU selected for this run."),
+            "work on the GPU: short-range forces against native's short-range forces + PME",
+        ),
+        (
+            gromacs_with("Precision:  mixed", "SIMD instructions:  AVX_512"),
+            gromacs_with("Precision:  double", "SIMD instructions:  SSE2"),
+            "SIMD level: SSE2 against native's AVX_512; precision: double against native's mixed",
+        ),
+        (
+            LAMMPS,
+            LAMMPS.replace("cut/omp", "cut"),
+            "accelerator package: none against native's OPENMP",
+        ),
+        (LSDYNA, LSDYNA.replace("mpp s", "hyb s"), "parallel mode: hyb against native's mpp"),
+        (OSU.replace("MPI Lat", "MPI-CUDA Lat"), OSU, "GPU support: none against native's CUDA"),
+        (
+            "[0] MPI startup(): libfabric provider: mlx\n" + OSU,
+            "[0] MPI startup(): libfabric provider: tcp\n" + OSU,
+            "MPI provider: tcp against native's mlx",
+        ),
+        (
+            IOR.replace("Options:", "FS : 727.6 TiB   Used FS: 48.9%\nOptions:"),
+            IOR.replace("Options:", "FS : 64.0 GiB   Used FS: 1.0%\nOptions:"),
+            "file system size: 64 GiB against native's 730 TiB",
+        ),
+    ],
+    ids=["gpu", "offload", "build", "lammps", "lsdyna", "osu", "fabric", "ior"],
+)
+def test_a_difference_that_changes_speed_is_flagged_and_named(native, other, note, capsys):
+    import_texts("native", native)
+    import_texts("podman", other)
+    assert note in capsys.readouterr().out
+    table = overhead_table(*tables())
+    assert table["flags"].str.contains("different-setup").all()
+    assert all(note in each for each in table["note"])
+    assert table["overhead_pct"].notna().any()
+
+
+def test_a_difference_among_natives_own_jobs_is_named_too():
+    import_texts("native", GROMACS, gromacs_with("1 GPU selected for this run."))
+    import_texts("podman", GROMACS)
+    assert overhead("performance")["note"].item() == "GPU use: none against native's 1 GPU or none"
+
+
+@pytest.mark.parametrize(("energy", "is_flagged"), [("-4.5274170", False), ("-3.9", True)])
+def test_another_final_energy_is_flagged(energy, is_flagged):
+    import_texts("native", LAMMPS)
+    import_texts("podman", LAMMPS.replace("-4.5274163", energy))
+    assert ("different-answer" in overhead("loop_time")["flags"].item()) == is_flagged
+
+
 def test_the_name_of_fios_only_job_does_not_matter():
     import_texts("native", fio_report("bare"))
     import_texts("podman", fio_report("boxed"))
@@ -190,12 +257,12 @@ def test_failed_jobs_are_counted():
 
 
 def import_pathak():
+    need_shared("corpus/pathak2026")
     assert import_files("native", PATHAK.glob("slurm_*/*.out")) == 0
     for runtime in RUNTIMES:
         assert import_files(runtime, PATHAK.glob(f"{runtime}_*/*.out")) == 0
 
 
-@needs_corpus
 def test_pathak2026_reads_alike_and_claims_nothing():
     import_pathak()
     reads = overhead("read_bw")
@@ -207,7 +274,6 @@ def test_pathak2026_reads_alike_and_claims_nothing():
     assert table["ci_low"].isna().all()
 
 
-@needs_corpus
 @pytest.mark.parametrize(
     ("runtime", "job", "why"),
     [

@@ -144,6 +144,30 @@ LSDYNA = """\
  N o r m a l    t e r m i n a t i o n
 """
 
+LAMMPS = """\
+LAMMPS (29 Aug 2024 - Update 1)
+  using 2 OpenMP thread(s) per MPI task
+units lj
+  1 by 2 by 2 MPI processor grid
+pair_style lj/cut 2.5
+  master list distance cutoff = 2.8
+  (1) pair lj/cut/omp, perpetual
+Per MPI rank memory allocation (min/avg/max) = 3.1 | 3.1 | 3.1 Mbytes
+   Step          Temp          E_pair         TotEng         Press
+         0   1.5           -6.7733681     -4.5239306     -4.9692
+       200   0.81          -5.7421125     -4.5274163      0.3121
+Loop time of 0.5 on 8 procs for 200 steps with 4000 atoms
+
+Performance: 172800.000 tau/day, 400.000 timesteps/s, 1.600 Matom-step/s
+197.5% CPU use with 4 MPI tasks x 2 OpenMP threads
+
+MPI task timing breakdown:
+Section |  min time  |  avg time  |  max time  |%varavg| %total
+Pair    | 0.39       | 0.4        | 0.41       |   1.2 | 80.00
+Other   |            | 0.1        |            |       | 20.00
+Total wall time: 0:00:01
+"""
+
 
 def fio_report(name="w", error=0, files=50, **options):
     idle = {"io_bytes": 0, "bw": 0, "iops": 0.0}
@@ -172,6 +196,7 @@ SAMPLES = {
     "hpcc": HPCC,
     "ior": IOR,
     "iozone": IOZONE,
+    "lammps": LAMMPS,
     "lsdyna": LSDYNA,
     "mdtest": MDTEST,
     "mpibench": MPIBENCH,

@@ -2,21 +2,41 @@
 
 import csv
 import io
-from pathlib import Path
 
 import pytest
 
+from support import shared
 from tare.cli import main
 
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus" / "tools"
-pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
+CORPUS = shared.SHARED / "corpus" / "tools"
 
 
 def read_tsv(text):
     return list(csv.DictReader(io.StringIO(text), delimiter="\t"))
 
 
-EXPECTED = read_tsv((CORPUS / "expected.tsv").read_text()) if CORPUS.is_dir() else []
+LABELS = CORPUS / "expected.tsv"
+EXPECTED = read_tsv(LABELS.read_text()) if LABELS.exists() else []
+
+
+def test_the_corpus_is_here():
+    """The other tests of the corpus take their cases from it, and would just have none."""
+    shared.need_shared("corpus/tools/expected.tsv")
+    assert EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("ci", "folder", "outcome"),
+    [("true", ".", pytest.fail), ("true", "absent", pytest.skip), ("", ".", pytest.skip)],
+)
+def test_only_ci_with_the_shared_folder_must_have_the_corpus(
+    ci, folder, outcome, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CI", ci)
+    monkeypatch.setattr(shared, "SHARED", tmp_path / folder)
+    with pytest.raises((pytest.fail.Exception, pytest.skip.Exception)) as raised:
+        shared.need_shared("corpus")
+    assert raised.type is outcome.Exception
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,15 @@
 
 import math
 import random
-from pathlib import Path
 
 import pytest
 
 from parsers.samples import SAMPLES
+from support.shared import SHARED
 from tare.benchmarks.parsers import load_parser
 from tare.text import read_text
 
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus" / "tools"
+CORPUS = SHARED / "corpus" / "tools"
 OUTPUTS = [pytest.param(tool, text, 150, id=tool) for tool, text in SAMPLES.items()] + [
     pytest.param(path.parent.name, read_text(path, 1), 12, id=path.name)
     for path in sorted(CORPUS.glob("*/*"))

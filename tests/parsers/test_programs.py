@@ -240,7 +240,7 @@ def test_fio_blocks_are_not_counted_as_files():
 
 def test_fio_with_sorted_keys():
     report = json.loads(fio_report()) | {"disk_util": [{"name": "sda"}]}
-    assert only_run("fio", json.dumps(report, sort_keys=True)) == only_run("fio")
+    assert only_run("fio", json.dumps(report, sort_keys=True)).readings == only_run("fio").readings
 
 
 def test_osu_full_table_with_percentiles():

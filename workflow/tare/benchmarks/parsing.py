@@ -49,6 +49,11 @@ class ParsedRun:
     test: str = ""
     # Ratio metrics that were measured but printed as zero, and so can enter no ratio.
     rounded_to_zero: list[Reading] = field(default_factory=list)
+    # What changes the speed of the same work, such as GPU use or SIMD level. The keys are words
+    # for the user to read, and are absent where the output does not tell.
+    setup: Mapping[str, str] = field(default_factory=dict)
+    # What the program computed, such as a final energy. Both sides should agree on it.
+    answers: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

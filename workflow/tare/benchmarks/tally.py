@@ -2,11 +2,20 @@
 
 import math
 import re
+from collections.abc import Callable, Mapping
+from itertools import pairwise, product
 
 from tare.benchmarks.logs import launcher_failure
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
 
+INTERLEAVED = (
+    "the lines of several processes are interleaved; label them with srun --label, "
+    "or give each its own file"
+)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+# Programs time the parts of a run with different clocks and barriers, so a number counts as
+# impossible only if it is off by more than this factor.
+_SLACK = 1.5
 
 
 def is_number(text: str) -> bool:
@@ -15,6 +24,13 @@ def is_number(text: str) -> bool:
 
 def is_zero(text: str) -> bool:
     return is_number(text) and float(text) == 0
+
+
+def _unrounded(text: str) -> tuple[float, float]:
+    """The range of values that may have been printed as this number."""
+    digits, _, exponent = text.lower().partition("e")
+    last_place = float(f"1e{exponent or 0}") * 0.1 ** len(digits.partition(".")[2])
+    return float(text) - last_place, float(text) + last_place
 
 
 def rate(name: str) -> Metric:
@@ -36,6 +52,8 @@ class Tally:
         self.version = version
         self.test = test
         self.settings: dict[str, str] = {}
+        self.setup: dict[str, str] = {}
+        self.answers: dict[str, float] = {}
         self.flags: list[str] = []
         self._error = ""
         self._readings: dict[tuple[str, str], Reading] = {}
@@ -55,6 +73,43 @@ class Tally:
     def note(self, **settings: str) -> None:
         """Keep those settings that the output tells."""
         self.settings.update({k: " ".join(v.split()) for k, v in settings.items() if v})
+
+    def note_setup(self, setup: Mapping[str, str]) -> None:
+        """Keep what the output tells of the build and the hardware."""
+        self.setup.update({k: " ".join(v.split())[:100] for k, v in setup.items() if v})
+
+    def check_order(self, what: str, *texts: str) -> None:
+        """Void the run unless a minimum, mean and maximum, or the like, come in this order."""
+        numbers = [text for text in texts if is_number(text)]
+        for small, large in pairwise(numbers):
+            # The second factor allows for sums that were added up in single precision.
+            if _unrounded(small)[0] > _unrounded(large)[1] * 1.0001:
+                self.fail(f"its numbers are impossible: {what} are {', '.join(numbers)[:80]}")
+
+    def check_implied(
+        self, what: str, text: str, formula: Callable[..., float], *terms: str, exact: bool = True
+    ) -> None:
+        """Void the run if a number contradicts the terms that it was computed from.
+
+        Unless it is `exact`, the formula gives only an upper bound.
+        """
+        if not all(map(is_number, (text, *terms))):
+            return
+        ranges = [_unrounded(term) for term in terms]
+        if not all(1e-50 < low <= high < 1e50 for low, high in ranges):
+            return
+        implied = [formula(*corner) for corner in product(*ranges)]
+        low, high = _unrounded(text)
+        if low > max(implied) * _SLACK or (exact and high < min(implied) / _SLACK):
+            expected = f"{'' if exact else 'at most '}{formula(*map(float, terms)):.4g}"
+            self.fail(
+                f"its numbers are impossible: {what} is {text[:40]}, but the others give {expected}"
+            )
+
+    def check_alone(self, pattern: str, text: str) -> None:
+        """Void the run if a line that it prints once is there twice."""
+        if len(re.findall(pattern, text, re.M)) > 1:
+            self.fail(INTERLEAVED)
 
     def count(self, name: str, text: str) -> None:
         """A number of threads, tasks or cycles, if the output tells it."""
@@ -80,4 +135,5 @@ class Tally:
         if self._error:
             return ParsedRun([], self._error, self.version, self.settings, test=self.test)
         run.flags = tuple(dict.fromkeys(self.flags))
+        run.setup, run.answers = self.setup, self.answers
         return run

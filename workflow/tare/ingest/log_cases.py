@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tare.benchmarks.differences import differences
 from tare.benchmarks.parsing import ParsedRun
 from tare.ids import spec_id
 from tare.ingest.job_logs import programs_in
@@ -127,6 +128,7 @@ def _doubts(case: Case, runtime: str, cases: Sequence[Case]) -> dict[str, str]:
         if untold := [k for k in case.settings if any(k not in r.parsed.settings for r in both)]:
             words = ", ".join(untold).replace("_", " ")
             doubts["unknown-settings"] = f"not every log tells its {words}"
+        doubts |= differences(*([run.parsed for run in side] for side in (native, ours)))
     failed = [run for run in case.runs if run.parsed.error and run.runtime in (runtime, BASELINE)]
     if failed:
         first = failed[0]

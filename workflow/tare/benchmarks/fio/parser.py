@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from tare.benchmarks.echoed_options import Option, canonical
+from tare.benchmarks.fio.snapshots import continues, is_unfinished, jobs_of
 from tare.benchmarks.json_reports import GAP, Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import line_with, plain
 from tare.benchmarks.parsing import ParsedRun, Parser
@@ -23,6 +24,8 @@ _FILE_ENGINES = {
 _INCIDENTAL = re.compile(
     r"name|description|directory|filename.*|opendir|.*_log|log_.*|group_reporting|.*percentile.*"
 )
+# How many copies of fio may write their snapshots to one log.
+_MOST_COPIES = 64
 _ALIASES = {"readwrite": "rw", "blocksize": "bs"}
 
 
@@ -31,6 +34,8 @@ def _read_latency(tally: Tally, name: str, stats: Json, point: str, kind: str = 
     suffix, unit = ("_ns", "ns") if f"{kind}_ns" in stats else ("", "us")
     mean = str(stats.get(kind + suffix, {}).get("mean", "0"))
     if not is_zero(mean):
+        least, most = (str(stats[kind + suffix].get(key, "")) for key in ("min", "max"))
+        tally.check_order(f"the least, mean and longest {name} latency", least, mean, most)
         tally.add(cost(f"{name}_lat_mean"), mean, unit, point)
     for source in ("lat", "clat"):
         p99 = str(stats.get(source + suffix, {}).get("percentile", {}).get("99.000000", "0"))
@@ -55,13 +60,21 @@ def _read_job(tally: Tally, job: Json, engine: str, point: str) -> None:
         else:
             tally.add(rate(f"{direction}_bw"), str(stats["bw"]), "KiB/s", point)
             tally.add(rate(f"{direction}_iops"), str(stats["iops"]), "1/s", point)
+            terms = (str(stats.get(key, "")) for key in ("io_kbytes", "runtime"))
+            tally.check_implied(
+                f"{direction}_bw", str(stats["bw"]), lambda kib, ms: 1000 * kib / ms, *terms
+            )
             _read_latency(tally, direction, stats, point)
     _read_latency(tally, "sync", job.get("sync", {}), point)
 
 
 def _read_report(tally: Tally, report: Json) -> None:
     tally.version = str(report["fio version"]).removeprefix("fio-")
-    jobs = report.get("jobs") or report.get("client_stats") or []
+    jobs = jobs_of(report)
+    if is_unfinished(report):
+        tally.fail("it is cut off: its last report is a snapshot from --status-interval")
+    disks = sorted(str(disk["name"]) for disk in report.get("disk_util", []))
+    tally.note_setup({"disks": " + ".join(disks)})
     seen: Counter[str] = Counter()
     parameters: list[Option] = []
     for job in jobs:
@@ -88,19 +101,30 @@ def parse(text: str) -> list[ParsedRun]:
         return []
     text = plain(text)
     starts = [match.start() for match in _START.finditer(text)]
-    runs = []
+    runs: list[ParsedRun] = []
+    # The reports that a later one may continue, by their place among the runs.
+    open_reports: dict[int, Json] = {}
+    snapshots = set()
     before = text[: starts[0]] if starts else ""
     for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
         tally = Tally()
         tally.fail_on(line_with(r"fio: terminating on signal", before))
         section = text[start:end]
         with voiding_if_damaged(tally, section):
-            _read_report(tally, decode_report(section))
+            report = decode_report(section)
+            _read_report(tally, report)
+            for place, earlier in open_reports.items():
+                if continues(report, earlier):
+                    snapshots.add(place)
+                    del open_reports[place]
+                    break
+            open_reports[len(runs)] = report
+            open_reports.pop(len(runs) - _MOST_COPIES, None)
         runs.append(tally.finish())
         before = section
     if not starts and re.search(r"^Run status group \d+ \(all jobs\)", text, re.M):
         return [ParsedRun(error="it is fio's text report; run fio with --output-format=json")]
-    return runs
+    return [run for place, run in enumerate(runs) if place not in snapshots]
 
 
 PARSER = Parser(

@@ -27,8 +27,55 @@ _IMBALANCE = {
     "pme_waiting_time": r"spent waiting due to PP/PME imbalance: *([^\s%]+) ?%",
 }
 
+_SETUP = {
+    "SIMD level": r"^(?:SIMD instructions|CPU acceleration): +(\S+)",
+    "precision": r"^Precision: +(\S+)",
+    "MPI library": r"^MPI library: +(\S+)",
+    "MPI version": r"^MPI library version: +([^,\n]+)",
+    "OpenMP support": r"^OpenMP support: +(\w+)",
+    "FFT library": r"^(?:CPU )?FFT library: +(.+)",
+    "compiler": r"^C\+\+ compiler: +\S+ (.+)",
+    "CPU model": r"^ *Brand: +(.+)",
+    "PME ranks": r"separate PME (?:ranks|nodes) (\d+)",
+}
+_ON_GPU = r"Using (?:GPU|CUDA) \S+ non-?bonded|\d GPUs? (?:\w+-)?selected for this run"
+_GPU_TASKS = {
+    "PME": r"PME tasks? will do .* on the GPU",
+    "bonded forces": r"tasks? will do .*bonded interactions on the GPU",
+    "update": r"tasks? will update and constrain coordinates on the GPU",
+    "direct communication": r"GPU direct communication will be used",
+}
+
+
+def _ns_per_day(steps: float, picoseconds: float, seconds: float) -> float:
+    return (steps + 1) * picoseconds / seconds * 86.4
+
+
+def _setup(text: str) -> dict[str, str]:
+    setup = {name: find(pattern, text) for name, pattern in _SETUP.items()}
+    # Before 5.0 the usual precision was called single.
+    setup["precision"] = setup["precision"].replace("single", "mixed")
+    # A run names its GPUs beside its ranks and kernels, so only an excerpt leaves this open.
+    is_told = re.search(r"^Using (?:\d+ MPI|.* non-?bonded.* kernels)", text, re.M)
+    if re.search(_ON_GPU, text):
+        count = find(r"(\d+ GPUs?) (?:\w+-)?selected for this run", text)
+        tasks = [name for name, sign in _GPU_TASKS.items() if re.search(sign, text)]
+        setup["GPU use"] = count or "yes"
+        setup["work on the GPU"] = " + ".join(["short-range forces", *tasks])
+        setup["GPU model"] = find(r"^ +#\d+: (?:name: )?([^,\n]+),", text)
+    elif is_told:
+        setup["GPU use"] = "none"
+    if re.search(r"^(?:Pinning threads|Overriding thread affinity)", text, re.M):
+        setup["thread pinning"] = "by GROMACS"
+    elif "Non-default thread affinity set" in text:
+        setup["thread pinning"] = "by the launcher"
+    elif re.search(r"Thread affinity was not set|thread pinning is disabled", text):
+        setup["thread pinning"] = "none"
+    return setup
+
 
 def _read_performance(tally: Tally, text: str) -> None:
+    tally.check_alone(r"^ *Performance:.*\d$", text)
     names = re.findall(r"\((\S+?)\)", find(r"^(.*\(ns/day\).*)$", text))
     values = find(r"^ *Performance:(.*\.\d{3}|.*(?:inf|nan))$", text).split()
     if not names or len(names) != len(values):
@@ -37,6 +84,9 @@ def _read_performance(tally: Tally, text: str) -> None:
         if name in _COLUMNS:
             metric, unit = _COLUMNS[name]
             tally.add(metric, value, unit)
+    speeds = dict(zip(names, values, strict=False))
+    per_day = speeds.get("ns/day", "")
+    tally.check_implied("ns/day", per_day, lambda hours: 24 / hours, speeds.get("hour/ns", ""))
     times = find(r"^ *Time:((?: +\S+){3})$", text).split()
     if not times:
         tally.cut_off("its 'Time:' line", text)
@@ -44,6 +94,13 @@ def _read_performance(tally: Tally, text: str) -> None:
     # Before 4.6 the first column is one node's time, not the sum over cores.
     tally.add(cost("core_time" if "Core t (s)" in text else "node_time"), times[0], "s")
     tally.add(cost("wall_time"), times[1], "s")
+    if "Core t (s)" in text:
+        tally.check_implied(
+            "the CPU use", times[2], lambda core, wall: 100 * core / wall, *times[:2]
+        )
+        # Only a bound: a continued run, or one whose counters were reset, times fewer steps.
+        length = (tally.settings.get(key, "") for key in ("steps", "time_step"))
+        tally.check_implied("ns/day", per_day, _ns_per_day, *length, times[1], exact=False)
 
 
 def _read(text: str) -> ParsedRun:
@@ -62,7 +119,11 @@ def _read(text: str) -> ParsedRun:
         or find(r"^ +nsteps += (-?\d+)", text)
         or find(r"^(\d+) steps, ", text),
         time_step=find(r"^ +(?:dt|delta[-_]t) += (\S+)", text),
+        integrator=find(r"^ +integrator += (\S+)", text),
+        electrostatics=find(r"^ +coulombtype += (\S+)", text),
+        cutoff=find(r"^ +rcoulomb += (\S+)", text),
     )
+    tally.note_setup(_setup(text))
     # In a job's log, what follows the result belongs to the next command.
     tally.fail_on(line_with(_FAILURE, text.partition("\nPerformance:")[0]))
     _read_performance(tally, text)

@@ -25,6 +25,28 @@ _SETTINGS = {
     "grid_rows": "HPL_nprow",
     "grid_columns": "HPL_npcol",
 }
+_SETUP = {
+    "FFTW build switch": "CPS_USING_FFTW",
+    "RandomAccess algorithm": "MPIRandomAccess_Algorithm",
+    "OpenMP version": "M_OPENMP",
+    "OpenMP threads": "omp_get_max_threads",
+    "HPL look-ahead depth": "HPL_depth",
+    "HPL broadcast": "HPL_ctop",
+    "HPL panel factorization": "HPL_cpfact",
+    "HPL recursive factorization": "HPL_crfact",
+    "HPL process mapping": "HPL_order",
+}
+
+
+def _check(tally: Tally, values: dict[str, str]) -> None:
+    for name in ("PingPongLatency_usec", "PingPongBandwidth_GBytes"):
+        spread = [values.get(kind + name, "") for kind in ("Min", "Avg", "Max")]
+        if "-1" not in spread:
+            tally.check_order(f"the least, mean and largest {name}", *spread)
+    speed, *terms = (values.get(key, "") for key in ("HPL_Tflops", "HPL_N", "HPL_time"))
+    tally.check_implied(
+        "HPL_Tflops", speed, lambda n, s: (2 / 3 * n + 1.5) * n**2 / s / 1e12, *terms
+    )
 
 
 def _read(text: str) -> ParsedRun:
@@ -44,6 +66,8 @@ def _read(text: str) -> ParsedRun:
             # HPCC writes -1 or 0 for a test that it did not run, such as ping-pong on one rank.
             if re.fullmatch(pattern, key) and value != "-1" and not is_zero(value):
                 tally.add(kind(key), value, unit)
+    _check(tally, values)
+    tally.note_setup({name: values.get(key, "") for name, key in _SETUP.items()})
     tally.count("CommWorldProcs", values.get("CommWorldProcs", ""))
     return tally.finish()
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from tare.benchmarks.ior.settings import describe, planned_operations
+from tare.benchmarks.ior.settings import describe, file_system, planned_operations
 from tare.benchmarks.json_reports import GAP, Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import find, launcher_failure, line_with, plain, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
@@ -37,6 +37,7 @@ _SUMMARY_COLUMNS = (
     ("Mean(OPs)", "OPsMean", "ops", rate, "1/s", "mean"),
     ("Mean(s)", "MeanTime", "total_time", cost, "s", "mean"),
 )
+_MIB_IN = {"KiB": 2**-10, "MiB": 1, "GiB": 2**10, "TiB": 2**20}
 
 _Row = Mapping[str, str]
 
@@ -45,12 +46,29 @@ def _add_iteration(tally: Tally, operation: str, iteration: str, row: _Row) -> N
     for column, key, name, kind, unit in _RESULT_COLUMNS:
         if (value := row.get(column, row.get(key))) is not None:
             tally.add(kind(f"{operation}_{name}"), str(value), unit, f"iter={iteration}")
+    times = (row.get("wr/rd(s)", row.get("wrRdTime")), row.get("total(s)", row.get("totalTime")))
+    tally.check_order(f"the {operation} time and the total time", *map(str, times))
 
 
 def _add_summary(tally: Tally, operation: str, row: _Row) -> None:
     for column, key, name, kind, unit, point in _SUMMARY_COLUMNS:
         if (value := row.get(column, row.get(key))) is not None:
             tally.add(kind(f"{operation}_{name}"), str(value), unit, point)
+    rates = (row.get(f"{x}(MiB)", row.get(f"bw{x}MIB")) for x in ("Min", "Mean", "Max"))
+    tally.check_order(f"the least, mean and largest {operation} rate", *map(str, rates))
+
+
+def _check_volume(tally: Tally, row: _Row, command: str) -> None:
+    """A run may stop early, but only `minTimeDuration` makes it move more than its files hold."""
+    size, _, unit = tally.settings.get("data_volume", "").partition(" ")
+    if unit in _MIB_IN and "minTimeDuration" not in command:
+        tally.check_implied(
+            "a bandwidth",
+            row.get("bw(MiB/s)", ""),
+            lambda volume, seconds: volume * _MIB_IN[unit] / seconds,
+            *(size, row.get("total(s)", "")),
+            exact=False,
+        )
 
 
 def _table(header_pattern: str, text: str) -> list[tuple[str, _Row]]:
@@ -79,6 +97,7 @@ def _read_text_test(
     operations = {operation for operation, _ in iterations + (summary or [])}
     operations |= planned_operations(command)
     describe(tally, options, command, operations)
+    tally.note_setup(file_system(text))
     tally.fail_on(line_with(_FAILURE, text))
     for operation, row in summary or []:
         _add_summary(tally, operation, row)
@@ -86,6 +105,7 @@ def _read_text_test(
         if not row.get("iter", "").isdigit():
             tally.fail(f"a {operation} row of its results is damaged")
         _add_iteration(tally, operation, row.get("iter", ""), row)
+        _check_volume(tally, row, command)
     if summary is not None:
         if operations != {operation for operation, _ in summary}:
             tally.cut_off("the end of its summary", text)

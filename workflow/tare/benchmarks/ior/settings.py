@@ -10,6 +10,14 @@ from tare.benchmarks.tally import Tally
 _VALUED = "aAbdDfGijJlMNoOQstTUX"
 # Paths, seeds, reporting, and what the report's own list of options says better.
 _IGNORED = r"-[aAbCfFGikKNoQrstvwzZ]|-O=(?:summary|save|stoneWallingStatusFile|testFile).*"
+_SETUP = {
+    "API version": "apiVersion",
+    "I/O type": "type",
+    "buffer location": "memoryBuffer",
+    "GPUDirect": "GPUDirect",
+    "Lustre stripe size": "Lustre stripe size",
+    "Lustre stripe count": "stripe count",
+}
 
 
 def planned_operations(command: str) -> set[str]:
@@ -26,6 +34,12 @@ def _size(text: str) -> str:
     """Version 3.0 prints `262144 bytes` where later ones print `256 KiB`."""
     size = find(r"^([0-9]{1,18}) bytes", text)
     return f"{int(size) // 1024} KiB" if size and int(size) % 1024 == 0 else text
+
+
+def file_system(text: str) -> dict[str, str]:
+    """Its size shows when one side wrote somewhere else. On some systems it varies a little."""
+    size = re.search(r"^ *FS *: *(\d{1,9}\.\d) ([KMGT]iB)", text, re.M)
+    return {"file system size": f"{float(f'{float(size[1]):.2g}'):g} {size[2]}"} if size else {}
 
 
 def describe(tally: Tally, options: Mapping[str, str], command: str, operations: Set[str]) -> None:
@@ -54,6 +68,7 @@ def describe(tally: Tally, options: Mapping[str, str], command: str, operations:
         repetitions=first_word("repetitions"),
         options=canonical(read_options(command, _VALUED), _IGNORED) if command else "",
     )
+    tally.note_setup({name: options.get(key, "") for name, key in _SETUP.items()})
     tally.count("tasks", tasks)
     direct = re.search(r"(?i)o_?direct(?!=0)", command) or " -B" in command
     if len(operations) == 2 and not direct and (reordering == "no" or nodes == "1"):

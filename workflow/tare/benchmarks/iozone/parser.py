@@ -14,6 +14,9 @@ _COMMAND = r"Command line used: (\S*iozone.*)"
 _HEADER = r"^[ \t]*[kK]B[ \t]+reclen\b.*"
 _THROUGHPUT = r"(Children see|Parent sees) throughput for\s+(\d+) ([a-z -]+?)\s*=\s*(\S+) \S+/\S+"
 _PER_PROCESS = r"(Min|Max|Avg) throughput per \w+\s*=\s*(\S+) \S+/\S+"
+_SPREAD = r"\s+".join(
+    rf"{name} throughput per \w+\s*=\s*(\S+) \S+/\S+" for name in ("Min", "Max", "Avg")
+)
 _FAILURE = r"iozone: interrupted|exiting iozone|^\s*Error (?:writing|reading|in file|f?[rw]\w+ing)"
 # Debian's build prints this into the table's rows for each asynchronous request.
 _AIO_CHATTER = r"\nAllocate buffer2? 0x[0-9a-f]+ Size \d+ ?\n"
@@ -109,6 +112,9 @@ def _read(section: str) -> ParsedRun:
         options=canonical(options, _IGNORED) if command else "",
         threads=" ".join(re.findall(r"Throughput test with (\d+)", text)),
     )
+    tally.note_setup(
+        {"word size": find(r"Compiled for (\d+ bit)", text), "build": find(r"Build: (\S+)", text)}
+    )
     kind: Callable[[str], Metric] = rate
     unit = "kB/s"
     if re.search(r"Output is in operations per second|= *\S+ ops/sec", text):
@@ -132,6 +138,8 @@ def _read(section: str) -> ParsedRun:
     elif "throughput for" in text:
         tally.test = "throughput"
         _read_throughput(add, text)
+        for least, most, mean in re.findall(_SPREAD, text):
+            tally.check_order("the least, mean and largest throughput", least, mean, most)
     return tally.finish()
 
 

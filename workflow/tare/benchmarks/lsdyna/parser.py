@@ -7,12 +7,39 @@ from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, is_number
 
 _ELAPSED = r"Elapsed time +(\S+) +sec.* for +(\d+) +cycles?(.*)"
-_LANDMARKS = (r"LS-DYNA, A Program for", r"T i m i n g +i n f o r m a t i o n", _ELAPSED)
 _TERMINATION = " +t e r m i n a t i o n"
-_TIMES = {
-    "cpu_time": r"Total CPU time += +(\S+) +sec",
-    "clock_time": r"^ *T o t a l s +\S+ +\S+ +(\S+) +\S+$",
-}
+_NORMAL = "N o r m a l" + _TERMINATION
+_CPU_TIME = r"Total CPU time *= *(\S+) +sec"
+_CLOCK_TIME = r"^ *T o t a l s +\S+ +\S+ +(\S+) +\S+$"
+# People keep only the end of these long logs, so any of the summary's lines may come first.
+_LANDMARKS = (
+    r"LS-DYNA, A Program for",
+    # MPP runs add a table of each rank's "C P U   T i m i n g".
+    r"^ *T i m i n g +i n f o r m a t i o n",
+    _CLOCK_TIME,
+    r"^ *Problem time += ",
+    r"^ *" + _CPU_TIME,
+    _ELAPSED,
+)
+_SPELLED_OUT = r"\s*\( *(\d{1,9}) hours? +(\d{1,9}) min\S* +(\d{1,9}) sec"
+
+
+def _setup(text: str) -> dict[str, str]:
+    platform = find(r"\| +Platform *: *([^|]+)", text)
+    return {
+        "parallel mode": find(r"\| +Version *: *(smp|mpp|hyb)", text),
+        "SIMD level": find(r"(?i)\b((?:SSE|AVX)[\d.-]*)", platform).upper(),
+        "platform": platform,
+        "compiler": find(r"\| +Compiler *: *([^|]+)", text),
+    }
+
+
+def _check_times(tally: Tally, text: str) -> None:
+    """Each time is printed in seconds, and again in hours, minutes and seconds."""
+    for label in ("Total CPU time *=", "Elapsed time"):
+        if time := re.search(rf"{label} *(\d+) seconds[^(\n]*{_SPELLED_OUT}", text):
+            total = 3600 * int(time[2]) + 60 * int(time[3]) + int(time[4])
+            tally.check_implied("a time in seconds", time[1], float, str(total))
 
 
 def _read(text: str) -> ParsedRun:
@@ -22,7 +49,7 @@ def _read(text: str) -> ParsedRun:
     problem_time = find(r"Problem time += +(\S+)", text)
     elapsed = re.search(_ELAPSED, text)
     tally.note(
-        ranks=find(r"(?:using|MPP execution with) +(\d+) +(?:MPP )?proc", text),
+        ranks=find(r"(?:using|(?:MPP|Parallel) execution with) +(\d+) +(?:MPP )?proc", text),
         threads=find(r" (\d+) +SMP thread", text),
         input=re.split(r"[/\\]", find(r"Input file: *(\S.*)", text))[-1],
         # The last step overshoots the end time by an amount that depends on the decomposition.
@@ -30,20 +57,28 @@ def _read(text: str) -> ParsedRun:
         precision=find(r"Precision *: *(Single|Double)", text),
     )
     tally.fail_on(line_with("E r r o r" + _TERMINATION, text))
-    if not elapsed or not re.search("N o r m a l" + _TERMINATION, text):
+    tally.note_setup(_setup(text))
+    # The termination is announced before the summary too, which then shows nothing of its end.
+    ending = text if elapsed else text.partition("Total CPU time")[2]
+    if not re.search(_NORMAL, ending):
         tally.cut_off("its elapsed time and 'Normal termination'", text)
         return tally.finish()
-    tally.add(cost("elapsed"), elapsed[1], "s")
-    for name, pattern in _TIMES.items():
+    times = {"elapsed": _ELAPSED, "cpu_time": _CPU_TIME, "clock_time": _CLOCK_TIME}
+    for name, pattern in times.items():
         if value := find(pattern, text):
             tally.add(cost(name), value, "s")
-    tally.count("cycles", elapsed[2])
+    _check_times(tally, text)
+    tally.count("cycles", elapsed[2] if elapsed else find(r"Problem cycle += +(\d+)$", text))
     return tally.finish()
 
 
 def parse(text: str) -> list[ParsedRun]:
+    if not re.search(
+        f"LS-DYNA, A|T i m i n g|t e r m i n a t i o n|{_ELAPSED}|Problem cycle", text
+    ):
+        return []
     runs = split_runs(text, _LANDMARKS) or split_runs(text, ["E r r o r" + _TERMINATION])
     return [_read(run) for run in runs]
 
 
-PARSER = Parser(parse, primary=("elapsed",))
+PARSER = Parser(parse, primary=("elapsed", "cpu_time"))

@@ -3,6 +3,7 @@
 import re
 
 from tare.benchmarks.echoed_options import canonical, read_options
+from tare.benchmarks.ior.settings import file_system
 from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, descriptive, is_zero, rate
@@ -35,6 +36,9 @@ def _read_table(tally: Tally, heading: re.Match[str], text: str) -> None:
         elif not is_zero(values[0]):
             for point, value in zip(("max", "min", "mean"), values, strict=False):
                 tally.add(kind(name), value, unit, point)
+            if kind is rate:
+                most, least, mean, _ = values
+                tally.check_order(f"the least, mean and largest {name}", least, mean, most)
             tally.add(descriptive(f"{name}_stddev"), values[3], unit)
     if not any(operation == "Tree removal" for operation, _ in rows):
         tally.cut_off("the last row of its summary", text)
@@ -53,6 +57,7 @@ def _read(header: str, text: str, failure: str, finished: bool) -> ParsedRun:
         data_volume=step[2] if step else "",
         options=canonical(options, _IGNORED) if command else "",
     )
+    tally.note_setup(file_system(header))
     tally.fail_on(failure)
     headings = list(re.finditer(_SUMMARY, text))
     if not headings:

@@ -54,6 +54,7 @@ def _read(lines: list[str]) -> ParsedRun:
                 world_sizes.add(row["ranks"])
             else:
                 point = f"comm={'-'.join(row['comm'].split())},{point}"
+            tally.check_order("the least, mean and longest time", *row.group("min", "avg", "max"))
             for statistic in ("avg", "min", "max"):
                 tally.add(cost(row["name"]), row[statistic], "us", f"{point},{statistic}")
         elif _ROW_START.match(line):

@@ -1,13 +1,17 @@
 """The tables of the OSU micro-benchmarks. Metrics take the name of the program: osu_bw gives bw."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import Metric, ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, descriptive, is_number, rate
 
-_BANNER = r"^\W*OSU (?:MPI|One Sided|OpenSHMEM|UPC|NCCL|RCCL|XCCL).*(?:\bv|Version )\d"
+_FAMILY = r"OSU (?:MPI|One Sided|OpenSHMEM|UPC|NCCL|RCCL|XCCL)"
+# A build without the package's own configure prints no version.
+_BANNER = rf"^\W*{_FAMILY}.*(?:\bv|Version )\d|^ *# *{_FAMILY}.* (?:Test|Rate)(?: v)?$"
+_DATATYPE = r"^ *# Datatype: "
 _HEADER = r"^[ #]*(?:Size\s.*(?:\(us\)|/s)|(?:Avg Latency|Overall) ?\(us\))"
 _COLUMN = re.compile(r"Iterations|Validation|MB/s|Messages/s|[A-Za-z][\w. ]*?\([^()]+\)|\S+")
 # From the words of a title to the program's name, in this order.
@@ -28,6 +32,7 @@ _SHORTENINGS = (
     (r"((?:reduce|gather|scatter|alltoall|bcast|barrier)\w*) latency", r"\1"),
 )
 _COLLECTIVE = r"reduce|gather|scatter|alltoall|bcast"
+_LONGEST_HEAD = 20_000
 _SIZE = r"[0-9]{1,15}"
 
 
@@ -91,6 +96,13 @@ def _check_sweep(tally: Tally, sizes: list[int], after_header: str) -> None:
     tally.note(sizes=f"{max(sizes[0], 1)}:{sizes[-1]}")
 
 
+def _check_row(tally: Tally, size: str, cells: dict[str, str]) -> None:
+    times = (cells.get(f"{name} Latency(us)", "") for name in ("Min", "Avg", "Max"))
+    tally.check_order("the least, mean and longest latency", *times)
+    rates = (cells.get("MB/s", ""), size)
+    tally.check_implied("Messages/s", cells.get("Messages/s", ""), lambda r, n: 1e6 * r / n, *rates)
+
+
 def _read_table(tally: Tally, text: str) -> None:
     header = re.search(_HEADER + ".*", text, re.M)
     if not header:
@@ -117,6 +129,7 @@ def _read_table(tally: Tally, text: str) -> None:
                 tally.add(metric, value, unit, f"size={size}" if sized else "")
                 if is_number(value) and len(value.partition(".")[2]) < 2:
                     tally.fail(f"the value {value} is cut off: OSU prints two decimals")
+        _check_row(tally, size, dict(zip(columns, values, strict=True)))
     if sized:
         _check_sweep(tally, [int(row[0]) for row in rows], body)
 
@@ -124,10 +137,10 @@ def _read_table(tally: Tally, text: str) -> None:
 def _read(banner: str, text: str) -> ParsedRun:
     tally = Tally(
         find(r"(?:\bv|Version )(\d[\w.-]*)", banner),
-        _test_name(find(r"OSU (.*?)\W*(?:\bv|Version )\d", banner)),
+        _test_name(find(r"OSU (.*?)\W*(?:(?:\bv|Version )\d|(?: v)?$)", banner)),
     )
     tally.note(
-        datatype=find(r"^# Datatype: (\w+)", text),
+        datatype=find(_DATATYPE + r"(\w+)", text),
         pairs=find(r"\[ pairs: (\d+)", text),
         window=find(r"\[ window size: (\d+)", text),
         device=find(r"MPI-(CUDA|ROCM|OPENACC|SYCL)", banner),
@@ -135,6 +148,7 @@ def _read(banner: str, text: str) -> ParsedRun:
         window_creation=find(r"^# Window creation: (.*)", text),
         synchronization=find(r"^# Synchronization: (.*)", text),
     )
+    tally.note_setup({"GPU support": tally.settings.get("device", "none")})
     tally.fail_on(line_with(r"DATA VALIDATION ERROR", text))
     if start := re.search(
         r"^nprocs: (\d+), min: (\S+) ms, max: (\S+) ms, avg: (\S+) ms", text, re.M
@@ -147,15 +161,25 @@ def _read(banner: str, text: str) -> ParsedRun:
     return tally.finish()
 
 
+def _tables(text: str) -> Iterator[str]:
+    """One text for each table. With several datatypes, one banner stands above them all."""
+    for run in split_runs(text, [_BANNER]):
+        head, *parts = re.split(f"(?={_DATATYPE})", run, flags=re.M)
+        for part in parts or [""]:
+            # Some versions print one header above all datatypes, and others one below each.
+            yield from _split_at_headers(head[:_LONGEST_HEAD] + part if part else head)
+
+
+def _split_at_headers(text: str) -> list[str]:
+    """A second header without a banner is a table of the same program."""
+    starts = [header.start() for header in re.finditer(_HEADER, text, re.M)][1:]
+    first, *others = (text[a:b] for a, b in pairwise([0, *starts, len(text)]))
+    return [first, *(text.partition("\n")[0] + "\n" + table for table in others)]
+
+
 def parse(text: str) -> list[ParsedRun]:
-    runs = []
-    banner = ""
-    # With several datatypes, one banner stands above several tables.
-    for section in split_runs(text, (_BANNER, r"^# Datatype: ", _HEADER)):
-        banner = line_with(_BANNER, section) or banner
-        if banner and "Hello World" not in banner:
-            runs.append(_read(banner, section))
-    return runs
+    tables = ((table.partition("\n")[0], table) for table in _tables(text))
+    return [_read(banner, table) for banner, table in tables if "Hello World" not in banner]
 
 
 PARSER = Parser(parse)

@@ -1,6 +1,7 @@
 """sysbench's reports, 0.4 to 1.1. Metrics start with the test's name."""
 
 import re
+from itertools import pairwise
 
 from tare.benchmarks.logs import find, launcher_failure, line_with, plain_lines
 from tare.benchmarks.parsing import Metric, ParsedRun, Parser
@@ -19,7 +20,8 @@ _TESTS = {
     "memory": r"memory speed test|memory operations speed|Total operations:",
     "oltp": r"SQL statistics|OLTP test",
     "threads": r"Doing thread subsystem",
-    "mutex": r"Doing mutex",
+    # From 1.0 on, neither of these two names itself. Only mutex has one event a thread.
+    "mutex": r"Doing mutex|events \(avg/stddev\): +1\.0+/0\.0+\n",
 }
 _SETTINGS = {
     "threads": r"Number of threads: (\d+)",
@@ -34,7 +36,12 @@ _SETTINGS = {
     "fsync_every": r"(?:calling fsync\(\) each|Calling fsync\(\) after each) (\w+)",
     "requests": r"Number of (?:random requests for random IO|IO requests): (\d+)",
     "scope": r"scope(?: type)?: (\w+)",
+    "fsync_at_end": r"Calling fsync\(\) at the end of test, (\w+)",
+    "yields": r"Thread yields per test: (\d+)",
+    "locks": r"Locks used: (\d+)",
 }
+# Options that are named only when they are on.
+_SETUP = {"rate limit": r"Target transaction rate: (\S+)", "validation": r"Validation checks: (on)"}
 # Name, unit (or none where the line gives it), and the pattern in each version's words.
 _RATES = (
     ("events_per_second", "1/s", r"events per second: +(\S+)$", r"events/s \(eps\): +(\S+)$"),
@@ -76,7 +83,7 @@ def _find_values(test: str, text: str) -> _Found:
                 found[rate(f"{test}_{name}")] = [(m[1], unit or m[2]) for m in matches]
                 break
     # From 1.0 on a run lasts a set time, which therefore says nothing about speed.
-    duration = descriptive if "Latency (ms):" in text else cost
+    duration = descriptive if "Latency (ms):" in text and test != "mutex" else cost
     if times := re.findall(r"(?:total time|time elapsed): +(\S+)s$", text, re.M):
         found[duration(f"{test}_total_time")] = [(time, "s") for time in times]
     if events := re.findall(r"total number of events: +(\S+)$", text, re.M):
@@ -98,6 +105,19 @@ def _settings(text: str) -> dict[str, set[str]]:
     }
 
 
+def _check_report(tally: Tally, found: _Found) -> None:
+    values = {m.name.removeprefix(f"{tally.test}_"): each[0][0] for m, each in found.items()}
+    least, mean, most = (values.get(f"latency_{name}", "") for name in ("min", "avg", "max"))
+    events, seconds = values.get("events", ""), values.get("total_time", "")
+    if is_zero(events):
+        tally.fail("it ran no events")
+    tally.check_order("the least, mean and longest latency", least, mean, most)
+    # A clock that steps back makes an event seem to take centuries.
+    tally.check_implied("the longest latency", most, lambda s: 1000 * s, seconds, exact=False)
+    per_second = values.get("events_per_second", "")
+    tally.check_implied("events per second", per_second, lambda n, s: n / s, events, seconds)
+
+
 def _read_batch(text: str) -> list[ParsedRun]:
     end = _END_OF_FILEIO_1_1 if "fsync: IOPS" in text else _END
     started, finished = text.count(_START), len(re.findall(end, text))
@@ -107,10 +127,15 @@ def _read_batch(text: str) -> list[ParsedRun]:
     found, settings = _find_values(test, own), _settings(own)
     version, fatal = find(_BANNER, text), line_with(r"^FATAL:", text)
     failure = launcher_failure(text)
+    setup = {name: find(pattern, own) or "off" for name, pattern in _SETUP.items() if started}
+    # Each copy's values are right, but no line says which copy it is from.
+    parts = re.findall(r"^ *(total time|time elapsed|execution time)(?::| \(avg)", own, re.M)
+    is_mixed = any(a == b for a, b in pairwise(parts)) and end == _END
     runs = []
     for index in range(max(started, finished)):
         tally = Tally(version, test)
         tally.note(**{key: min(values) for key, values in settings.items() if values})
+        tally.note_setup(setup)
         tally.fail_on(fatal)
         if index >= finished:
             tally.cut_off("the end of its report", failure)
@@ -123,6 +148,12 @@ def _read_batch(text: str) -> list[ParsedRun]:
                     tally.fail(f"{metric.name} is missing from a report")
                 elif not (metric.better == "higher" and is_zero(values[index][0])):
                     tally.add(metric, *values[index])
+            if finished == 1:
+                _check_report(tally, found)
+            if is_mixed:
+                tally.flags.append("copies-mixed")
+            if test == "other":
+                tally.flags.append("unknown-settings")
         runs.append(tally.finish())
     return runs
 
@@ -142,5 +173,7 @@ PARSER = Parser(
         "fileio_read_throughput",
         "fileio_throughput",
         "memory_throughput",
+        "mutex_total_time",
+        "other_latency_avg",
     ),
 )
