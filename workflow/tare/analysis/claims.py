@@ -1,0 +1,193 @@
+"""Whether a study's claims hold: claims.tsv, and claim_tests.tsv with every test behind it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tare.analysis import claim_words as words
+from tare.analysis.claim_quantities import Selection, select
+from tare.analysis.claim_rows import Tables
+from tare.analysis.claim_tests import Test, run_test
+from tare.analysis.contrasts import joint_flags
+from tare.analysis.overhead import rounded
+from tare.analysis.verdicts import SIGNIFICANCE, holm
+from tare.study.claim_spec import Claim, Claims, Pair, Part
+
+HOLDS, FAILS, UNDECIDED, NOT_TESTABLE = "holds", "does-not-hold", "undecided", "not-testable"
+# A claim has the first of these that any of its tests has.
+OUTCOMES = (NOT_TESTABLE, FAILS, UNDECIDED, HOLDS)
+CLAIM_COLUMNS = ["id", "claim", "outcome", "reason", "paper", "ours", "form", "source", "flags"]
+TEST_COLUMNS = [
+    *("id", "part", "subject", "claimed", "case", "runtime", "against", "metric", "point", "unit"),
+    *("n", "estimate", "low", "high", "level", "paper_low", "paper_high", "outcome", "flags"),
+]
+
+
+@dataclass(frozen=True)
+class _Result:
+    number: int
+    part: Part
+    test: Test
+    outcome: str
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Lowest for the result that speaks most against the claim."""
+        return OUTCOMES.index(self.outcome), self.test.slack
+
+    @property
+    def rows(self) -> list[Any]:
+        return [row for _, row in (*self.test.quantity.terms, *self.test.quantity.left)]
+
+
+@dataclass(frozen=True)
+class _Judged:
+    claim: Claim
+    selections: Sequence[Selection]
+
+    @cached_property
+    def results(self) -> list[_Result]:
+        """Every test must hold, which needs no adjustment. Any may contradict, which does."""
+        tests = [
+            (number, part, run_test(part, quantity))
+            for number, part in enumerate(self.claim.parts)
+            for quantity in self.selections[number].quantities
+        ]
+        adjusted = holm(np.array([test.p_against for *_, test in tests], dtype=float))
+        results = []
+        for (number, part, test), p_value in zip(tests, adjusted, strict=True):
+            applies = (
+                test.is_moot,
+                p_value < SIGNIFICANCE and not test.holds,
+                not test.holds,
+                True,
+            )
+            results.append(_Result(number, part, test, OUTCOMES[applies.index(True)]))
+        return sorted(results, key=lambda result: result.rank)
+
+    @cached_property
+    def reasons(self) -> dict[str, list[str]]:
+        reasons = {
+            NOT_TESTABLE: [text for each in self.selections for text in each.obstacles],
+            FAILS: [],
+            UNDECIDED: [str(error) for each in self.selections for error in each.unmeasured],
+        }
+        tell = {
+            NOT_TESTABLE: words.nothing_to_explain,
+            FAILS: words.contradiction,
+            UNDECIDED: words.doubt,
+        }
+        for result in self.results:
+            if result.outcome != HOLDS:
+                reasons[result.outcome].append(tell[result.outcome](result.part, result.test))
+        return reasons
+
+    @property
+    def outcome(self) -> str:
+        return next((outcome for outcome, reasons in self.reasons.items() if reasons), HOLDS)
+
+    def _reason(self) -> str:
+        outcome = self.outcome
+        reasons = self.reasons.get(outcome, [])
+        tested = [result.outcome for result in self.results if result.outcome != NOT_TESTABLE]
+        counts = {"holding": HOLDS, "contradicting": FAILS, "undecided": UNDECIDED}
+        tally = ", ".join(f"{tested.count(o)} {word}" for word, o in counts.items() if o in tested)
+        if outcome == NOT_TESTABLE:
+            parts = [words.listed(reasons), tally and f"tests of the rest: {tally}"]
+        else:
+            parts = [*reasons[:1], f"tests: {tally}" if reasons and len(tested) > 1 else ""]
+        parts += dict.fromkeys(each.stand_in for each in self.selections)
+        return "; ".join(filter(None, parts))
+
+    def row(self) -> dict[str, Any]:
+        claim, paper, ours = self.claim, [], []
+        for number, part in enumerate(claim.parts):
+            if part.paper:
+                paper.append(f"{words.subject(part)}: {words.paper(part)}")
+            if own := [result for result in self.results if result.number == number]:
+                among = f" (least favourable of {len(own)})" if len(own) > 1 else ""
+                ours.append(f"{words.subject(part)}: {words.ours(own[0].test)}{among}")
+        return {
+            "id": claim.id,
+            "claim": claim.text,
+            "outcome": self.outcome,
+            "reason": self._reason(),
+            "paper": "; ".join(paper),
+            "ours": "; ".join(ours),
+            "form": ",".join(dict.fromkeys(part.form for part in claim.parts)),
+            "source": claim.source,
+            "flags": joint_flags([row for result in self.results for row in result.rows]),
+        }
+
+    def test_rows(self) -> Iterator[dict[str, Any]]:
+        """By part, the least favourable test first. A part without tests has one empty row."""
+        for number, part in enumerate(self.claim.parts):
+            shared = {"id": self.claim.id, "part": str(number + 1), "unit": part.unit, "n": 0}
+            shared |= {"subject": words.subject(part), "claimed": words.claimed(part)}
+            if part.paper:
+                shared |= {"paper_low": part.paper[0], "paper_high": part.paper[-1]}
+            own = [result for result in self.results if result.number == number]
+            if not own:
+                is_open = not self.selections[number].obstacles
+                yield shared | {"outcome": UNDECIDED if is_open else NOT_TESTABLE}
+            for result in own:
+                test, quantity = result.test, result.test.quantity
+                yield shared | {
+                    **{name: getattr(quantity, name) for name in ("case", "runtime", "against")},
+                    **{name: quantity.row[name] for name in ("metric", "point")},
+                    **dict(zip(("low", "high"), test.limits, strict=True)),
+                    "unit": words.unit_of(test),
+                    "n": test.amount.n,
+                    "estimate": test.amount.estimate,
+                    "level": f"{test.level}%",
+                    "outcome": result.outcome,
+                    "flags": joint_flags(result.rows),
+                }
+
+
+def _unconfirmed(claims: Claims, explanation: pd.DataFrame | None) -> set[Pair]:
+    rows = [] if explanation is None else explanation.to_dict("records")
+    return {
+        arm
+        for row in rows
+        if row["verdict"] == "unconfirmed"
+        and (arm := claims.arms.get((row["case"], row["runtime"]), {}).get(row["factor"]))
+    }
+
+
+def _judged(claims: Claims, tables: Tables, unconfirmed: set[Pair]) -> list[_Judged]:
+    return [
+        _Judged(claim, [select(claims, tables, part, unconfirmed) for part in claim.parts])
+        for claim in claims.all
+    ]
+
+
+def claim_tables(
+    claims: Claims,
+    overhead: pd.DataFrame,
+    measurements: pd.DataFrame,
+    comparisons: pd.DataFrame,
+    explanation: pd.DataFrame | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One row for each claim, and one for each of their tests, from the tables of one site."""
+    tables = Tables(overhead, measurements, comparisons)
+    judged = _judged(claims, tables, _unconfirmed(claims, explanation))
+    tests = pd.DataFrame([row for each in judged for row in each.test_rows()], columns=TEST_COLUMNS)
+    return pd.DataFrame([each.row() for each in judged], columns=CLAIM_COLUMNS), rounded(tests)
+
+
+def undecided_comparisons(
+    claims: Claims, overhead: pd.DataFrame, measurements: pd.DataFrame, comparisons: pd.DataFrame
+) -> set[Pair]:
+    """The cases and runtimes of which more blocks could decide a claim."""
+    found: set[Pair] = set()
+    for each in _judged(claims, Tables(overhead, measurements, comparisons), set()):
+        if each.outcome == UNDECIDED:
+            found.update(error.pair for part in each.selections for error in part.unmeasured)
+            rows = (row for r in each.results if r.outcome == UNDECIDED for row in r.rows)
+            found.update((row["case"], row["runtime"]) for row in rows)
+    return found

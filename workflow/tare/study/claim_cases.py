@@ -1,0 +1,99 @@
+"""Checks that a claim names cases, runtimes and factors which its study has."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from tare.errors import nearest_choice
+from tare.study.claim_spec import NATIVE, Pair, Part, matching, with_word
+from tare.study.document import Document, KeyPath
+from tare.study.entries import Entry
+from tare.study.site import Site
+from tare.study.supplies import Unsupplied
+
+
+class StudyCases:
+    """All cases at full scale, supplied or not, so that a typo is found at any scale and site."""
+
+    def __init__(
+        self,
+        document: Document,
+        study: Mapping[str, Any],
+        site: Site,
+        arms: Mapping[Pair, Mapping[str, Pair]],
+    ) -> None:
+        self._document, self._arms = document, arms
+        self._runtimes: dict[str, set[str]] = {}
+        self._explained: set[str] = set()
+        self.lacking: dict[str, str] = {}
+        first_names: dict[str, str] = {}
+        for index, raw in enumerate(study["cases"]):
+            entry = Entry.read(document, index, raw, False)
+            runtimes = entry.given.get("runtimes") or study["runtimes"]
+            for case in entry.cases(site, study["margin"]):
+                if isinstance(case, Unsupplied):
+                    name, self.lacking[case.name] = case.name, case.lack.cause
+                else:
+                    name = first_names.setdefault(case.id, case.name)
+                self._runtimes.setdefault(name, set()).update(runtimes)
+                if entry.given.get("explain"):
+                    self._explained.add(name)
+
+    def _named(
+        self, path: KeyPath, patterns: Iterable[str], names: Sequence[str], what: str
+    ) -> list[str]:
+        found = []
+        for pattern in patterns:
+            if not (matched := matching(names, pattern)):
+                cause = f"'{pattern}' is none of {what}."
+                raise self._document.error(path, cause, nearest_choice(pattern, names))
+            found += matched
+        return found
+
+    def _cases(self, path: KeyPath, patterns: Iterable[str]) -> list[str]:
+        return self._named(path, patterns, list(self._runtimes), "the study's cases")
+
+    def _check_sweep(self, path: KeyPath, part: Part, case: str) -> None:
+        words = [word for word in case.split() if "=" in word]
+        first, second = part.between
+        if first.partition("=")[0] not in (word.partition("=")[0] for word in words):
+            cause = f"the case '{case}' is not swept over '{first.partition('=')[0]}'."
+            raise self._document.error(path, cause, "for sizes within a run, use `between_points`.")
+        if first in words:
+            self._cases(path, [with_word(case, first, second)])
+
+    def _check_factor(self, path: KeyPath, part: Part, case: str) -> None:
+        if case not in self._explained:
+            cause = f"the case '{case}' has no arms."
+            raise self._document.error(path, cause, "give it `explain: true`.")
+        for (name, runtime), factors in self._arms.items():
+            is_named = not part.runtimes or any(matching([runtime], p) for p in part.runtimes)
+            if name == case and is_named and part.factor not in factors:
+                cause = f"{runtime} has no factor '{part.factor}'."
+                remedy = nearest_choice(part.factor, factors) if factors else "use `without`."
+                raise self._document.error(path, cause, remedy)
+
+    def _check_cases(self, path: KeyPath, part: Part, cases: Sequence[str]) -> None:
+        if part.between:
+            words = sorted({word for case in cases for word in case.split() if "=" in word})
+            for case in cases:
+                self._check_sweep((*path, "between"), part, case)
+            if part.between[0] not in words:
+                cause = f"none of its cases has {part.between[0]}."
+                remedy = nearest_choice(part.between[0], words)
+                raise self._document.error((*path, "between"), cause, remedy)
+        for case in cases:
+            runtimes, what = sorted(self._runtimes[case]), f"the runtimes of the case '{case}'"
+            self._named((*path, "runtimes"), part.runtimes, runtimes, what)
+            self._named((*path, "against"), part.against, [NATIVE, *runtimes], what)
+            self._named((*path, "without"), filter(None, [part.without]), runtimes, what)
+            if part.factor:
+                self._check_factor((*path, "factor"), part, case)
+
+    def check(self, path: KeyPath, part: Part) -> None:
+        if not part.cases:
+            remedy = "add `cases:` with the names of some of the study's cases."
+            raise self._document.error(path, "it names no case.", remedy)
+        self._check_cases(path, part, self._cases((*path, "cases"), part.cases))
+        if part.stand_in:
+            self._check_cases(path, part, self._cases((*path, "stand_in"), part.stand_in))
+        self._cases((*path, "baseline"), filter(None, [part.baseline]))
