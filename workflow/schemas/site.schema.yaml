@@ -26,6 +26,27 @@ properties:
     description: The longest job that the site allows.
     format: duration
     default: null
+  job_length:
+    description: The work that Tare puts into one job, at most. Two hours, or what `walltime` allows.
+    format: duration
+    default: null
+  max_queued:
+    description: The most jobs of a call that may be in the queue at once.
+    type: integer
+    minimum: 1
+    default: null
+  sbatch_flags:
+    description: Further arguments for every `sbatch`.
+    format: words
+    default: []
+  request_memory:
+    description: "`false` leaves `--mem` out, for sites that refuse it."
+    type: boolean
+    default: true
+  gres:
+    description: "For `sbatch --gres`, in every job. A case's `gpus` sets the count of `gpu`."
+    type: string
+    default: null
   max_jobs:
     description: The most blocks that a study may have.
     type: integer

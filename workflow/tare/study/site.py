@@ -51,6 +51,11 @@ class Site:
     smt: bool | None = None
     modules: Sequence[str] = ()
     walltime: float | None = None
+    job_length: float | None = None
+    max_queued: int | None = None
+    sbatch_flags: Sequence[str] = ()
+    request_memory: bool = True
+    gres: str | None = None
     max_jobs: int = 10000
     stage: str = "/var/tmp"
     anchor: str = "/var/tmp"
