@@ -54,6 +54,30 @@ FLAGS: dict[str, tuple[str, str]] = {
         "Today's parser refuses a stored run, so its block is left out.",
         "Read the row's note; move the record out of results/raw to measure it anew.",
     ),
+    "damaged-record": (
+        "A record is cut off or was changed, so its block is left out.",
+        "Run `tare verify`. Restore the record, or move it out of results/raw to measure it anew.",
+    ),
+    "scratch-in-memory": (
+        "The working folder is on tmpfs, so file I/O measures memory and not a disk.",
+        "Set `scratch` in the site file to a folder on a disk.",
+    ),
+    "image-in-memory": (
+        "The image is on tmpfs, so it takes the job's memory and is never read from a disk.",
+        "Set `image_store` in the site file to a folder on a disk.",
+    ),
+    "payload-from-host": (
+        "The container read the program from the host's files, not from its image.",
+        "Remove the bind that covers the payload's folder.",
+    ),
+    "idle-side-busy": (
+        "One side used CPU while it waited for its turn, which slows the other side.",
+        "Find what runs in the waiting side, or let each round start its own processes.",
+    ),
+    "not-cold": (
+        "The case asks for a cold cache, but some of its files were still in memory.",
+        "Check that no other process on the node has the image or the prefix open.",
+    ),
     "no-shared-memory": (
         "Ranks on one node do not share /dev/shm and their IPC, PID and user namespaces.",
         "Remove the runtime flags that isolate them, or expect slower transfers within a node.",
@@ -61,6 +85,10 @@ FLAGS: dict[str, tuple[str, str]] = {
     "different-transport": (
         "MPI named another transport in the container than natively.",
         "Compare `mpi` in the record; pass the fabric's `devices` and `binds` in the site file.",
+    ),
+    "tcp-fallback": (
+        "MPI used TCP between nodes that have a faster network, which can hide an overhead.",
+        "Pass the fabric's `devices`, `binds` and variables in the site file.",
     ),
     "world-unverified": (
         "The program has no MPI library that could be asked for the size of its world.",
@@ -88,6 +116,18 @@ FLAGS: dict[str, tuple[str, str]] = {
         "Read the log; repeat the job if the error came before the results.",
     ),
     "rows-missing": ("The program's table has gaps.", "Check the log for damaged lines."),
+    "copies-mixed": (
+        "Several copies of the program wrote to one file, so no line tells which copy it is from.",
+        "Each value is right. Give each copy its own file to keep its values together.",
+    ),
+    "different-setup": (
+        "The outputs show different builds or hardware, such as GPU use, SIMD level or precision.",
+        "The row's note names the difference. Use one build and one kind of node on both sides.",
+    ),
+    "different-answer": (
+        "The sides computed results that differ by more than 1%, so their work may differ too.",
+        "The row's note names the result. Check that both sides had the same input and build.",
+    ),
     # From imported logs and tables
     "unpaired": (
         "The sides come from different jobs, so nodes and time add to the difference.",
