@@ -60,6 +60,10 @@ properties:
     description: A node-local folder for the links that payloads run from.
     format: folder
     default: /var/tmp
+  image_store:
+    description: A folder for staged images, in place of `stage`. Nodes may share it.
+    format: folder
+    default: null
   storages:
     description: Filesystems that a case can name as its `storage`.
     type: object
@@ -143,6 +147,12 @@ properties:
         module: { type: array, items: { type: string }, default: [] }
         conda: { type: array, items: { type: string }, default: [] }
         image: { type: string, default: "" }
+        as_is:
+          description: Runs the image exactly as it is given, with its own environment.
+          type: boolean
+        entry_point:
+          description: Whether an unchanged image's entry point runs before the command, or instead.
+          enum: [auto, before, instead, none]
         executable: { type: string, default: "" }
         include: { type: array, items: { format: folder }, default: [] }
         pmi: { type: string, default: "" }

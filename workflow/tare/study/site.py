@@ -59,6 +59,7 @@ class Site:
     max_jobs: int = 10000
     stage: str = "/var/tmp"
     anchor: str = "/var/tmp"
+    image_store: str | None = None
     storages: Mapping[str, Storage] = field(default_factory=dict)
     binds: Sequence[str] = ()
     devices: Sequence[str] = ()

@@ -16,5 +16,8 @@ def trial_image(site: Site) -> Image:
 
 def trial_settings(site: Site, runtime: RuntimeChoice) -> list[Any]:
     """A stored result holds only as long as these do."""
-    settings = [site.stage, site.anchor, site.partition, site.constraint, runtime.binary]
-    return [*settings, runtime.spec, list(site.modules), machine.privilege()]
+    settings: list[Any] = [site.stage, site.anchor, site.partition, site.constraint, runtime.binary]
+    settings += [runtime.spec, list(site.modules), machine.privilege()]
+    # Only where set, so that results stored without them still hold.
+    optional = {"binds": list(site.binds), "image_store": site.image_store}
+    return [*settings, *([name, value] for name, value in optional.items() if value)]
