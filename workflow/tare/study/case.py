@@ -13,7 +13,14 @@ from tare.ids import spec_id
 from tare.images.recipe import Recipe
 from tare.images.supply import Supply
 from tare.machine import NodeSize
+from tare.study import pacing
 from tare.study.site import LOCAL_STORAGE
+
+WARM, COLD = "warm", "cold"
+# Start-up, witness and clean-up of a block whose images are staged.
+_BLOCK_OVERHEAD_SECONDS = 2
+# Evicting an image and reading it again. A slow storage takes longer.
+_COLD_START_SECONDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +34,11 @@ class Case:
     # On each node.
     gpus: int = 0
     storage: str = LOCAL_STORAGE
+    # The storage that holds the image and the native files, if not the node's own stage.
+    image_on: str | None = None
+    cache: str = WARM
     chosen_rounds: int | None = None
+    auto_rounds: bool = False
     margin: float = 2.0
     absolute_margin: float | None = None
     run_time: float | None = None
@@ -47,7 +58,13 @@ class Case:
 
     @property
     def rounds(self) -> int:
+        """With `auto_rounds`, only what a long run falls back to."""
         return self.chosen_rounds or self.benchmark.rounds(self.workload)
+
+    @property
+    def storages(self) -> frozenset[str]:
+        """Every storage that a block works on."""
+        return frozenset(filter(None, (self.storage, self.image_on)))
 
     @property
     def is_launched(self) -> bool:
@@ -72,6 +89,17 @@ class Case:
             needs, seconds=self.run_time or needs.seconds, memory=self.memory or needs.memory
         )
 
+    def block_seconds(self, node: NodeSize) -> float:
+        """The expected time of one block: two runs a round, and warm-ups that cost about one."""
+        rounds, seconds = self.rounds, self.needs(node).seconds
+        if self.auto_rounds:
+            size = pacing.RoundSize({}, 1, seconds)
+            # The calibration costs about one run more.
+            rounds = pacing.round_count(size, 0, rounds) + 1
+        if self.cache == COLD:
+            seconds += _COLD_START_SECONDS
+        return _BLOCK_OVERHEAD_SECONDS + (2 * rounds + 1) * seconds
+
     def run_timeout(self, node: NodeSize) -> float:
         return self.timeout or 120 + 4 * self.needs(node).seconds
 
@@ -94,7 +122,9 @@ class Case:
             "nodes": (workload.nodes, 1),
             "gpus": (self.gpus, 0),
             "storage": (self.storage, LOCAL_STORAGE),
-            "rounds": (self.chosen_rounds, None),
+            "image_on": (self.image_on, None),
+            "cache": (self.cache, WARM),
+            "rounds": (pacing.AUTO if self.auto_rounds else self.chosen_rounds, None),
             "counters": (self.counters, False),
             "mpi": ("host" if self.uses_host_mpi else None, None),
             "program": (self.supply and self.supply.spec, None),
