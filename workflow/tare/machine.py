@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,9 @@ from pathlib import Path
 from tare.units import GIB, MIB, parse_size
 
 _CPUS = Path("/sys/devices/system/cpu")
+_NETWORK_FILESYSTEMS = (
+    r"nfs4?|lustre|gpfs|beegfs|ceph|cifs|smb3|panfs|wekafs|dvs|fuse\.(sshfs|glusterfs|ceph.*|daos)"
+)
 
 
 @dataclass(frozen=True)
@@ -109,3 +113,19 @@ def filesystem_type(path: Path) -> str:
         if real.is_relative_to(mount) and len(mount.parts) >= depth:
             found, depth = kind, len(mount.parts)
     return found
+
+
+def is_on_network(path: Path) -> bool:
+    return bool(re.fullmatch(_NETWORK_FILESYSTEMS, filesystem_type(path)))
+
+
+def is_in_memory(path: Path) -> bool:
+    return filesystem_type(path) in ("tmpfs", "ramfs", "rootfs")
+
+
+def has_fast_network() -> bool:
+    """Whether a port of InfiniBand, Omni-Path, RoCE or EFA is up, or Slingshot is there."""
+    states = Path("/sys/class/infiniband").glob("*/ports/*/state")
+    return any("ACTIVE" in _read(state) for state in states) or any(
+        Path("/sys/class/cxi").glob("cxi*")
+    )

@@ -7,12 +7,13 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from typing import Any
 
 from tare import machine
 from tare.errors import TareError
 from tare.measure import agent
-from tare.measure.launchers import srun
+from tare.measure.launchers import outlasted_outage, srun, step_environment
 from tare.measure.node import Node
 from tare.study.plan import Comparison
 from tare.subprocesses import last_lines, run
@@ -24,11 +25,21 @@ NEEDS_SLURM = TareError(
 )
 
 
-def _job_hosts() -> list[str]:
-    """Slurm's names, the batch job's own node first. Snakemake drops the variables that tell."""
-    listed = run(["squeue", "--noheader", f"--jobs={os.environ['SLURM_JOB_ID']}", "--format=%B %N"])
-    first, all_nodes = listed.split()
-    return list(dict.fromkeys([first, *run(["scontrol", "show", "hostnames", all_nodes]).split()]))
+@cache
+def job_hosts(job: str) -> list[str]:
+    """Slurm's names of the job's nodes, ours first. Snakemake drops the variables that tell."""
+    try:
+        listed = run(["squeue", "--noheader", f"--jobs={job}", "--format=%N"]).strip()
+    except TareError as error:
+        if outlasted_outage(error.cause):
+            return job_hosts(job)
+        raise
+    hosts = run(["scontrol", "show", "hostnames", listed]).split()
+    return sorted(hosts, key=lambda host: host != machine.node_name())
+
+
+class _NotStarted(TareError):
+    """Slurm's controller was away when the agents were to start, and is back."""
 
 
 class _Agents:
@@ -36,6 +47,7 @@ class _Agents:
         self.hosts, self._unread = hosts, b""
         self._process = subprocess.Popen(
             [*srun(hosts, 1), "--input=all", sys.executable, "-m", "tare.measure.agent"],
+            env=step_environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -76,6 +88,8 @@ class _Agents:
                 break
         for host in self.hosts:
             if host not in answers:
+                if outlasted_outage("\n".join(noise)):
+                    raise _NotStarted("Slurm's controller was away.", "run snakemake again.")
                 raise TareError(
                     f"node {host} does not answer. {last_lines(chr(10).join(noise))}",
                     "run snakemake again; if it is the same node, `exclude` it in the site file.",
@@ -105,13 +119,20 @@ class Allocation:
         if workload.nodes > 1 and not site.uses_slurm:
             raise NEEDS_SLURM
         if site.uses_slurm and self.first.case.is_launched:
-            self.hosts = _job_hosts()[: workload.nodes]
+            self.hosts = job_hosts(os.environ["SLURM_JOB_ID"])[: workload.nodes]
+        if len(self.hosts) < workload.nodes:
+            raise TareError(
+                f"the case needs {workload.nodes} nodes, but the job has {len(self.hosts)}.",
+                f"ask for --nodes={workload.nodes}.",
+            )
         with self.first.held(), ExitStack() as stack:
-            if self.hosts[1:]:
-                self._agents = _Agents(self.hosts[1:])
-                stack.callback(self._agents.close)
-                self._agents.send((self.first.comparison, self.token))
-                self._agents.receive()
+            while self.hosts[1:] and not self._agents:
+                agents = _Agents(self.hosts[1:])
+                stack.callback(agents.close)
+                agents.send((self.first.comparison, self.token))
+                with suppress(_NotStarted):
+                    agents.receive()
+                    self._agents = agents
             yield
             if self._agents:
                 self._agents.send((agent.FAREWELL, ()))

@@ -10,9 +10,17 @@ from typing import Literal
 
 from tare.benchmarks.contract import Command, Workload
 from tare.images.recipe import Image
+from tare.measure import gpus
 from tare.measure.allocation import Allocation
-from tare.measure.launchers import NO_PMI, RANK_VARIABLES, Launcher, choose_launcher
-from tare.measure.processes import TOKEN_VARIABLE
+from tare.measure.host_mpi import preloaded_libraries
+from tare.measure.launchers import (
+    NO_PMI,
+    RANK_VARIABLES,
+    Launcher,
+    choose_launcher,
+    step_environment,
+)
+from tare.measure.processes import TOKEN_VARIABLE, meeting_point
 from tare.runtimes.contract import LAYER, Launch
 from tare.runtimes.native import Native
 from tare.study.site import LAYER_STORAGE
@@ -58,7 +66,9 @@ class CommandLines:
         self.workload, self.cpus = workload, cpus
         self.runtimes = {"native": Native(self.site.stage_folder), "runtime": self.node.runtime}
         self.uses_layer = self.case.storage == LAYER_STORAGE
-        self.host_mpi = self.site.mpi.host_library if self.case.uses_host_mpi else None
+        host_mpi = self.site.mpi.host_library if self.case.uses_host_mpi else None
+        self._preloaded = preloaded_libraries(host_mpi, self.site.binds) if host_mpi else []
+        self.gpu = gpus.vendor() if self.case.gpus else None
         # Long enough for the slowest rank's container to be up.
         self.head_start = 0.0
         self._launches = 0
@@ -76,17 +86,33 @@ class CommandLines:
         search_path = payload_environment(self.image)["PATH"]
         return choose_launcher(self.site, self.workload, self.pmi, self.hosts, search_path)
 
+    @cached_property
+    def _gpu_variables(self) -> dict[str, str]:
+        if self.gpu:
+            return {**gpus.selection(self.gpu, self.case.gpus), "TARE_GPU": self.gpu}
+        # Ranks inherit these from their launcher.
+        return {} if self.launcher else gpus.inherited()
+
+    @cached_property
+    def _for_runtime(self) -> dict[str, str]:
+        return gpus.hook_variables(self.gpu, self.case.gpus) if self.gpu else {}
+
     def variables(self, side: Side, command: Command) -> dict[str, str]:
         """What the benchmark gets, besides what a launcher tells it."""
         variables = {
             **payload_environment(self.image, self.runtimes[side].is_container),
             "OMP_NUM_THREADS": str(self.workload.threads),
+            **self._gpu_variables,
             **command.environment,
             **(self.site.mpi.variables if self.launcher else {}),
         }
-        if self.host_mpi:
-            preloaded = filter(None, (self.host_mpi, variables.get("LD_PRELOAD")))
-            variables["LD_PRELOAD"] = ":".join(preloaded)
+        # Native lacks the runtime's folders, but gets the same variable.
+        folders = self.node.runtime.library_folders(self.gpu)
+        for name, parts in (
+            ("LD_PRELOAD", (*self._preloaded, variables.get("LD_PRELOAD"))),
+            ("LD_LIBRARY_PATH", (variables.get("LD_LIBRARY_PATH"), *folders)),
+        ):
+            variables[name] = ":".join(filter(None, parts))
         # A benchmark takes a variable away by setting it to nothing.
         return {name: value for name, value in variables.items() if value}
 
@@ -99,6 +125,9 @@ class CommandLines:
         words += [word for prefix in launch.keep for word in ("--keep", prefix)]
         if launch.layer:
             words += ["--dir", LAYER]
+        # On both sides, so that they stay alike.
+        if launch.ranks_per_node > 1 and self.node.runtime.joins_first_rank():
+            words += ["--meet", str(meeting_point(launch.token)), str(launch.ranks_per_node)]
         if not self.launcher:
             variables["TARE_CPUS"] = ",".join(map(str, self.cpus))
         elif command.ranks_apart:
@@ -117,29 +146,33 @@ class CommandLines:
             devices=self.site.devices,
             keeps_uid=self.pmi.startswith("pmix") and os.geteuid() != 0,
             token=f"{self.token}-{self._launches}",
+            gpu=self.gpu,
         )
         if launcher:
-            keep = (*RANK_VARIABLES, *self.site.mpi.keep)
-            launch = replace(
-                launch, keep=keep, mpi=True, ranks_per_node=self.workload.ranks_per_node
-            )
+            ranks = self.workload.ranks_per_node
+            keep = (*RANK_VARIABLES, *self.site.mpi.keep, *(() if self.gpu else gpus.inherited()))
+            launch = replace(launch, keep=keep, mpi=True, ranks_per_node=ranks)
         inner = self._enter(side, command, launch)
         contained = [*runtime.command(self.image, self.node.staged, launch), *inner]
         if not launcher:
             return contained
-        if launcher.is_srun and (flags := runtime.srun_flags(self.image, self.node.staged, launch)):
-            return [*launcher.words, *flags, *inner]
         rank = [str(self.image.prefix / "bin/tare-rank"), str(self.node.cpu_file)]
         rank += [str(len(self.cpus)), str(launcher.ranks_to_fork)]
+        # Where srun starts the container, the rank's first step is inside it.
+        with_cpus = replace(launch, binds=(*launch.binds, str(self.node.cpu_file)))
+        if launcher.is_srun and (
+            flags := runtime.srun_flags(self.image, self.node.staged, with_cpus)
+        ):
+            return [*launcher.words, *flags, *rank, "--", *inner]
         # Not every launcher passes the environment on.
-        passed = {**runtime.environment(), TOKEN_VARIABLE: self.token}
+        passed = {**runtime.environment(), **self._for_runtime, TOKEN_VARIABLE: self.token}
         return [*launcher.words, *rank, *(f"{k}={v}" for k, v in passed.items()), "--", *contained]
 
     def environment(self, side: Side) -> dict[str, str]:
         """For the first program of the command line."""
         own = self.launcher.variables if self.launcher else self.runtimes[side].environment()
-        inherited = {k: v for k, v in os.environ.items() if k not in _DROPPED_VARIABLES}
-        return {**inherited, **own, TOKEN_VARIABLE: self.token}
+        inherited = {k: v for k, v in step_environment().items() if k not in _DROPPED_VARIABLES}
+        return {**inherited, **own, **self._for_runtime, TOKEN_VARIABLE: self.token}
 
     @property
     def folder(self) -> Path:

@@ -1,15 +1,17 @@
 """Starts the witnesses just as the benchmark will be started, outside any timing."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from tare import machine
 from tare.benchmarks.contract import Command
 from tare.errors import TareError
 from tare.measure import witness
 from tare.measure.command_line import SIDES, Side
 from tare.measure.launchers import NO_PMI
 from tare.measure.sides import Sides
+from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE
 
 _TIMEOUT = 180
 # These make Open MPI, MPICH and its kin, and UCX say which transport they chose.
@@ -19,6 +21,12 @@ _TELL_TRANSPORT = {
     "UCX_LOG_LEVEL": "info",
 }
 _TRANSPORT = r"(?:(?:on|off)-host: +(?:all connections are )?|^provider: |tag\()([\w;:/ .-]+)"
+# How MPICH and Open MPI say that they found no launcher that they can talk to.
+_NO_PMI_SEEN = (
+    r"PMI\w*.*(init|connect)\w* (failed|returned)|(not built with|without).*PMI|direct launched"
+)
+# The words of a transport that carries no messages between nodes, or carries them over TCP.
+_SLOW_TRANSPORT = r"tcp|sockets|net|ofi_rxm|self|sm|vader|shm|posix|sysv|cma|knem|xpmem"
 _UNWIRED_REMEDY = (
     "the launcher's PMI is not the one that this MPI speaks: MPICH and MVAPICH need pmi2, Open MPI "
     "pmix. Set `pmi` under `mpi` or the program in the site file (see srun --mpi=list), and "
@@ -86,10 +94,36 @@ def _world(sides: Sides, side: Side, command: Command) -> dict[str, Any]:
     try:
         run = ask_until_told()
     except TareError as error:
-        if re.search("PMI|MPI_Init", sides.runs[-1].get("stderr", ""), re.I):
+        if re.search(_NO_PMI_SEEN, sides.runs[-1].get("stderr", ""), re.I):
             raise TareError(f"MPI did not start: {error.cause}", _UNWIRED_REMEDY) from None
         raise
     return check_world(run["stdout"] + run["stderr"], sides.workload.ranks, side)
+
+
+def is_only_tcp(transports: Sequence[str]) -> bool:
+    """UCX names `transport/device`, libfabric `provider;layer`, and Open MPI a component."""
+    names = [name.partition("/")[0] for told in transports for name in re.split("[ ;]", told)]
+    return bool({"tcp", "sockets"} & {*names}) and all(
+        re.fullmatch(_SLOW_TRANSPORT, name) for name in names
+    )
+
+
+def _transport_doubts(worlds: Mapping[Side, Mapping[str, Any]], nodes: int) -> Iterator[str]:
+    if not all(worlds.values()):
+        yield "world-unverified"
+    elif worlds["native"]["transport"] != worlds["runtime"]["transport"]:
+        yield "different-transport"
+    elif nodes > 1 and is_only_tcp(worlds["native"]["transport"]) and machine.has_fast_network():
+        yield "tcp-fallback"
+
+
+def _place_doubts(sides: Sides) -> Iterator[str]:
+    node, case = sides.node, sides.case
+    if machine.is_in_memory(node.staged):
+        yield "image-in-memory"
+    is_local = case.storage in (LOCAL_STORAGE, LAYER_STORAGE)
+    if case.benchmark.uses_storage and is_local and machine.is_in_memory(node.scratch):
+        yield "scratch-in-memory"
 
 
 def check_placement(
@@ -133,11 +167,11 @@ def inspect(sides: Sides, command: Command, content: dict[str, Any]) -> None:
         is_supplied=bool(supply and (supply.is_on_host or supply.image)),
         is_own_image=bool(supply and supply.image),
         bound=sides.image.mount_points,
+        shows_host_payload=any(map(sides.image.prefix.is_relative_to, runtime.host_folders)),
+        gpus=sides.case.gpus,
     )
+    sides.flags.update(_place_doubts(sides))
     sides.flags.update(witness.judge(seen["native"], seen["runtime"], expected))
     if sides.lines.launcher and sides.lines.pmi != NO_PMI:
         content["mpi"] = worlds = {side: _world(sides, side, command) for side in SIDES}
-        if not all(worlds.values()):
-            sides.flags.add("world-unverified")
-        elif worlds["native"]["transport"] != worlds["runtime"]["transport"]:
-            sides.flags.add("different-transport")
+        sides.flags.update(_transport_doubts(worlds, sides.workload.nodes))

@@ -1,14 +1,18 @@
 """The words that start a case's ranks: srun, a site's mpirun, or a local launcher."""
 
 import os
+import re
 import shutil
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError
 from tare.study.site import Site
+from tare.subprocesses import run
 
 NO_PMI = "none"
 # What launchers tell their ranks. Under Slurm without its variables, Open MPI starts singletons.
@@ -22,11 +26,29 @@ RANK_VARIABLES = (
     "SLURM_",
     "MPI_LOCAL",
     "HYDI_",
+    "MV2_COMM_WORLD_",
+    # On Slingshot these hold the job's key to the network.
+    "SLINGSHOT_",
+    "PALS_",
+    "FI_CXI_",
 )
+# What describes the job's tasks, or the step that the driver runs in. srun would take it for
+# options of our steps, and a rank for its own place.
+_NOT_FOR_OUR_STEPS = (
+    r"(SLURM|SRUN)_(NTASKS.*|NPROCS|.*_PER_TASK|CPUS_PER_GPU|GPUS|MEM_PER_.*|CPU_BIND.*|HINT|EXACT"
+    r"|DISTRIBUTION|LABELIO)|PMI_(FD|RANK|SIZE|JOBID)|PMIX_(?!MCA_|INSTALL_PREFIX).*"
+)
+_CONTROLLER_LOST = (
+    r"(Unable to (confirm allocation|create step)|slurm_load_jobs error).*"
+    r"(Unable to contact slurm controller|Socket timed out|Zero Bytes|Connection re)"
+)
+_OUTAGE_SECONDS = 900
 
 # Else PMIx would use files, and munge's socket, that a container cannot see.
 _PMIX_VARIABLES = {"PMIX_MCA_gds": "hash", "PMIX_MCA_psec": "^munge"}
-# Open MPI's mpirun hands files to its ranks. This is the one folder that every container shares.
+# Open MPI keeps its session files where the launcher says, and /dev/shm is the one folder that
+# every container shares with the host.
+_SRUN_VARIABLES = {**_PMIX_VARIABLES, "SLURM_PMIX_TMPDIR": "/dev/shm"}
 _MPIRUN_VARIABLES = {
     **_PMIX_VARIABLES,
     "PRTE_MCA_prte_tmpdir_base": "/dev/shm",
@@ -42,6 +64,25 @@ _LOCAL_VARIABLES = {
     "PRTE_MCA_hwloc_default_binding_policy": "none",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
 }
+
+
+def step_environment() -> dict[str, str]:
+    """Ours, so that a step may be smaller than the job or of another shape."""
+    return {k: v for k, v in os.environ.items() if not re.fullmatch(_NOT_FOR_OUR_STEPS, k)}
+
+
+def outlasted_outage(messages: str) -> bool:
+    """If a Slurm command failed for want of its controller, wait for that; True once it is back."""
+    if not re.search(_CONTROLLER_LOST, messages):
+        return False
+    print("tare: waiting for Slurm's controller", flush=True)
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while time.monotonic() < deadline:
+        time.sleep(2)
+        with suppress(TareError):
+            run(["squeue", "--noheader", f"--jobs={os.environ['SLURM_JOB_ID']}"], timeout=120)
+            return True
+    return False
 
 
 def srun(hosts: Sequence[str], tasks_per_node: int, pmi: str = NO_PMI) -> list[str]:
@@ -81,7 +122,7 @@ def choose_launcher(
             words = [word.replace(name, value) for word in words]
         return Launcher(words, _MPIRUN_VARIABLES)
     if site.uses_slurm:
-        return Launcher(srun(hosts, workload.ranks_per_node, pmi), _PMIX_VARIABLES)
+        return Launcher(srun(hosts, workload.ranks_per_node, pmi), _SRUN_VARIABLES)
     if pmi == NO_PMI:
         return Launcher([], {}, workload.ranks)
     mpiexec = shutil.which("mpiexec", path=search_path) or shutil.which("mpiexec")

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import FrameType
 
 import psutil
@@ -119,5 +120,13 @@ def marked(token: str) -> list[psutil.Process]:
     return found
 
 
+def meeting_point(token: str) -> Path:
+    """The file at which a run's ranks wait for each other. The last to come removes it."""
+    return Path("/dev/shm", f"tare-ranks-{token}")
+
+
 def end_marked(token: str) -> None:
     _end(marked(token))
+    unmet = meeting_point(f"{token}-*")
+    for file in unmet.parent.glob(unmet.name):
+        file.unlink(missing_ok=True)

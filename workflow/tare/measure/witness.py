@@ -1,5 +1,6 @@
 """Reads what the witness saw on each side, and judges whether only the container differed."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,9 @@ class Expectation:
     is_own_image: bool = False
     # Host paths that both sides are meant to share.
     bound: Sequence[str] = ()
+    # Whether the runtime cannot but show the host's copy of the payload.
+    shows_host_payload: bool = False
+    gpus: int = 0
 
 
 def _unbound_files(testimony: Testimony, expected: Expectation) -> list[str]:
@@ -61,7 +65,7 @@ def _check_contained(native: Testimony, other: Testimony, expected: Expectation)
     if other["namespace.mnt"] == native["namespace.mnt"]:
         raise TareError("the benchmark did not run in a container.", _CHECK_FLAGS)
     # Equal hashes cannot tell the host's copy from the image's; inodes can.
-    for file in _unbound_files(other, expected):
+    for file in [] if expected.shows_host_payload else _unbound_files(other, expected):
         if (inode := other.get(f"inode.{file}")) and inode == native.get(f"inode.{file}"):
             raise TareError(
                 f"the container reads the host's copy of {file}, not the image's.", _CHECK_FLAGS
@@ -101,7 +105,36 @@ def _check_same_resources(native: Testimony, other: Testimony, uses_layer: bool)
         raise TareError("the container's working folder is not native's.", _CHECK_FLAGS)
 
 
+def _check_gpus(native: Testimony, other: Testimony, wanted: int) -> None:
+    for testimony, side, remedy in (
+        (native, "the native run", "check the node's driver, and that the job has the GPUs."),
+        (other, "the container", "check by hand that this runtime can use a GPU on the node."),
+    ):
+        if (found := len(_section(testimony, "gpu"))) < wanted:
+            why = f": {testimony['gpu_error']}" if "gpu_error" in testimony else ""
+            raise TareError(f"{side} sees {found} of {wanted} GPU(s){why}.", remedy)
+    for what, seen in (
+        ("GPUs", [", ".join(_section(side, "gpu").values()) for side in (native, other)]),
+        ("GPU driver", [side.get("gpu_driver", "") for side in (native, other)]),
+    ):
+        if seen[0] != seen[1]:
+            raise TareError(
+                f"native got the {what} {seen[0]}, but the container {seen[1]}.", _CHECK_FLAGS
+            )
+
+
+def _left_the_job(native: Testimony, other: Testimony) -> bool:
+    """Each run is a step with a cgroup of its own. Slurm's versions name the one above it
+    differently, so that name is taken from native's."""
+    jobs = re.findall(r":(/[^;]*?job_\d+|/[^;]*?(?=/step_))", native["cgroup"])
+    return bool(jobs) and not any(f":{job}/" in f"{other['cgroup']}/" for job in jobs)
+
+
 def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> Iterator[str]:
+    if expected.shows_host_payload:
+        yield "payload-from-host"
+    if expected.gpus:
+        _check_gpus(native, other, expected.gpus)
     if not expected.is_supplied:
         _check_same_software(native, other, expected)
     elif _software_difference(native, other) or (expected.is_own_image and expected.is_container):
@@ -115,9 +148,7 @@ def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> I
     if native["limits"] != other["limits"]:
         yield "different-limits"
     sees_host_cgroups = native["namespace.cgroup"] == other["namespace.cgroup"]
-    # Each run is a Slurm step with a cgroup of its own, so only the job's part is compared.
-    in_job = ["job_" in side["cgroup"] for side in (native, other)]
-    if expected.under_slurm and sees_host_cgroups and in_job == [True, False]:
+    if expected.under_slurm and sees_host_cgroups and _left_the_job(native, other):
         yield "outside-job-cgroup"
 
 

@@ -4,18 +4,19 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from tare.errors import TareError
 from tare.images import conda
 from tare.images.recipe import Image, tool_prefix
-from tare.runtimes.contract import SCRATCH, Launch, Runtime
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, has_option
 from tare.subprocesses import require, run
 
 _CAP_SYS_RESOURCE = 24
-_FUSE_REMEDY = "ask the admin to open /dev/fuse, or use apptainer-unsquash or apptainer-sandbox."
+# Where --nv and --rocm put the host's libraries.
+_HOST_LIBRARIES = "/.singularity.d/libs"
 
 
 def _root_lacks_resource_capability() -> bool:
@@ -31,7 +32,10 @@ class Apptainer(Runtime):
     converted_file = "image.sif"
     staged_as = "sif"
     mode_flags: ClassVar[tuple[str, ...]] = ()
-    remedies: ClassVar[Mapping[str, str]] = {"fuse": _FUSE_REMEDY}
+    gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--nv"], "amd": ["--rocm"]}
+    error_mark = "FATAL|ERROR"
+    # The runtimes that do without mounting a .sif.
+    unmounted: ClassVar[str] = "apptainer-unsquash or apptainer-sandbox"
 
     def _is_supplied(self) -> bool:
         return bool(self.binary or shutil.which(self.program_name))
@@ -74,7 +78,10 @@ class Apptainer(Runtime):
 
     def convert(self, image: Image, target: Path) -> None:
         # gzip, as by default, so that reading costs the same; level 9 would take minutes to write.
-        self._build(image, target, "--mksquashfs-args", "-comp gzip -Xcompression-level 2")
+        quick = ("--mksquashfs-args", "-comp gzip -Xcompression-level 2")
+        self._build(
+            image, target, *(quick if has_option(self.program(), "build", quick[0]) else ())
+        )
 
     def stage(self, image: Image, target: Path) -> None:
         shutil.copyfile(image.file(self.converted_file), target)
@@ -86,20 +93,35 @@ class Apptainer(Runtime):
             words += ["--drop-caps", "CAP_SYS_RESOURCE"]
         return words
 
+    def joins_first_rank(self) -> bool:
+        return has_option(self.program(), "exec", "--sharens")
+
+    def library_folders(self, gpu: Vendor | None) -> Sequence[str]:
+        return [_HOST_LIBRARIES] if gpu or {"--nv", "--rocm"} & set(self.flags) else []
+
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
-        words = self.isolated_exec()
+        words = [*self.isolated_exec(), *self.gpu_flags(launch)]
         if launch.layer:
             words += ["--overlay", str(launch.temporary)]
-        if launch.ranks_per_node > 1:
+        if launch.ranks_per_node > 1 and self.joins_first_rank():
             words += ["--sharens"]
         for source, target in launch.mounts:
             words += ["--bind", f"{source}:{target}"]
         return [*words, "--pwd", SCRATCH, *self.mode_flags, *self.flags, str(staged)]
 
+    def _fuse_remedy(self) -> str:
+        is_closed = not os.access("/dev/fuse", os.R_OK | os.W_OK)
+        return f"ask the admin to open /dev/fuse, or use {self.unmounted}." if is_closed else ""
+
+    def remedy(self, messages: str) -> str:
+        has_failed = re.search(rf"(?s)({self.error_mark}).*(/dev/fuse|fuse:|squashfuse)", messages)
+        return (self._fuse_remedy() if has_failed else "") or super().remedy(messages)
+
     def check(self, messages: str) -> None:
         if not self.mode_flags and "to temporary sandbox" in messages:
             raise TareError(
-                f"{self.program_name} cannot mount the .sif and unpacks it instead.", _FUSE_REMEDY
+                f"{self.name} cannot mount the .sif and unpacks it instead.",
+                self._fuse_remedy() or f"use a setuid or newer installation, or {self.unmounted}.",
             )
 
 

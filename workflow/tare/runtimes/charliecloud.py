@@ -4,14 +4,16 @@ import os
 import pwd
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
-from tare.subprocesses import require, run
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
+from tare.subprocesses import remove_tree, require, run
+
+_HOST_LIBRARIES = "/host-gpu"
 
 
 class Charliecloud(Runtime):
@@ -22,6 +24,7 @@ class Charliecloud(Runtime):
         "and charliecloud-builders)."
     )
     staged_as = "charliecloud"
+    error_mark = r"ch-run\[\d+\]: (?!warning)|fuse: "
 
     def environment(self) -> dict[str, str]:
         # ch-run binds $TMPDIR at /tmp, and refuses to start without $USER.
@@ -52,6 +55,25 @@ class Charliecloud(Runtime):
     def stage(self, image: Image, target: Path) -> None:
         self._convert(image, "dir", target)
 
+    def joins_first_rank(self) -> bool:
+        return True
+
+    def library_folders(self, gpu: Vendor | None) -> Sequence[str]:
+        return [_HOST_LIBRARIES] if gpu == "nvidia" else []
+
+    def prepare_gpus(self, staged: Path, vendor: Vendor) -> None:
+        """The container has the host's /dev, and lacks only NVIDIA's libraries."""
+        if vendor != "nvidia":
+            return
+        # What `ch-fromhost --nvidia` copies. That needs an ldconfig in the image, which ours lack.
+        lister = require("nvidia-container-cli", "ask the admin for the NVIDIA Container Toolkit.")
+        # Anew for each block, since the driver may have changed.
+        remove_tree(folder := staged / _HOST_LIBRARIES.lstrip("/"))
+        folder.mkdir()
+        for library in run([lister, "list", "--libraries"], timeout=60).splitlines():
+            shutil.copy(library, folder)
+        run([shutil.which("ldconfig") or "/sbin/ldconfig", "-n", folder])
+
     def mode_flags(self, launch: Launch) -> list[str]:
         return ["--write"] if launch.layer else []
 
@@ -68,10 +90,12 @@ class CharliecloudSquashfs(Charliecloud):
     converted_file = "image.sqfs"
     staged_as = "squashfs"
     has_writable_layer = False
+    can_pass_gpus = False
     remedies: ClassVar[Mapping[str, str]] = {
         "does not support internal SquashFS": "this ch-run was built without libsquashfuse; "
         "use charliecloud, which runs a directory.",
-        "fuse": "ask the admin to open /dev/fuse, or use charliecloud, which runs a directory.",
+        "/dev/fuse|fuse: device not found": "ask the admin to open /dev/fuse, or use charliecloud, "
+        "which runs a directory.",
     }
 
     def convert(self, image: Image, target: Path) -> None:

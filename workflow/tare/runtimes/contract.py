@@ -1,21 +1,30 @@
 """What a runtime is. A runtime knows no benchmark."""
 
 import re
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
+from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.subprocesses import require, run
 
 SCRATCH = "/scratch"
 LAYER = "/layer"
 
+Vendor = Literal["nvidia", "amd"]
+
 USER_NAMESPACE_REMEDY = (
     "ask the admin to allow unprivileged user namespaces (sysctl user.max_user_namespaces; on "
     "Ubuntu also kernel.apparmor_restrict_unprivileged_userns)."
+)
+_NO_USER_NAMESPACE = (
+    r"(fail|could not|cannot|can't|unable|not allowed).*user.{0,7} namespace"
+    r"|user namespaces? (\w+ ){0,2}(not|disabled)|unshare failed|cannot clone"
 )
 
 
@@ -41,6 +50,8 @@ class Launch:
     keeps_uid: bool = False
     # Tells this run's ranks from any other's.
     token: str = ""
+    # Who made the node's GPUs, if the case asks for any. All are passed, and a variable chooses.
+    gpu: Vendor | None = None
 
     @property
     def mounts(self) -> list[tuple[str, str]]:
@@ -67,12 +78,25 @@ class Runtime(ABC):
     can_run_mpi: ClassVar[bool] = True
     # Whether ranks on one node can reach each other's memory.
     can_join_ranks: ClassVar[bool] = True
+    can_pass_gpus: ClassVar[bool] = True
+    # By vendor, the options that bring GPUs into the container.
+    gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": (), "amd": ()}
+    # Whether it can run an image only from its own store, and so not from a storage of the site.
+    keeps_own_store: ClassVar[bool] = False
+    # Folders of the host that it always lays over the image's.
+    host_folders: ClassVar[Sequence[str]] = ()
     # A file that `convert` makes from the OCI image before any job runs, if one is needed.
     converted_file: ClassVar[str] = ""
     # Runtimes with the same `staged_as` share one copy on a node.
     staged_as: ClassVar[str]
     # Patterns in a failed start's messages, and what to do about each.
     remedies: ClassVar[Mapping[str, str]] = {}
+    # How its own errors begin. Warnings, and what the program printed before, are no cause.
+    error_mark: ClassVar[str] = ""
+
+    @property
+    def images_folder(self) -> Path:
+        return self.stage_folder / "images"
 
     def program(self) -> str:
         return require(self.binary or self.program_name, self.install_remedy)
@@ -83,7 +107,7 @@ class Runtime(ABC):
 
     def version(self) -> str:
         """Raises a `TareError` if the runtime is missing."""
-        return version_in(run([self.program(), "--version"], env=self.environment(), timeout=60))
+        return version_in(ask(self.program(), "--version"))
 
     def install(self) -> None:
         """Install the runtime, if it is missing and we can."""
@@ -103,6 +127,30 @@ class Runtime(ABC):
     @abstractmethod
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         """The words that go before a program to run it in the container."""
+
+    def stored_files(self, staged: Path) -> Path:
+        """The file or folder from which a container reads the image."""
+        return staged
+
+    def joins_first_rank(self) -> bool:
+        """Whether the ranks of a node enter the first one's container, which ends with it."""
+        return False
+
+    def prepare_gpus(self, staged: Path, vendor: Vendor) -> None:
+        """Once a block with `gpus`, after staging."""
+        return
+
+    def gpu_flags(self, launch: Launch) -> Sequence[str]:
+        if launch.gpu and launch.gpu not in self.gpu_options:
+            raise TareError(
+                f"Tare knows no way to pass {launch.gpu.upper()} GPUs to {self.name}.",
+                "leave it out of this case's `runtimes`.",
+            )
+        return self.gpu_options[launch.gpu] if launch.gpu else ()
+
+    def library_folders(self, gpu: Vendor | None) -> Sequence[str]:
+        """Where it puts libraries of the host that only LD_LIBRARY_PATH leads to."""
+        return ()
 
     def srun_flags(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         """For a runtime that is part of srun. Ranks are then started without `command`."""
@@ -125,11 +173,24 @@ class Runtime(ABC):
         return
 
     def remedy(self, messages: str) -> str:
-        known = {
-            **self.remedies,
-            r"user namespace|unshare failed|cannot clone": USER_NAMESPACE_REMEDY,
-        }
-        return next((cure for sign, cure in known.items() if re.search(sign, messages, re.I)), "")
+        """Nothing, unless the runtime's own errors name a cause that we know."""
+        first = re.search(self.error_mark, messages)
+        errors = messages[first.start() :] if first else ""
+        known = {**self.remedies, _NO_USER_NAMESPACE: USER_NAMESPACE_REMEDY}
+        return next((cure for sign, cure in known.items() if re.search(sign, errors, re.I)), "")
+
+
+def ask(*argv: str) -> str:
+    """A program's answer about itself, which needs no stage folder and no login session."""
+    # crun and Enroot make their folders even for this, and a batch job's may not exist.
+    with tempfile.TemporaryDirectory() as folder:
+        names = ("XDG_RUNTIME_DIR", "ENROOT_RUNTIME_PATH", "ENROOT_DATA_PATH", "ENROOT_CACHE_PATH")
+        return run(argv, env=dict.fromkeys(names, folder), timeout=60)
+
+
+@cache
+def has_option(program: str, subcommand: str, option: str) -> bool:
+    return option in ask(program, subcommand, "--help").replace(",", " ").split()
 
 
 def version_in(text: str) -> str:

@@ -1,7 +1,7 @@
 """Docker, through a daemon that other users may share."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.podman import host_limits
 from tare.subprocesses import run
@@ -25,8 +25,14 @@ class Docker(Runtime):
     # The daemon starts the container, so a launcher's descriptor cannot reach it.
     can_run_mpi = False
     isolation_flags: ClassVar[tuple[str, ...]] = ("--network=host", "--ipc=host")
+    keeps_own_store = True
+    gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {
+        "nvidia": ["--gpus=all"],
+        "amd": ["--device=/dev/kfd", "--device=/dev/dri"],
+    }
     remedies: ClassVar[Mapping[str, str]] = {
         "connect to the .*daemon": _DAEMON_REMEDY,
+        "could not select device driver": "ask the admin for the NVIDIA Container Toolkit.",
         "No such image": "the image was removed from the daemon; the next block loads it again.",
     }
 
@@ -69,13 +75,15 @@ class Docker(Runtime):
         # A rootless daemon's root is us. The layer is root's, and goes with the container.
         if self.is_rootless or launch.layer:
             return []
+        # AMD's devices are open to a group, which --user would drop.
+        groups = [f"--group-add={group}" for group in os.getgroups() if launch.gpu == "amd"]
         # A daemon with userns-remap would shift the ids.
-        return [f"--user={os.getuid()}:{os.getgid()}", "--userns=host"]
+        return [f"--user={os.getuid()}:{os.getgid()}", *groups, "--userns=host"]
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [self.program(), "run", "--rm", "--pull=never", "--log-driver=none"]
         words += [f"--label={self._label}", *self.isolation_flags, *host_limits()]
-        words += self._user_flags(launch)
+        words += [*self._user_flags(launch), *self.gpu_flags(launch)]
         # SELinux would deny the binds, and relabelling would change the user's files.
         words += ["--security-opt=label=disable", "--entrypoint="]
         kept = sorted(name for name in os.environ if name.startswith(tuple(launch.keep)))

@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, unpack, version_in
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, ask, unpack, version_in
 from tare.runtimes.untested import Untested
-from tare.subprocesses import run
 
 
 class Enroot(Untested, Runtime):
@@ -16,16 +15,17 @@ class Enroot(Untested, Runtime):
     staged_as = "enroot"
     # It closes the launcher's descriptor. Pyxis is how Enroot runs MPI.
     can_run_mpi = False
+    keeps_own_store = True
 
     def environment(self) -> dict[str, str]:
         # Enroot takes each folder in its data path for a container, as `enroot create` leaves one.
         return {
-            "ENROOT_DATA_PATH": str(self.stage_folder / "images"),
+            "ENROOT_DATA_PATH": str(self.images_folder),
             "ENROOT_RUNTIME_PATH": str(self.stage_folder / "tmp/enroot"),
         }
 
     def version(self) -> str:
-        return version_in(run([self.program(), "version"], timeout=60))
+        return version_in(ask(self.program(), "version"))
 
     def stage(self, image: Image, target: Path) -> None:
         unpack(image, target)

@@ -41,5 +41,5 @@ def docker_archive(runtime: Runtime, image: Image, name: str) -> Iterator[Path]:
 
 def loaded_images(runtime: Runtime) -> dict[Path, str]:
     """Such an engine's staged file holds only the name under which the image was loaded."""
-    files = (runtime.stage_folder / "images").glob(f"{runtime.staged_as}-*")
+    files = runtime.images_folder.glob(f"{runtime.staged_as}-*")
     return {file: file.read_text() for file in sorted(files) if file.suffix != ".complete"}

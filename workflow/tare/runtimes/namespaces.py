@@ -14,6 +14,8 @@ class Namespaces(Runtime):
     install_remedy = "install util-linux."
     staged_as = "namespaces"
     can_join_ranks = False
+    can_pass_gpus = False
+    error_mark = "unshare: |tare-contain: "
     remedies: ClassVar[Mapping[str, str]] = {
         "tare-contain: /proc": "the host hides parts of /proc, as inside another container; "
         "run on the host itself."
@@ -28,11 +30,13 @@ class Namespaces(Runtime):
         mounts = [("/dev", "/dev"), ("/sys", "/sys"), *launch.mounts]
         if launch.mpi:
             mounts.append(("/proc", "/proc"))
-        user = ["--map-current-user", "--keep-caps"] if launch.keeps_uid else ["--map-root-user"]
+        contain = str(image.prefix / "bin/tare-contain")
+        if launch.mpi and launch.keeps_uid:
+            entry = [*self.flags, contain, "--keep-uid"]
+        else:
+            entry = ["--user", "--map-root-user", "--mount", *own_pids, *self.flags, contain]
         return [
-            self.program(),
-            *("--user", *user, "--mount", *own_pids, *self.flags),
-            *(str(image.prefix / "bin/tare-contain"), str(staged), SCRATCH),
+            *(self.program(), *entry, str(staged), SCRATCH),
             *(path for mount in mounts for path in mount),
             "--",
         ]

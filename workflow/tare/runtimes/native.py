@@ -10,6 +10,7 @@ class Control(Runtime):
     name = "control"
     is_container = False
     staged_as = "native"
+    error_mark = "tare-alter: "
 
     def version(self) -> str:
         return "none"

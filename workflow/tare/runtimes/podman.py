@@ -1,15 +1,19 @@
 """Podman with crun or runc, on a node-local storage of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from resource import RLIMIT_NOFILE, RLIMIT_NPROC, getrlimit
 from typing import ClassVar
 
+from tare import machine
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, ask, unpack, version_in
 from tare.subprocesses import remove_tree, require, run
+
+_CGROUP_V2 = Path("/sys/fs/cgroup/cgroup.controllers")
 
 
 def host_limits() -> list[str]:
@@ -29,19 +33,41 @@ class PodmanCrun(Runtime):
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
     staged_as = "podman"
     oci_runtime: ClassVar[str] = "crun"
+    gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {
+        "nvidia": ["--device=nvidia.com/gpu=all"],
+        "amd": ["--device=/dev/kfd", "--device=/dev/dri", "--group-add=keep-groups"],
+    }
+    error_mark = "Error: "
     remedies: ClassVar[Mapping[str, str]] = {
         "hybrid mode": "crun needs cgroup v1 or v2 alone; boot with "
         "systemd.unified_cgroup_hierarchy=1, or use podman-runc.",
         "newuidmap|subuid": "ask the admin for newuidmap and a range in /etc/subuid and "
         "/etc/subgid.",
-        "overlay|lsetxattr": "set `stage` in the site file to a local filesystem; before Linux "
-        "5.13, rootless Podman also needs fuse-overlayfs.",
-        "longer than": "set `stage` in the site file to a shorter path.",
+        "overlay.*not supported|mount.*overlay.*invalid argument|lsetxattr": "set `stage` in the "
+        "site file to a local filesystem; before Linux 5.13, rootless Podman also needs "
+        "fuse-overlayfs.",
+        "runroot is longer than": "set `stage` in the site file to a shorter path.",
+        "unresolvable CDI": "ask the admin to describe the GPUs with `nvidia-ctk cdi generate`.",
     }
 
     @property
     def _run_folder(self) -> Path:
         return self.stage_folder / "run"
+
+    @cached_property
+    def _can_store_with_images(self) -> bool:
+        """Podman's store cannot lie on a network filesystem, where `image_store` may be."""
+        return not machine.is_on_network(self.images_folder)
+
+    @property
+    def _store(self) -> Path:
+        if self.images_folder.is_symlink() and self._can_store_with_images:
+            return self.images_folder.readlink().with_name("podman")
+        return self.stage_folder / "podman"
+
+    def _is_in_store(self, staged: Path) -> bool:
+        """Elsewhere the image is an unpacked tree, which Podman lays its overlay on."""
+        return staged.parent == self.images_folder and self._can_store_with_images
 
     def _oci_program(self) -> str:
         return require(self.oci_runtime, f"ask the admin to install {self.oci_runtime}.")
@@ -51,8 +77,8 @@ class PodmanCrun(Runtime):
         return {"XDG_RUNTIME_DIR": str(self._run_folder), "TMPDIR": str(self.stage_folder / "tmp")}
 
     def version(self) -> str:
-        podman = version_in(run([self.program(), "--version"], timeout=60))
-        oci = version_in(run([self._oci_program(), "--version"], timeout=60))
+        podman = version_in(ask(self.program(), "--version"))
+        oci = version_in(ask(self._oci_program(), "--version"))
         return f"{podman}, {self.oci_runtime} {oci}"
 
     def isolation_flags(self) -> list[str]:
@@ -61,10 +87,10 @@ class PodmanCrun(Runtime):
         stand_in = [] if Path("/dev/mqueue").is_dir() else ["--tmpfs=/dev/mqueue"]
         return ["--network=host", "--ipc=host", *stand_in]
 
-    def _podman(self) -> list[str]:
+    def _podman(self, store: Path | None = None) -> list[str]:
         return [
             self.program(),
-            f"--root={self.stage_folder / 'podman'}",
+            f"--root={store or self._store}",
             f"--runroot={self._run_folder / 's'}",
             f"--tmpdir={self._run_folder / 't'}",
             # Left to itself, rootless Podman may pick vfs, which copies the image at each start.
@@ -75,15 +101,31 @@ class PodmanCrun(Runtime):
             f"--runtime={self._oci_program()}",
         ]
 
-    def prepare(self) -> None:
+    @cached_property
+    def _limits_pids(self) -> bool:
+        """On cgroup v2 without that controller there is no limit, and lifting it is refused."""
+        if not _CGROUP_V2.exists():
+            return True
+        asking = [*self._podman(), "info", "--format={{.Host.CgroupControllers}}"]
+        return "pids" in run(asking, env=self.environment(), timeout=120).strip("[]\n").split()
+
+    def _renew_run_folder(self) -> None:
         # Podman trusts its run folder until that vanishes, as at a reboot. The processes that it
         # names ended with the last block.
         remove_tree(self._run_folder)
         self._run_folder.mkdir(mode=0o700)
+
+    def prepare(self) -> None:
+        # No image in the store is trusted, and loading one again would not mend its layer.
+        if not any(self.images_folder.glob(f"{self.staged_as}-*.complete")):
+            self.clear()
+        self._renew_run_folder()
         # Ranks that start together would race to set up the storage and the user namespace.
         run([*self._podman(), "images", "--quiet"], env=self.environment(), timeout=120)
 
     def stage(self, image: Image, target: Path) -> None:
+        if not self._is_in_store(target):
+            return unpack(image, target)
         # In a full path, a colon or a capital letter would be read as a bad image name.
         run(
             [*self._podman(), "load", "--quiet", f"--input={image.oci_archive.name}"],
@@ -91,6 +133,9 @@ class PodmanCrun(Runtime):
             cwd=image.oci_archive.parent,
         )
         target.touch()
+
+    def stored_files(self, staged: Path) -> Path:
+        return self._store / "overlay" if self._is_in_store(staged) else staged
 
     def build(self, containerfile: Path, oci_archive: Path) -> None:
         name, podman = "localhost/tare/built:latest", self._podman()
@@ -104,7 +149,9 @@ class PodmanCrun(Runtime):
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [*self._podman(), "run", "--rm", "--pull=never", "--log-driver=none"]
-        words += [*self.isolation_flags(), *host_limits(), "--pids-limit=-1"]
+        words += [*self.isolation_flags(), *host_limits()]
+        if self._limits_pids:
+            words += ["--pids-limit=-1"]
         # SELinux would deny the binds, and relabelling would change the user's files.
         words += ["--security-opt=label=disable"]
         if launch.mpi:
@@ -114,13 +161,26 @@ class PodmanCrun(Runtime):
         words += [f"--env={prefix}*" for prefix in launch.keep]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]
-        return [*words, f"--workdir={SCRATCH}", *self.flags, image.reference]
+        words += [*self.gpu_flags(launch), f"--workdir={SCRATCH}", *self.flags]
+        if self._is_in_store(staged):
+            return [*words, image.reference]
+        return [*words, "--rootfs", f"{staged}:O"]
 
     def stop(self) -> None:
         # The storage is ours alone, so `--all` reaches nobody else's containers.
         with suppress(TareError):
             remove = [*self._podman(), "rm", "--all", "--force", "--time=0"]
             run(remove, env=self.environment(), timeout=60)
+
+    def clear(self) -> None:
+        with suppress(TareError):
+            return remove_tree(self._store)
+        # Layers for --userns=keep-id belong to our subordinate ids.
+        self._renew_run_folder()
+        aside = self._podman(self._run_folder / "empty")
+        # The second command ends the process that holds the first one's user namespace.
+        for words in (["unshare", "rm", "-rf", "--", str(self._store)], ["system", "migrate"]):
+            run([*aside, *words], env=self.environment(), timeout=600)
 
 
 class PodmanRunc(PodmanCrun):

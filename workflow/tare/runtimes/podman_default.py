@@ -11,9 +11,9 @@ class PodmanDefault(PodmanCrun):
     # Ranks in networks of their own cannot reach each other.
     can_run_mpi = False
     remedies: ClassVar[Mapping[str, str]] = {
-        "slirp4netns|pasta": "ask the admin for slirp4netns (from Podman 5: passt) and for access "
-        "to /dev/net/tun, or use podman-crun, which has the host's network.",
-        "iptables|netavark|CNI": "install iptables and Podman's network backend, or use "
+        r"slirp4netns|\bpasta\b": "ask the admin for slirp4netns (from Podman 5: passt) and for "
+        "access to /dev/net/tun, or use podman-crun, which has the host's network.",
+        r"iptables|netavark|\bCNI\b": "install iptables and Podman's network backend, or use "
         "podman-crun, which has the host's network.",
         **PodmanCrun.remedies,
     }

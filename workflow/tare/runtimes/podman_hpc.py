@@ -1,13 +1,17 @@
 """podman-hpc, which wraps Podman and runs squashed images from the site's shared storage."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import ClassVar
 
+from tare import layout
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, version_in
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.podman import host_limits
+from tare.runtimes.shared_lock import one_node_at_a_time
 from tare.runtimes.untested import Untested
 from tare.subprocesses import run
 
@@ -17,6 +21,8 @@ class PodmanHpc(Untested, Runtime):
     program_name = "podman-hpc"
     install_remedy = "use a cluster that has podman-hpc."
     staged_as = "podmanhpc"
+    keeps_own_store = True
+    gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--gpu"]}
 
     def version(self) -> str:
         return version_in(run([self.program(), "version"], timeout=60))
@@ -32,7 +38,10 @@ class PodmanHpc(Untested, Runtime):
         reference = self._reference(image)
         with docker_archive(self, image, reference) as archive:
             run([self.program(), "load", f"--input={archive}"])
-        run([self.program(), "migrate", reference])
+        # It rewrites the index of a store that all nodes share, and takes no lock of its own.
+        layout.IMAGES.mkdir(parents=True, exist_ok=True)
+        with one_node_at_a_time(layout.IMAGES / "podman-hpc.lock"):
+            run([self.program(), "migrate", reference])
         # The loaded copy would be run in place of the squashed one.
         with suppress(TareError):
             run([self.program(), "rmi", reference])
@@ -44,6 +53,9 @@ class PodmanHpc(Untested, Runtime):
         words += ["--log-driver=none", "--network=host", "--ipc=host", *host_limits()]
         if launch.mpi:
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
+        if launch.keeps_uid:
+            words += ["--userns=keep-id"]
+        words += self.gpu_flags(launch)
         words += [f"--env={prefix}*" for prefix in launch.keep]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, unpack, version_in
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, ask, unpack, version_in
 from tare.runtimes.untested import Untested
 from tare.subprocesses import require, run
 
@@ -19,7 +19,7 @@ class Pyxis(Untested, Runtime):
 
     def version(self) -> str:
         # Pyxis tells no version of its own.
-        enroot = version_in(run([require("enroot", self.install_remedy), "version"], timeout=60))
+        enroot = version_in(ask(require("enroot", self.install_remedy), "version"))
         usage = run([self.program(), "--help"], timeout=60, remedy=self.install_remedy)
         if "--container-image" not in usage:
             raise TareError("srun has no option --container-image.", self.install_remedy)

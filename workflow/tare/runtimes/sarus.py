@@ -16,6 +16,7 @@ class Sarus(Untested, Runtime):
     program_name = "sarus"
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
     staged_as = "sarus"
+    keeps_own_store = True
 
     def _reference(self, image: Image) -> str:
         return f"load/library/{own_name(image)}"
@@ -26,7 +27,8 @@ class Sarus(Untested, Runtime):
         target.write_text(self._reference(image))
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
-        # The host's variables pass by default. No --mpi: it swaps in the host's MPI and C library.
+        # The site's hooks add the GPUs that the host's variables name.
+        # Those variables pass by default. No --mpi: it swaps in the host's MPI and C library.
         words = [self.program(), "run"]
         words += [f"--mount=type=bind,source={s},destination={d}" for s, d in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]

@@ -2,11 +2,13 @@
 
 import os
 import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor
 from tare.runtimes.loading import copy_image, own_name
 from tare.runtimes.untested import Untested
 from tare.subprocesses import require, run
@@ -31,6 +33,9 @@ class Shifter(Untested, Runtime):
     install_remedy = "use a cluster that has Shifter."
     staged_as = "shifter"
     has_writable_layer = False
+    keeps_own_store = True
+    host_folders = ("/var/tmp",)
+    gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--module=gpu"]}
 
     def version(self) -> str:
         self.program()
@@ -45,7 +50,8 @@ class Shifter(Untested, Runtime):
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # The host's variables pass by default. A site's default modules swap in its own MPI.
-        words = [self.program(), f"--image=docker:{_reference(image)}", "--module=none"]
+        words = [self.program(), f"--image=docker:{_reference(image)}"]
+        words += self.gpu_flags(launch) or ["--module=none"]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]
         return [*words, f"--workdir={SCRATCH}", *self.flags, "--"]
 

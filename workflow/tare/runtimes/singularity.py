@@ -6,14 +6,14 @@ from pathlib import Path
 
 from tare.images.recipe import Image
 from tare.runtimes.apptainer import Apptainer
-from tare.runtimes.contract import Launch, version_in
-from tare.subprocesses import run
+from tare.runtimes.contract import Launch, ask, version_in
 
 
 class Singularity(Apptainer):
     """Where no program is called `singularity`, Apptainer stands in. The version says which ran."""
 
     name = "singularity"
+    unmounted = "singularity-sandbox"
 
     def _is_supplied(self) -> bool:
         return bool(shutil.which("singularity")) or super()._is_supplied()
@@ -24,7 +24,7 @@ class Singularity(Apptainer):
     @cached_property
     def _version(self) -> str:
         # Apptainer also installs itself as `singularity`, and then gives its own name here.
-        answer = run([self.program(), "--version"], timeout=60)
+        answer = ask(self.program(), "--version")
         return f"{answer.partition(' ')[0]} {version_in(answer)}"
 
     def version(self) -> str:
@@ -33,13 +33,6 @@ class Singularity(Apptainer):
     def environment(self) -> dict[str, str]:
         environment = super().environment()
         return {**environment, "SINGULARITY_TMPDIR": environment["APPTAINER_TMPDIR"]}
-
-    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
-        words = super().command(image, staged, launch)
-        # Only Apptainer has this option.
-        if "--sharens" in words and not self.version().startswith("apptainer"):
-            words.remove("--sharens")
-        return words
 
 
 class SingularityOci(Singularity):

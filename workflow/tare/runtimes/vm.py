@@ -31,6 +31,7 @@ class VirtualMachine(Runtime):
     staged_as = "vm" + hashlib.sha256(_INIT.read_bytes()).hexdigest()[:8]
     shares_kernel = False
     can_run_mpi = False
+    can_pass_gpus = False
     remedies: ClassVar[Mapping[str, str]] = {
         "Unable to mount root": "the kernel needs NVMe and ext4 built in; see docs/runtimes.md.",
         "cannot set up guest memory": "give the guest less, with the runtime flags [-m, 8G].",

@@ -1,7 +1,7 @@
 /* The last step before a benchmark, natively and in every container alike.
  *
  *   tare-enter [--keep PREFIX]... [--dir DIR] [--rank-dir] [--not-before EPOCH_SECONDS]
- *              [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
+ *              [--meet FILE RANKS] [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
  *
  * Runtimes add variables and may widen the CPU mask. This undoes both: the program gets the
  * given variables, those that start with a kept prefix, and the CPUs listed in TARE_CPUS.
@@ -9,11 +9,16 @@
  */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -38,6 +43,21 @@ static void move_into(const char *folder) {
     if (chdir(folder)) fail(folder);
 }
 
+/* Waits for the node's other ranks. Where they join the first one's container, that must not end
+ * before the last is in. */
+static void meet(const char *path, int ranks) {
+    int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (file < 0 || ftruncate(file, sizeof(int))) fail(path);
+    int *arrived = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (arrived == MAP_FAILED) fail(path);
+    if (__atomic_add_fetch(arrived, 1, __ATOMIC_SEQ_CST) == ranks) {
+        syscall(SYS_futex, arrived, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+        unlink(path);
+    }
+    for (int seen; (seen = __atomic_load_n(arrived, __ATOMIC_SEQ_CST)) < ranks;)
+        syscall(SYS_futex, arrived, FUTEX_WAIT, seen, NULL, NULL, 0);
+}
+
 int main(int argc, char **argv) {
     char **inherited = environ;
     environ = NULL;
@@ -54,6 +74,9 @@ int main(int argc, char **argv) {
             double seconds = atof(argv[++at]);
             struct timespec begin = {seconds, (seconds - (time_t)seconds) * 1e9};
             clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &begin, NULL);
+        } else if (!strcmp(argv[at], "--meet") && at + 2 < argc) {
+            meet(argv[at + 1], atoi(argv[at + 2]));
+            at += 2;
         } else if (!strcmp(argv[at], "--keep")) {
             const char *prefix = argv[++at];
             for (char **entry = inherited; *entry; entry++)

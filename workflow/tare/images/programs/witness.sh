@@ -8,14 +8,21 @@ prefix=$1 variables=$2
 shift 2
 rank=${TARE_RANK:-${SLURM_PROCID:-0}}
 say() { printf 'tare-witness\t%s\t%s\t%s\n' "$rank" "$1" "$2"; }
+# Natively, an image that runs as it is lies unpacked behind this link. In a container it is /.
+tree=$(cd -P "$prefix/root" 2>/dev/null && pwd) || :
+tree=${tree%/}
 
-for name in $variables; do say "variable.$name" "${!name-}"; done
+for name in $variables; do
+    value=${!name-}
+    say "variable.$name" "${value//"$prefix/root"/}"
+done
 programs=()
 for name; do
     # An input of the case, which is the same file on both sides, counts by its interpreter.
     [[ $name != ./* ]] || name=$prefix/bin/bash
     programs+=("$(type -P "$name")") || { echo "tare-witness: $name is not on PATH" >&2 && exit 127; }
 done
+programs=("${programs[@]/#"$prefix/root"/"$tree"}")
 # Our own tools must come first from here on, and run without the benchmark's libraries.
 PATH=$prefix/bin preloaded=${LD_PRELOAD-}
 unset LD_PRELOAD
@@ -44,6 +51,9 @@ say filesystem.scratch "$(stat -f -c %T .)"
 say inode.scratch "$(stat -c %d:%i .)"
 say limits "files=$(ulimit -n) stack=$(ulimit -s) locked=$(ulimit -l)"
 [[ ! -d /dev/shm ]] || say inode.shm "$(stat -c %d:%i /dev/shm)"
+if [[ ${TARE_GPU-} ]]; then
+    while IFS=$'\t' read -r key value; do say "$key" "$value"; done < <(tare-gpus "$TARE_GPU")
+fi
 
 # Prints nothing for a script or a static program.
 loader_of() {
@@ -60,7 +70,11 @@ for program in "${programs[@]}"; do
     loader=$(loader_of "$program")
     [[ $loader ]] || continue
     [[ $program == "$prefix"/* ]] || program=$(realpath "$program")
-    listing=$(LD_PRELOAD=$preloaded "$loader" --list "$program")
+    search=()
+    if [[ $tree && $program == "$tree"/* ]]; then
+        loader=$tree$loader search=(--library-path "$(<"$prefix/root-libraries")")
+    fi
+    listing=$(LD_PRELOAD=$preloaded "$loader" "${search[@]}" --list "$program")
     while read -r line; do
         line=${line#*=> }
         [[ $line != /* ]] || files+=("${line% (0x*}")
@@ -72,9 +86,11 @@ mapfile -t files < <(realpath "${files[@]}" | sort -u)
 mapfile -t inodes < <(stat -c %d:%i "${files[@]}")
 mapfile -t sums < <(sha256sum "${files[@]}")
 program=$(realpath "${programs[0]}")
-say program "${program#"$real_prefix"/}"
+program=${program#"$real_prefix"/}
+say program "${program#"$tree"}"
 for index in "${!files[@]}"; do
     name=${files[index]#"$real_prefix"/}
+    name=${name#"$tree"}
     sum=${sums[index]#\\}
     say "sha256.$name" "${sum%% *}"
     say "inode.$name" "${inodes[index]}"
