@@ -1,0 +1,1 @@
+"""Kernel launches and copies on an NVIDIA GPU."""
