@@ -55,8 +55,8 @@ FLAGS: dict[str, tuple[str, str]] = {
         "Read the row's note; move the record out of results/raw to measure it anew.",
     ),
     "damaged-record": (
-        "A record is cut off or was changed, so its block is left out.",
-        "Run `tare verify`. Restore the record, or move it out of results/raw to measure it anew.",
+        "A record is cut short, edited, misplaced or from another machine, so it is left out.",
+        "Run `tare verify`, which names the file and the command to set it aside.",
     ),
     "scratch-in-memory": (
         "The working folder is on tmpfs, so file I/O measures memory and not a disk.",
@@ -71,12 +71,14 @@ FLAGS: dict[str, tuple[str, str]] = {
         "Remove the bind that covers the payload's folder.",
     ),
     "idle-side-busy": (
-        "One side used CPU while it waited for its turn, which slows the other side.",
-        "Find what runs in the waiting side, or let each round start its own processes.",
+        "Both sides stayed up between rounds, and the waiting one used CPU time during the other "
+        "side's runs.",
+        "Give the case a number as its `rounds`, so that every run starts anew.",
     ),
     "not-cold": (
-        "The case asks for a cold cache, but some of its files were still in memory.",
-        "Check that no other process on the node has the image or the prefix open.",
+        "The case asks for a cold cache, but the record cannot show that the image was read anew.",
+        "Read `cache` in the record's runs. Use `image_on` with a storage that caches in the page "
+        "cache, which tmpfs, GPFS and ZFS do not.",
     ),
     "no-shared-memory": (
         "Ranks on one node do not share /dev/shm and their IPC, PID and user namespaces.",
