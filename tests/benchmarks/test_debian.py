@@ -4,6 +4,7 @@ import hashlib
 import http.server
 import io
 import lzma
+import re
 import subprocess
 import tarfile
 import threading
@@ -14,7 +15,7 @@ import yaml
 
 from support.project import need_programs
 from tare.errors import TareError
-from tare.images import debian, debian_archive
+from tare.images import debian, debian_archive, downloads
 
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 WANTED = {"greeter": {"bin/greeter": "usr/bin/greeter"}}
@@ -58,6 +59,7 @@ def binaries(tmp_path_factory):
 class Mirror:
     def __init__(self, folder, binaries):
         self.folder, self.binaries = folder, binaries
+        self.requests, self.outage = [], 0
 
     def publish(self, version="1.0-1", program="program"):
         packages = {
@@ -90,7 +92,13 @@ class Mirror:
 
 @pytest.fixture
 def mirror(tmp_path, binaries, monkeypatch):
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            mirror.requests.append(self.path)
+            is_down = len(mirror.requests) <= mirror.outage
+            return self.send_error(503) if is_down else super().do_GET()
+
+    handler = partial(Handler, directory=tmp_path)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         mirror = Mirror(tmp_path / "debian", binaries)
@@ -99,6 +107,8 @@ def mirror(tmp_path, binaries, monkeypatch):
         monkeypatch.setenv("TARE_DEBIAN_MIRROR", mirror.address)
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         monkeypatch.setattr(debian_archive, "APT_FOLDER", tmp_path / "apt")
+        monkeypatch.setattr(debian_archive, "public_mirror", lambda: f"{mirror.address}absent")
+        monkeypatch.setattr(downloads, "FIRST_PAUSE_SECONDS", 0)
         yield mirror
         server.shutdown()
 
@@ -172,14 +182,44 @@ def test_a_mirror_may_be_a_folder(install, mirror, monkeypatch):
     ("file", "text"),
     [("a.list", "deb [arch=amd64] {} trixie main"), ("a.sources", "Types: deb\nURIs: {}\n")],
 )
-def test_apts_mirror_must_be_signed(install, mirror, tmp_path, monkeypatch, file, text):
+def test_apts_mirror_serves_pins_but_its_index_must_be_signed(
+    install, mirror, tmp_path, monkeypatch, file, text
+):
+    pins = install()
     monkeypatch.delenv("TARE_DEBIAN_MIRROR")
-    with pytest.raises(TareError, match=r"(?s)name no Debian mirror.*TARE_DEBIAN_MIRROR"):
-        install()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
     (tmp_path / "apt/sources.list.d").mkdir(parents=True)
     (tmp_path / "apt/sources.list.d" / file).write_text(text.format(mirror.address))
-    with pytest.raises(TareError, match="gpgv"):
+    (tmp_path / "prefix/lib/libword.so.1").unlink()
+    assert install(pins=pins) == pins
+    with pytest.raises(TareError, match=r"(?s)absent/dists.*TARE_DEBIAN_MIRROR"):
         install()
+
+
+def test_a_host_without_apt_needs_no_setting(install, mirror, monkeypatch):
+    monkeypatch.delenv("TARE_DEBIAN_MIRROR")
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(debian_archive, "public_mirror", lambda: mirror.address)
+    assert len(install()) == 2
+
+
+def test_the_public_mirror_is_an_archives_root_behind_a_certificate():
+    assert re.fullmatch(r"https://[^/]+/debian", debian_archive.public_mirror())
+
+
+def test_a_download_is_tried_four_times(install, mirror):
+    mirror.outage = 7
+    with pytest.raises(TareError, match="cannot be fetched"):
+        install()
+    assert len(mirror.requests) == 4
+    assert len(install()) == 2
+
+
+def test_what_the_mirror_lacks_is_asked_for_once(install, mirror):
+    (mirror.folder / "dists/bookworm/InRelease").unlink()
+    with pytest.raises(TareError, match="InRelease cannot be fetched"):
+        install()
+    assert len(mirror.requests) == 1
 
 
 @pytest.mark.parametrize(

@@ -34,16 +34,16 @@ def install_tool(call: Call, environment: str) -> None:
 
 @_job
 def fetch(call: Call) -> None:
-    from tare.assembly.fetching import fetch_all
+    from tare.images.fetching import fetch_all
 
     fetch_all(image.recipe for image in Queue(call).images.values())
 
 
 @_job
 def payload(call: Call, image: str) -> None:
-    from tare.flow.building import build_payload
+    from tare.images.root_filesystem import build_root_filesystem
 
-    build_payload(Queue(call).image(image), call.plan.site)
+    build_root_filesystem(Queue(call).image(image), call.plan.site.modules)
 
 
 @_job
@@ -66,9 +66,10 @@ def convert_image(call: Call, image: str, file: str) -> None:
 
 @_job
 def prepare_input(call: Call, name: str) -> None:
-    from tare.flow import building
+    from tare.study import inputs
 
-    building.prepare_input(Queue(call).case_with_input(name))
+    comparison = Queue(call).case_with_input(name)
+    inputs.prepare_input(comparison.case, comparison.image)
 
 
 @_job

@@ -1,14 +1,19 @@
 """Installing conda-forge packages, with no conda on the machine."""
 
+import fcntl
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
-from tare.images.downloads import download_path
+from tare.images.downloads import Absent, download_path, retried
 from tare.images.recipe import conda_platform, environment_file, tool_prefix
 from tare.subprocesses import remove_tree, run
 from tare.text import read_text
+
+_NOT_THE_NETWORK = "Cannot solve|No candidates|is missing or damaged|No space left|quota exceeded"
 
 
 def read_specs(file: Path, platform: str = "") -> list[str]:
@@ -34,8 +39,16 @@ def _fetched_list(file: Path) -> Path:
 def _rattler(file: Path, platform: str, *options: str) -> list[str]:
     specs = _conda_specs(file, platform)
     solver = [sys.executable, "-m", "tare.images.solver", f"--platform={platform}"]
+
+    def attempt() -> str:
+        try:
+            return run([*solver, *options, *specs])
+        except TareError as error:
+            is_final = re.search(_NOT_THE_NETWORK, error.cause)
+            raise Absent(*error.args) if is_final else error from None
+
     try:
-        return run([*solver, *options, *specs]).splitlines()
+        return retried(attempt).splitlines()
     except TareError as error:
         raise TareError(
             f"envs/{file.name} cannot be installed for {platform}: "
@@ -79,10 +92,16 @@ def install_tool(environment: str) -> Path:
     """Install a build tool or runtime under `resources/tools`, once."""
     prefix = tool_prefix(environment)
     finished = prefix / ".installed"
-    if not finished.exists():
-        remove_tree(prefix)
-        layout.TOOLS.mkdir(parents=True, exist_ok=True)
-        install(environment, prefix)
-        _move_session_folder(prefix)
-        finished.touch()
+    if finished.exists():
+        return prefix.absolute()
+    layout.TOOLS.mkdir(parents=True, exist_ok=True)
+    with (layout.TOOLS / f".{prefix.name}.lock").open("a") as lock:
+        # Several builds may want the tool at once. Lustre is often mounted without locks.
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if not finished.exists():
+            remove_tree(prefix)
+            install(environment, prefix)
+            _move_session_folder(prefix)
+            finished.touch()
     return prefix.absolute()

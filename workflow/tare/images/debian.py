@@ -19,8 +19,8 @@ from elftools.elf.gnuversions import GNUVerNeedSection
 
 from tare.errors import TareError
 from tare.files import replace_text
-from tare.images.debian_archive import Archive, NotOnMirror, Package
-from tare.images.downloads import download_path
+from tare.images.debian_archive import Archive, Package
+from tare.images.downloads import Absent, download_path
 from tare.text import read_text
 
 PIN_PREFIX = "debian:"
@@ -176,7 +176,7 @@ def install(file: Path, prefix: Path, platform: str) -> list[str]:
     (wanted, pinned), archive = read_requests(file), Archive(platform)
     try:
         selection = _select(wanted, _Selection(prefix, archive, pinned))
-    except NotOnMirror as error:
+    except Absent as error:
         if not pinned:
             raise
         # Each point release takes the versions that it replaces off the mirrors.

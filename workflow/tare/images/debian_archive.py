@@ -11,13 +11,14 @@ import tarfile
 import tempfile
 import urllib.error
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
+from tare.images.downloads import Absent, retried
 from tare.subprocesses import run
 
 MIRROR_VARIABLE = "TARE_DEBIAN_MIRROR"
@@ -28,13 +29,10 @@ _SUITE = "bookworm"
 _COMPONENTS = ("main", "non-free")
 _ARCHITECTURES = {"linux-64": "amd64", "linux-aarch64": "arm64", "linux-ppc64le": "ppc64el"}
 _NAME_A_MIRROR = (
-    f"set {MIRROR_VARIABLE} to the https or file address of a Debian mirror: "
-    f"the folder that holds dists/{_SUITE} and pool."
+    f"check the network and https_proxy, or set {MIRROR_VARIABLE} to the https address or the "
+    f"folder of a Debian mirror, which holds dists/{_SUITE} and pool. With no network, run "
+    f"`snakemake fetch` elsewhere and copy {layout.DOWNLOADS} here."
 )
-
-
-class NotOnMirror(TareError):
-    """The mirror answers, but has no such file."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +61,18 @@ def _apt_addresses() -> Iterator[str]:
                 yield from " ".join(re.findall(r"^URIs:(.*)", stanza, re.M | re.I)).split()
 
 
-def _apt_mirror() -> str:
+def _apt_mirrors() -> list[str]:
     # Vendors' repositories end in /debian too, but a little further down their hosts.
     mirrors = re.findall(r"^((?:https?|file):\S*/debian)/?$", "\n".join(_apt_addresses()), re.M)
-    if not mirrors:
-        raise TareError("this machine's apt sources name no Debian mirror.", _NAME_A_MIRROR)
-    return str(min(mirrors, key=lambda address: address.count("/")))
+    return sorted(mirrors, key=lambda address: address.count("/"))[:1]
+
+
+def public_mirror() -> str:
+    """Debian's own, by https: where a package that is known by its name alone is looked for."""
+    from packageurl.contrib import purl2url  # the driver has no use for it
+
+    address: str = purl2url.build_deb_download_url("pkg:deb/debian/base-files@12?arch=all")
+    return address.partition("/pool/")[0]
 
 
 def _download(address: str) -> bytes:
@@ -79,7 +83,7 @@ def _download(address: str) -> bytes:
     except (OSError, ValueError, http.client.HTTPException) as error:
         reason = getattr(error, "reason", error)
         is_absent = getattr(error, "code", 0) in (404, 410) or isinstance(reason, FileNotFoundError)
-        kind = NotOnMirror if is_absent else TareError
+        kind = Absent if is_absent else TareError
         raise kind(f"{shown} cannot be fetched: {reason}.", _NAME_A_MIRROR) from None
 
 
@@ -94,22 +98,45 @@ class Archive:
         self._indexes: dict[str, str] = {}
 
     @cached_property
-    def _mirror(self) -> str:
-        named = os.environ.get(MIRROR_VARIABLE, "")
-        return (Path(named).as_uri() if named.startswith("/") else named or _apt_mirror()).rstrip(
-            "/"
-        )
+    def _trusted_mirror(self) -> str:
+        """Whoever names a mirror vouches for it, and a certificate does for Debian's own."""
+        named = os.environ.get(MIRROR_VARIABLE, "").rstrip("/")
+        return Path(named).as_uri() if named.startswith("/") else named or public_mirror()
+
+    def _from_a_mirror(self, get: Callable[[str], bytes]) -> bytes:
+        """The host's apt may know a nearer mirror, or the only one that can be reached."""
+        mirrors = [] if os.environ.get(MIRROR_VARIABLE) else _apt_mirrors()
+        errors: list[TareError] = []
+
+        def ask_each() -> bytes:
+            for mirror in (*mirrors, self._trusted_mirror):
+                try:
+                    return get(mirror)
+                except TareError as error:
+                    errors.append(error)
+            raise errors[-1]
+
+        try:
+            return retried(ask_each)
+        except TareError as last:
+            absent = (error for error in reversed(errors) if isinstance(error, Absent))
+            raise next(absent, last) from None
 
     def _fetch(self, path: str, sha256: str) -> bytes:
         for kept in (_FETCHED / sha256, self._cache / sha256):
             if kept.exists() and hashlib.sha256(content := kept.read_bytes()).hexdigest() == sha256:
                 return content
-        content = _download(f"{self._mirror}/{path}")
-        if hashlib.sha256(content).hexdigest() != sha256:
-            raise TareError(
-                f"the mirror's {path} does not have the expected SHA-256 hash.",
-                f"try again later, or name another mirror in {MIRROR_VARIABLE}.",
-            )
+
+        def checked(mirror: str) -> bytes:
+            content = _download(f"{mirror}/{path}")
+            if hashlib.sha256(content).hexdigest() != sha256:
+                raise TareError(
+                    f"the mirror's {path} does not have the expected SHA-256 hash.",
+                    f"try again later, or name another mirror in {MIRROR_VARIABLE}.",
+                )
+            return content
+
+        content = self._from_a_mirror(checked)
         self._cache.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=self._cache, delete=False) as draft:
             draft.write(content)
@@ -121,18 +148,21 @@ class Archive:
         _FETCHED.mkdir(parents=True, exist_ok=True)
         (_FETCHED / package.sha256).write_bytes(content)
 
-    @cached_property
-    def _release(self) -> str:
-        signed = _download(f"{self._mirror}/dists/{_SUITE}/InRelease")
-        if os.environ.get(MIRROR_VARIABLE):
-            return signed.decode(errors="replace")
-        # Whoever names a mirror vouches for it. apt's is plain HTTP, and only its signature does.
+    def _verified_release(self, mirror: str) -> bytes:
+        signed = _download(f"{mirror}/dists/{_SUITE}/InRelease")
+        if mirror == self._trusted_mirror:
+            return signed
+        # apt's mirror is plain HTTP, and only its signature vouches for it.
         with tempfile.NamedTemporaryFile() as file:
             file.write(signed)
             file.flush()
             gpgv = shutil.which("gpgv") or "gpgv"
             check = [gpgv, f"--keyring={KEYRING}", "--output=-", file.name]
-            return run(check, remedy=f"install gpgv and {KEYRING.stem}, or {_NAME_A_MIRROR}")
+            return run(check).encode()
+
+    @cached_property
+    def _release(self) -> str:
+        return self._from_a_mirror(self._verified_release).decode(errors="replace")
 
     def _index(self, component: str) -> str:
         if component not in self._indexes:

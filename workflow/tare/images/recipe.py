@@ -89,8 +89,6 @@ class Image:
 
     recipe: Recipe
     anchor: Path
-    # The site's binds, for which a read-only image needs empty folders.
-    mount_points: tuple[str, ...] = ()
 
     @cached_property
     def pins(self) -> str:
@@ -107,7 +105,7 @@ class Image:
         supplied = (
             (repr(self.recipe.supply), *self.recipe.executables) if self.recipe.supply else ()
         )
-        return f"{self.recipe.name.lower()}-{_hash(*parts, *supplied, *self.mount_points)}"
+        return f"{self.recipe.name.lower()}-{_hash(*parts, *supplied)}"
 
     @property
     def prefix(self) -> Path:
@@ -131,6 +129,35 @@ class Image:
     @property
     def description(self) -> Path:
         return self.file("image.json")
+
+    @property
+    def is_as_is(self) -> bool:
+        """Whether runtimes that can read the user's image run it unchanged."""
+        return bool(self.recipe.supply and self.recipe.supply.as_is)
+
+    @property
+    def binds(self) -> tuple[str, ...]:
+        """An unchanged image lacks the payload, so its container borrows native's."""
+        return (str(self.prefix),) if self.is_as_is else ()
+
+    @property
+    def given_sif(self) -> Path | None:
+        """The build's copy of the user's .sif, which takes the place of a converted one."""
+        is_sif = self.recipe.supply and self.recipe.supply.image.endswith(".sif")
+        return self.file("given.sif") if self.is_as_is and is_sif else None
+
+    @property
+    def given_archive(self) -> Path | None:
+        """The build's copy of the user's layers, which become the OCI image."""
+        return self.file("given.oci.tar") if self.is_as_is and not self.given_sif else None
+
+    @property
+    def has_unlike_sides(self) -> bool:
+        """Whether native and container differ by design, whatever the witness sees."""
+        supply = self.recipe.supply
+        if supply is None or not supply.image:
+            return False
+        return not supply.runs_unpacked or self.supplied_sides.is_wrapped
 
     @cached_property
     def supplied_sides(self) -> SuppliedSides:

@@ -1,8 +1,17 @@
 """A program that the site or the user supplies, in place of a payload of ours."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+_FINISHED = (".sif", ".tar")
+
+
+def is_containerfile(source: str) -> bool:
+    named = re.search("containerfile|dockerfile", os.path.basename(source), re.I)
+    return bool(named) and not source.startswith("docker://") and not source.endswith(_FINISHED)
 
 
 @dataclass(frozen=True)
@@ -18,20 +27,33 @@ class Supply:
     executable: str = ""
     include: tuple[str, ...] = ()
     pmi: str = ""
+    as_is: bool = False
+    entry_point: str = "auto"
 
     @property
     def is_on_host(self) -> bool:
         return bool(self.prefix or self.module)
 
     @property
+    def runs_unpacked(self) -> bool:
+        """Whether native runs the files of the user's image."""
+        return self.as_is and not (self.is_on_host or self.conda)
+
+    @property
     def has_native_side(self) -> bool:
-        return self.is_on_host or bool(self.conda)
+        return self.is_on_host or bool(self.conda) or self.as_is
 
     @property
     def spec(self) -> dict[str, Any]:
         """What a record's id holds of it. Paths stay out."""
-        own_image = {"own_image": True} if self.image else {}
-        return {"name": self.name, "version": self.version, **own_image}
+        spec: dict[str, Any] = {"name": self.name, "version": self.version}
+        if self.image:
+            spec["own_image"] = True
+        if self.as_is:
+            spec["as_is"] = "against itself" if self.runs_unpacked else "against a build"
+        if self.entry_point != "auto":
+            spec["entry_point"] = self.entry_point
+        return spec
 
 
 @dataclass(frozen=True)
@@ -44,3 +66,8 @@ class SuppliedSides:
     source_digest: str = ""
     # When one of these changes on the host, the image's copy is out of date.
     watched: Sequence[str] = ()
+    # By a program's name, the words that start it: a loader, or the image's entry point.
+    native_words: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    container_words: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Whether the container runs an entry point that native cannot.
+    is_wrapped: bool = False

@@ -142,7 +142,7 @@ class CommandLines:
             self.node.scratch,
             self.node.temporary,
             layer=self.uses_layer and runtime.is_container,
-            binds=self.image.mount_points,
+            binds=(*self.site.binds, *self.image.binds),
             devices=self.site.devices,
             keeps_uid=self.pmi.startswith("pmix") and os.geteuid() != 0,
             token=f"{self.token}-{self._launches}",

@@ -166,7 +166,7 @@ def inspect(sides: Sides, command: Command, content: dict[str, Any]) -> None:
         under_slurm=sides.node.site.uses_slurm,
         is_supplied=bool(supply and (supply.is_on_host or supply.image)),
         is_own_image=bool(supply and supply.image),
-        bound=sides.image.mount_points,
+        bound=(*sides.node.site.binds, *sides.image.binds),
         shows_host_payload=any(map(sides.image.prefix.is_relative_to, runtime.host_folders)),
         gpus=sides.case.gpus,
     )

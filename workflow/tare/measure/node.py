@@ -119,6 +119,7 @@ class Node:
         self.runtime.prepare()
         stage.stage_native(self.site, self.image)
         self.staged = stage.stage(self.runtime, self.image)
+        self.runtime.make_mount_points(self.image, self.staged, self.site.binds)
         needs = self.case.needs(machine.node_size())
         check_free_space(self.scratch.parent, needs.scratch, self.case.name)
         self.scratch.mkdir(mode=0o700, exist_ok=True)

@@ -108,6 +108,25 @@ class CharliecloudSquashfs(Charliecloud):
     def stage(self, image: Image, target: Path) -> None:
         shutil.copyfile(image.file(self.converted_file), target)
 
+    def make_mount_points(self, image: Image, staged: Path, binds: Sequence[str]) -> None:
+        """Nothing can be added to the file, so the node's copy is packed again."""
+        note = staged.with_name(f"{staged.name}.binds")
+
+        def state() -> str:
+            return repr([staged.stat().st_mtime_ns, *binds])
+
+        if not binds or (note.exists() and note.read_text() == state()):
+            return
+        packer = require("mksquashfs", "install squashfs-tools on the nodes, or use charliecloud.")
+        with tempfile.TemporaryDirectory(dir=staged.parent) as temporary:
+            tree, packed = Path(temporary, "tree"), Path(temporary, "packed")
+            self._convert(image, "dir", tree)
+            super().make_mount_points(image, tree, binds)
+            # The block size is ch-convert's.
+            run([packer, tree, packed, "-b", "65536", "-all-root", "-no-progress"])
+            packed.replace(staged)
+        note.write_text(state())
+
     def mode_flags(self, launch: Launch) -> list[str]:
         return [f"--mount={self.stage_folder / 'mnt'}"]
 

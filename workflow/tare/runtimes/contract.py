@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from tare.errors import TareError
+from tare.images.mount_points import make_mount_points
 from tare.images.recipe import Image
 from tare.subprocesses import require, run
 
@@ -123,6 +124,11 @@ class Runtime(ABC):
     @abstractmethod
     def stage(self, image: Image, target: Path) -> None:
         """Put the image on this node, at `target`, which does not exist yet."""
+
+    def make_mount_points(self, image: Image, staged: Path, binds: Sequence[str]) -> None:
+        """After staging, since images are built without regard to the site's `binds`."""
+        if self.is_container and staged.is_dir():
+            make_mount_points(staged, binds)
 
     @abstractmethod
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:

@@ -128,7 +128,7 @@ class _Comparisons:
         if mismatch := _mismatch(case, runtime, self.site):
             raise entry.document.error(entry.path, mismatch.cause, mismatch.remedy)
         case = self._known(entry, case)
-        image = Image(case.recipe, self.site.anchor_folder, tuple(self.site.binds))
+        image = Image(case.recipe, self.site.anchor_folder)
         image = self.images.setdefault(image, image)
         earlier = self.found.get((case.id, runtime.name))
         blocks = max(blocks, earlier.n_blocks if earlier else 0)

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout
+from tare.errors import TareError
 from tare.images.supply import Supply
 from tare.runtimes.catalog import runtime_types
 from tare.study.document import Document, load_document
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, MpiSettings, RuntimeChoice, Site, Storage
+from tare.study.supplies import check_supply
 from tare.study.validation import checked, choose, schema_named, validate, with_defaults
 
 _DEFAULT_SITE_FILE = Path("config/site.yaml")
@@ -52,13 +54,11 @@ def read_programs(document: Document, programs: Mapping[str, Any]) -> dict[str, 
         values: dict[str, Any] = {
             key: tuple(v) if isinstance(v, list) else v for key, v in given.items()
         }
-        supply = supplies[name] = Supply(name, **values)
-        if not (supply.has_native_side or supply.image) or (supply.conda and supply.is_on_host):
-            raise document.error(
-                ("programs", name),
-                "it is not clear where this program comes from.",
-                "give `prefix` or `module`, or else `conda`; add `image` for your own container.",
-            )
+        supplies[name] = Supply(name, **values)
+        try:
+            check_supply(supplies[name])
+        except TareError as error:
+            raise document.error(("programs", name), error.cause, error.remedy) from None
     return supplies
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tare.benchmarks.contract import Benchmark
 from tare.errors import TareError, nearest_choice
-from tare.images.supply import Supply
+from tare.images.supply import Supply, is_containerfile
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
 
 
@@ -29,6 +29,22 @@ def _others(name: str, known: Iterable[str]) -> str:
     )
 
 
+def check_supply(supply: Supply) -> None:
+    if not (supply.has_native_side or supply.image) or (supply.conda and supply.is_on_host):
+        raise TareError(
+            "it is not clear where this program comes from.",
+            "give `prefix` or `module`, or else `conda`; add `image` for your own container.",
+        )
+    is_recipe = supply.image.endswith(".def") or is_containerfile(supply.image)
+    if supply.as_is and (is_recipe or not supply.image):
+        raise TareError(
+            "`as_is` needs a finished image.",
+            "give a .sif, an OCI or docker archive, or a docker:// reference as `image`.",
+        )
+    if supply.entry_point != "auto" and not supply.as_is:
+        raise TareError("only an unchanged image keeps its entry point.", "add `as_is: true`.")
+
+
 def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | None:
     name = named or benchmark.name
     supply = site.programs.get(name)
@@ -41,7 +57,7 @@ def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | 
     if supply and benchmark.must_be_supplied and not supply.has_native_side:
         raise TareError(
             f"the program '{name}' has an image, but no native side to compare it with.",
-            "add its `prefix`, `module` or `conda`.",
+            "add its `prefix`, `module` or `conda`, or `as_is: true`.",
         )
     return supply
 

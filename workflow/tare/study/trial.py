@@ -11,7 +11,7 @@ TRIAL_BENCHMARK = "startup"
 
 
 def trial_image(site: Site) -> Image:
-    return Image(benchmark_named(TRIAL_BENCHMARK).recipe, site.anchor_folder, tuple(site.binds))
+    return Image(benchmark_named(TRIAL_BENCHMARK).recipe, site.anchor_folder)
 
 
 def trial_settings(site: Site, runtime: RuntimeChoice) -> list[Any]:

@@ -1,19 +1,23 @@
 """The files of an image: a payload, mount points, and whatever program was supplied."""
 
 import json
+import shutil
 import tarfile
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from tare.assembly import host_program, own_image
-from tare.assembly.host_program import LOADER_CACHE
 from tare.errors import TareError
+from tare.images import host_program, own_image
+from tare.images.host_program import LOADER_CACHE
+from tare.images.mount_points import absent, inside, make_empty
 from tare.images.oci import FIXED_TIME
+from tare.images.own_start import OwnStart, container_words, take_own_start
 from tare.images.payload import build_payload
 from tare.images.recipe import Image
-from tare.images.supply import SuppliedSides
+from tare.images.supply import SuppliedSides, Supply
+from tare.images.unpacked import UnpackedImage, keep_links_inside
 from tare.subprocesses import remove_tree
 
 # Charliecloud cannot make mount points in a read-only image, so all runtimes' are made here.
@@ -31,25 +35,15 @@ def _normalised(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
     return None if entry.isdev() else entry
 
 
-def _inside(root: Path, name: str | Path) -> Path | None:
-    """None where a link of the user's image would lead a write of ours out to the host."""
-    path = root / str(name).lstrip("/")
-    return path if path.resolve().is_relative_to(root.resolve()) else None
-
-
 def _add_mount_points(image: Image, root: Path) -> None:
-    files = [*_EMPTY_FILES, *(bind for bind in image.mount_points if Path(bind).is_file())]
-    for name in (*_FOLDERS, "var/tmp", *image.mount_points, *files):
-        if (path := _inside(root, name)) and not path.exists() and not path.is_symlink():
-            (path.parent if name in files else path).mkdir(parents=True, exist_ok=True)
-            if name in files:
-                path.touch()
-    if (shell := _inside(root, "bin/sh")) and not shell.exists() and not shell.is_symlink():
+    for name in (*_FOLDERS, "var/tmp", *_EMPTY_FILES):
+        make_empty(root, name, is_file=name in _EMPTY_FILES)
+    if shell := absent(root, "bin/sh"):
         shell.symlink_to(image.prefix / "bin/bash")
 
 
 def _add_payload(image: Image, root: Path, work: Path) -> None:
-    folder = _inside(root, image.prefix)
+    folder = inside(root, image.prefix)
     if folder is None:
         raise TareError(
             f"in your image, a link leads away from {image.anchor.parent}.",
@@ -75,8 +69,42 @@ def _pack(image: Image, root: Path, host_files: Sequence[Path]) -> None:
                 archive.add(path, name, recursive=False, filter=_normalised)
 
 
-def build_root_filesystem(image: Image, stage_folder: Path) -> None:
-    """With an image of the user's, call with the node's lock held."""
+def _as_given(
+    image: Image, supply: Supply, root: Path, start: OwnStart, sides: SuppliedSides
+) -> SuppliedSides:
+    """How each side starts the programs of an image that runs as it is."""
+    names = image.recipe.executables
+    contained = {name: container_words(start, name, supply.entry_point, root) for name in names}
+    # An entry point that is the program itself only adds arguments, which native can take too.
+    added = {name: words[1:] for name, words in contained.items() if Path(words[0]).name == name}
+    sides = replace(sides, container_words=contained, is_wrapped=len(added) < len(contained))
+    if not supply.runs_unpacked:
+        return replace(sides, native_words={name: [name, *added[name]] for name in added})
+    unpacked = UnpackedImage(image, root, start.variables)
+    native = {
+        name: [*words, *map(unpacked.moved, added.get(name, ()))]
+        for name in names
+        if (words := unpacked.words(name))
+    }
+    if names and not native:
+        raise TareError(
+            f"the image {supply.image} has no {' or '.join(names)} in {start.variables['PATH']}.",
+            "start `command` with the program's name, also where the entry point is that program, "
+            "or name the file as `executable` under `programs`.",
+        )
+    return replace(sides, native=unpacked.variables(), native_words=native)
+
+
+def _keep_given(image: Image, supply: Supply, work: Path) -> None:
+    """A copy, so that what is measured stays what was hashed."""
+    if image.given_sif:
+        shutil.copyfile(own_image.local_file(supply.image), image.given_sif)
+    if image.given_archive:
+        (work / own_image.ARCHIVE).replace(image.given_archive)
+
+
+def build_root_filesystem(image: Image, modules: Sequence[str] = ()) -> None:
+    """The site's `modules` are tried only for the builder of a Containerfile or a .def."""
     supply, sides, host_files = image.recipe.supply, SuppliedSides(), []
     if supply and supply.is_on_host:
         variables = host_program.host_variables(supply)
@@ -88,13 +116,18 @@ def build_root_filesystem(image: Image, stage_folder: Path) -> None:
     root = work / "root"
     try:
         if supply and supply.image:
-            digest = own_image.unpack_own_image(supply.image, root, work, stage_folder)
+            digest = own_image.unpack_own_image(supply.image, root, work, modules)
             sides = replace(sides, source_digest=digest)
+            if supply.as_is:
+                keep_links_inside(root)
         _add_payload(image, root, work)
         _add_mount_points(image, root)
         if supply and supply.image:
-            own = own_image.own_variables(root, image.prefix / "bin/env", stage_folder)
-            sides = replace(sides, container=own)
+            start = take_own_start(image, root, work)
+            sides = replace(sides, container=start.variables)
+            if supply.as_is:
+                sides = _as_given(image, supply, root, start, sides)
+                _keep_given(image, supply, work)
         if supply:
             image.file("program.json").write_text(json.dumps(asdict(sides), indent=1) + "\n")
         _pack(image, root, host_files)

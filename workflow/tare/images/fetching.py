@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tare import layout
-from tare.assembly import own_image
-from tare.images import conda, debian
+from tare.images import conda, debian, own_image
 from tare.images.recipe import Recipe, conda_platform, environment_file
 
 # Apptainer even where this machine has one: the other may not.

@@ -1,1 +1,0 @@
-"""Puts the files of an image together: a payload, and what the user or the site supplies."""
