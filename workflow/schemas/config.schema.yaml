@@ -19,6 +19,15 @@ properties:
     description: Blocks for every case and runtime, in place of the study's.
     type: integer
     minimum: 1
+    or_word: auto
+    default: null
+  budget:
+    description: Node time, in place of the study's `budget`.
+    format: duration
+    default: null
+  claims:
+    description: With `study=imported`, the study whose claims to test on the imported logs.
+    format: name
     default: null
   budgeted:
     description: "`false` ignores the numbers of blocks that `tare plan --budget` has fixed."

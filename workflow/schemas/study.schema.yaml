@@ -10,7 +10,11 @@ properties:
     type: array
     items: { type: string }
     default: []
-  blocks: { type: integer, minimum: 1, default: 10 }
+  blocks: { type: integer, minimum: 1, or_word: auto, default: 10 }
+  budget:
+    description: The node time that the study's blocks may take on one site, over all calls.
+    format: duration
+    default: null
   margin:
     description: An overhead inside this margin is of no consequence.
     format: percent
@@ -22,6 +26,7 @@ properties:
     default: false
   figures: { type: object, default: {} }
   figure_sets: { type: object, default: {} }
+  claims: { type: object, default: {} }
   cases:
     description: Each is checked against case.schema.yaml and its benchmark's parameters.
     type: array

@@ -33,7 +33,8 @@ def arms_by_comparison(comparisons: Sequence[Comparison]) -> dict[Comparison, li
 
     def arm(explained: Comparison, factor: Factor, case: Case, runtime: RuntimeChoice) -> Arm:
         case, runtime = cases.setdefault(case.id, case), runtimes.get(runtime.name, runtime)
-        new = replace(explained, case=case, runtime=runtime, design={"arm": True})
+        design = {**explained.design, "arm": True}
+        new = replace(explained, case=case, runtime=runtime, design=design)
         return Arm(factor, known.setdefault(_work(case, runtime), new))
 
     found = {}

@@ -9,10 +9,13 @@ from tare import layout
 from tare.errors import TareError, nearest_choice
 from tare.images.recipe import Image
 from tare.study.case import Case
+from tare.study.claim_spec import Claims
+from tare.study.claims import imported_claims, read_claims
 from tare.study.design import apply_design
 from tare.study.document import Document, KeyPath, load_document
 from tare.study.entries import Entry
 from tare.study.figures import read_figures
+from tare.study.looks import AUTO, FIRST_LOOK, with_looks
 from tare.study.plan import Comparison, Plan
 from tare.study.settings import add_variants, load_settings, load_site, read_programs
 from tare.study.site import LAYER_STORAGE, RuntimeChoice, Site
@@ -21,8 +24,8 @@ from tare.study.validation import checked, choose, schema_named, with_properties
 
 IMPORTED = "imported"
 _RESERVED = (layout.RAW.name, layout.FAILED.name, layout.SITES.name)
-# A smoke run takes five blocks, the fewest that give an interval, if they fit into this many jobs.
-_SMOKE_JOBS = 120
+# A smoke run takes five blocks, the fewest that give an interval, if that makes no more than this.
+_SMOKE_TOTAL = 120
 _SMOKE_BLOCKS = 5
 
 
@@ -54,11 +57,11 @@ def _runtimes(
     return [known[name] for name in dict.fromkeys(chosen)]
 
 
-def _refuse_too_many(document: Document, jobs: int, site: Site) -> None:
-    if jobs > site.max_jobs:
+def _refuse_too_many(document: Document, blocks: int, site: Site) -> None:
+    if blocks > site.max_jobs:
         raise document.error(
             (),
-            f"this study has {jobs} jobs; the limit is {site.max_jobs}.",
+            f"this study has {blocks} blocks; the limit is {site.max_jobs}.",
             "shorten its lists, lower `blocks`, or raise `max_jobs` in the site file.",
         )
 
@@ -70,6 +73,9 @@ def _mismatch(case: Case, runtime: RuntimeChoice, site: Site) -> TareError | Non
         "cannot run ranks under a launcher": case.is_launched and not kind.can_run_mpi,
         "cannot share a node among ranks": case.workload.ranks_per_node > 1
         and not kind.can_join_ranks,
+        "cannot pass GPUs": case.gpus > 0 and not kind.can_pass_gpus,
+        "keeps images in a store of its own, not on `image_on`": bool(case.image_on)
+        and kind.keeps_own_store,
         f"cannot run {case.benchmark_name}": not (kind.shares_kernel or case.benchmark.runs_in_vm),
     }
     if lack := next((lack for lack, holds in lacks.items() if holds), None):
@@ -89,6 +95,12 @@ def _mismatch(case: Case, runtime: RuntimeChoice, site: Site) -> TareError | Non
     if case.counters and case.is_launched:
         return TareError("counters cover one process tree, not ranks.", "leave `counters` out.")
     return None
+
+
+def _sized(comparison: Comparison, blocks: int | str) -> Comparison:
+    if blocks == AUTO:
+        return replace(comparison, n_blocks=FIRST_LOOK, design={"auto": True})
+    return replace(comparison, n_blocks=int(blocks), design={})
 
 
 class _Comparisons:
@@ -124,15 +136,15 @@ class _Comparisons:
             )
         return self.cases[case.id]
 
-    def add(self, entry: Entry, case: Case, runtime: RuntimeChoice, blocks: int) -> None:
+    def add(self, entry: Entry, case: Case, runtime: RuntimeChoice, blocks: int | str) -> None:
         if mismatch := _mismatch(case, runtime, self.site):
             raise entry.document.error(entry.path, mismatch.cause, mismatch.remedy)
         case = self._known(entry, case)
         image = Image(case.recipe, self.site.anchor_folder)
         image = self.images.setdefault(image, image)
-        earlier = self.found.get((case.id, runtime.name))
-        blocks = max(blocks, earlier.n_blocks if earlier else 0)
-        self.found[case.id, runtime.name] = Comparison(self.site, case, runtime, image, blocks)
+        new = _sized(Comparison(self.site, case, runtime, image, 0), blocks)
+        earlier = self.found.get((case.id, runtime.name), new)
+        self.found[case.id, runtime.name] = max(new, earlier, key=lambda c: (c.is_auto, c.n_blocks))
 
 
 def _comparisons(
@@ -170,35 +182,45 @@ def _comparisons(
                 collected.add(entry, case, runtime, blocks)
     comparisons = list(collected.found.values())
     if settings["blocks"]:
-        comparisons = [replace(c, n_blocks=settings["blocks"]) for c in comparisons]
+        comparisons = [_sized(c, settings["blocks"]) for c in comparisons]
     elif is_smoke:
-        most = max(1, min(_SMOKE_BLOCKS, _SMOKE_JOBS // max(1, len(comparisons))))
-        comparisons = [replace(c, n_blocks=min(c.n_blocks, most)) for c in comparisons]
+        most = max(1, min(_SMOKE_BLOCKS, _SMOKE_TOTAL // max(1, len(comparisons))))
+        comparisons = [_sized(c, min(c.n_blocks, most)) for c in comparisons]
     comparisons = apply_design(comparisons, settings)
     _refuse_too_many(document, sum(c.n_blocks for c in comparisons), site)
     return comparisons
 
 
-def load_plan(overrides: Mapping[str, Any]) -> Plan:
-    """The plan for `--config` settings such as `{"study": "demo", "blocks": 5}`."""
+def load_plan(overrides: Mapping[str, Any], document: Document | None = None) -> Plan:
+    """The plan for `--config` settings such as `{"study": "demo", "blocks": 5}`.
+
+    `document` stands in for the study's file.
+    """
     settings = load_settings(overrides)
     site, runtimes = load_site(settings)
-    if settings["study"] == IMPORTED:
+    if settings["study"] == IMPORTED and not document:
         figures = read_figures(Document(IMPORTED), {"figures": {}, "figure_sets": {}}, [])
-        return Plan(IMPORTED, site, [], measure=False, figures=figures)
-    document = _study_document(settings["study"])
+        named = settings["claims"]
+        claims = imported_claims(_study_document(named)) if named else Claims()
+        return Plan(IMPORTED, site, [], measure=False, figures=figures, claims=claims)
+    if settings["claims"]:
+        raise TareError("--config claims is for imported logs.", f"add study={IMPORTED}.")
+    document = document or _study_document(settings["study"])
     shared = {key: schema_named("site")["properties"][key] for key in ("variants", "programs")}
     study = checked(document, with_properties(schema_named("study"), shared))
     add_variants(document, study["variants"], runtimes)
     site = replace(site, programs={**read_programs(document, study["programs"]), **site.programs})
     unsupplied: dict[str, str] = {}
     comparisons = _comparisons(document, study, settings, site, runtimes, unsupplied)
-    return Plan(
+    plan = Plan(
         settings["study"],
         site,
         comparisons,
         figures=read_figures(document, study, comparisons),
         unsupplied=unsupplied,
+        budget=settings["budget"] or study["budget"],
+        claims=read_claims(document, study, site, comparisons),
         **{key: study[key] for key in ("description", "interval", "margin", "skip_unavailable")},
         **{key: settings[key] for key in ("scale", "measure", "recheck")},
     )
+    return with_looks(plan)

@@ -11,6 +11,7 @@ from tare import layout
 from tare.ids import spec_id
 from tare.images.recipe import Image
 from tare.study.case import Case
+from tare.study.claim_spec import Claims
 from tare.study.site import RuntimeChoice, Site
 
 
@@ -26,9 +27,18 @@ class Comparison:
     # What `study/design.py` wants the records and the analysis to know. Not part of an id.
     design: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_auto(self) -> bool:
+        """Whether it has `blocks: auto`. Then `n_blocks` is the look that it has come to."""
+        return bool(self.design.get("auto"))
+
     @cached_property
     def spec(self) -> dict[str, Any]:
         return {**self.case.spec, "runtime": self.runtime.spec}
+
+    @cached_property
+    def id(self) -> str:
+        return spec_id(self.spec)
 
     @cached_property
     def folder(self) -> Path:
@@ -81,6 +91,9 @@ class Plan:
     skip_unavailable: bool = False
     measure: bool = True
     recheck: bool = False
+    # In node-seconds.
+    budget: float | None = None
+    claims: Claims = field(default_factory=Claims)
     # As `study/figures.py` reads them.
     figures: Any = None
     # Cases that need a program or an input which the site has not supplied, and the remedy.
