@@ -20,7 +20,7 @@ def only_row(*args, **kwargs):
 
 
 def plan(*changes):
-    usual = ["here", "stream", "small", "apptainer", 6, 0, "", "", "{}"]
+    usual = ["here", "stream", "small", "apptainer", 6, 0, "", "", "{}", False, False]
     return pd.DataFrame([dict(zip(COMPARISON_COLUMNS, usual, strict=True)) | c for c in changes])
 
 
@@ -38,7 +38,9 @@ def test_positive_is_always_worse(factor, better, overhead, verdict):
     assert row.overhead_pct == pytest.approx(overhead, abs=0.01)
     assert row.ci_low < row.low_90 < overhead < row.high_90 < row.ci_high
     assert row.native == pytest.approx(stats.gmean(NATIVE))
-    assert (row.verdict, row.n, row["flags"], row.interval) == (verdict, 6, "", "bootstrap")
+    assert (row.verdict, row.n, row.interval) == (verdict, 6, "bootstrap")
+    assert row["flags"] == ("few-runs" if verdict == "equivalent" else "")
+    assert row.no_worse == ("false" if verdict == "slower" else "true")
 
 
 def test_t_interval_and_p_value_match_scipy():
@@ -108,7 +110,7 @@ def test_a_stall_is_kept_and_flagged():
 def test_blocks_that_cannot_be_used_are_counted(last, flag):
     row = only_row(readings(NATIVE, [*NATIVE[:5] * NOISE[:5], *last]))
     assert (row.n, row.n_planned) == (5, 6)
-    assert set(row["flags"].split(",")) == {"missing-blocks", flag}
+    assert set(row["flags"].split(",")) == {"few-runs", "missing-blocks", flag}
 
 
 def test_no_complete_block():

@@ -36,7 +36,16 @@ def plant_block(
     started = datetime.fromisoformat(f"2026-{day}").replace(tzinfo=UTC)
     started += timedelta(seconds=next(_ticks))
     runs = [
-        {"side": side, "role": "timed", "round": 1, "stdout": f"1000 iterations in {ns} ns"}
+        {
+            "side": side,
+            "role": "timed",
+            "round": 1,
+            "started_ns": 0,
+            "exit_code": 0,
+            "stderr": "",
+            "files": {},
+            "stdout": f"1000 iterations in {ns} ns",
+        }
         | {"command": [comparison.runtime.base, *(flags or comparison.runtime.flags)]}
         | {"started": started.isoformat(), "wall_ns": ns, "load": 0}
         for side, ns in (("native", 10**9), ("runtime", round(ratio * 10**9)))

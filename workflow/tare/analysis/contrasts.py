@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tare.analysis.intervals import Estimate, weighted_sum
+from tare.analysis.intervals import SEQUENTIAL, Estimate, weighted_sum
 from tare.analysis.verdicts import MIN_BLOCKS
 
 Row = Mapping[Any, Any]
@@ -20,8 +20,10 @@ def contrast(terms: Sequence[tuple[float, Row]]) -> dict[str, Any]:
     if n >= MIN_BLOCKS:
         parts = [Estimate(*np.array([[r["effect"]], [r["se"]], [r["df"]]])) for _, r in terms]
         total = weighted_sum(parts, [weight for weight, _ in terms])
-        found.update(se=total.se[0], df=total.df[0], p_value=total.p_values()[0])
-        limits = total.t_limits()[0]
+        sequential = any(row.get("interval") == SEQUENTIAL for _, row in terms)
+        found.update(se=total.se[0], df=total.df[0], p_value=total.p_values(sequential)[0])
+        found["interval"] = SEQUENTIAL if sequential else "welch"
+        limits = total.t_limits(sequential)[0]
     reported = np.array([effect, *limits])
     percent, difference = ("overhead_pct", "ci_low", "ci_high"), ("diff", "diff_low", "diff_high")
     is_ratio = terms[0][1]["scale"] == "ratio"

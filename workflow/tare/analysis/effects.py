@@ -5,7 +5,7 @@ difference in the metric's unit.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tare.analysis import intervals
+from tare.analysis.hosts import Hosts, mean_over_hosts
 from tare.analysis.intervals import Estimate, Floats, Interval
+from tare.analysis.stalls import stall_columns
 from tare.analysis.verdicts import DEFAULT_MARGIN_PCT, MIN_BLOCKS
 from tare.columns import COMPARISON_KEY
 from tare.errors import TareError, nearest_choice
@@ -21,6 +23,8 @@ from tare.errors import TareError, nearest_choice
 # Readings that differ in any of these are never averaged together.
 ROW_KEY = [*COMPARISON_KEY, "metric", "point", "unit", "better", "scale", "margin", "paired"]
 LIMITS = ["low_95", "high_95", "low_90", "high_90"]
+# Of the metrics that the driver samples beside a run.
+SAMPLED_PREFIX = ("node_cpu_", "node_iowait_", "node_memory_")
 _CHOICES = {
     "side": ("native", "runtime"),
     "better": ("lower", "higher"),
@@ -36,6 +40,10 @@ class _Blocks:
 
     native: Floats
     runtime: Floats
+    native_hosts: Hosts
+    runtime_hosts: Hosts
+    # On the side that has fewer; 0 if no block names its host.
+    n_hosts: int
     seen: int
     flags: frozenset[str]
 
@@ -50,8 +58,10 @@ def _check_choices(measurements: pd.DataFrame) -> None:
                 )
 
 
-def _block_means(measurements: pd.DataFrame, row_of: Indices) -> tuple[Indices, Floats, Floats]:
-    """For each block of each row: the row, and by side the number of readings and their mean."""
+def _block_means(
+    measurements: pd.DataFrame, row_of: Indices, host_of: Hosts
+) -> tuple[Indices, Floats, Floats, Hosts]:
+    """For each block of each row: the row, and by side the number of readings, mean and host."""
     values = measurements["value"].to_numpy(dtype=float)
     with np.errstate(divide="ignore", invalid="ignore"):
         levels = np.where(measurements["scale"].isin(["ratio"]), np.log(values), values)
@@ -64,30 +74,40 @@ def _block_means(measurements: pd.DataFrame, row_of: Indices) -> tuple[Indices, 
     order = np.argsort(levels)
     sums = np.bincount(slots[order], levels[order], minlength=2 * len(cells)).reshape(-1, 2)
     counts = np.bincount(slots, minlength=2 * len(cells)).reshape(-1, 2).astype(float)
+    hosts = np.zeros(2 * len(cells), dtype=np.intp)
+    np.maximum.at(hosts, slots, host_of)
     with np.errstate(invalid="ignore"):
-        return cells // stride, counts, sums / counts
+        return cells // stride, counts, sums / counts, hosts.reshape(-1, 2)
 
 
 def _blocks_by_row(
     measurements: pd.DataFrame, row_of: Indices, rows: pd.DataFrame
 ) -> Iterator[_Blocks]:
-    owners, all_counts, all_means = _block_means(measurements, row_of)
+    host_of, labels = pd.factorize(measurements["host"], sort=True)
+    # A block on several nodes names them all.
+    names = [set(label.split(",")) - {""} for label in labels]
+    owners, all_counts, all_means, all_hosts = _block_means(measurements, row_of, host_of)
     bounds = np.searchsorted(owners, np.arange(len(rows) + 1))
-    for paired, start, end in zip(rows["paired"], bounds[:-1], bounds[1:], strict=True):
+    spans = zip(rows["paired"], rows["metric"], bounds[:-1], bounds[1:], strict=True)
+    for paired, metric, start, end in spans:
         present, means = all_counts[start:end] > 0, all_means[start:end]
-        usable = ~np.isnan(means)
+        usable, hosts = ~np.isnan(means), all_hosts[start:end]
         flags = {"unusable-values"} if (present & ~usable).any() else set()
         if paired:
-            if not present.all():
+            if not present.all() and not metric.startswith(SAMPLED_PREFIX):
                 flags.add("one-sided-blocks")
-            pairs = means[usable.all(axis=1)]
-            native, runtime = pairs[np.lexsort(pairs.T)].T
+            order = np.lexsort(means.T)
+            kept = [order[usable.all(axis=1)[order]]] * 2
             seen = len(means)
         else:
             flags.add("unpaired")
-            native, runtime = (np.sort(means[usable[:, side], side]) for side in (0, 1))
+            # NaN sorts last.
+            kept = [np.argsort(means[:, side])[: usable[:, side].sum()] for side in (0, 1)]
             seen = int(present.sum(axis=0).min())
-        yield _Blocks(native, runtime, seen, frozenset(flags))
+        native, runtime = (means[kept[side], side] for side in (0, 1))
+        used = hosts[kept[0], 0], hosts[kept[1], 1]
+        n_hosts = min(len(set().union(*(names[at] for at in set(each.tolist())))) for each in used)
+        yield _Blocks(native, runtime, *used, n_hosts, seen, frozenset(flags))
 
 
 def _estimate_alike(
@@ -140,6 +160,22 @@ def _distinct_by_row(column: pd.Series, row_of: Indices, count: int) -> list[set
     return found
 
 
+def comparison_keys(table: pd.DataFrame) -> list[tuple[str, ...]]:
+    return list(table[COMPARISON_KEY].itertuples(index=False, name=None))
+
+
+def _replace_intervals(
+    rows: pd.DataFrame, which: "pd.Index[int]", estimate: Estimate, name: str
+) -> None:
+    if which.empty:
+        return
+    sequential, untested = name == intervals.SEQUENTIAL, rows.loc[which, "p_value"].isna()
+    rows.loc[which, LIMITS] = estimate.t_limits(sequential)
+    rows.loc[which, "se"], rows.loc[which, "df"] = estimate.se, estimate.df
+    rows.loc[which, "p_value"] = np.where(untested, np.nan, estimate.p_values(sequential))
+    rows.loc[which, "interval"] = name
+
+
 def _allow_for_pilots(rows: pd.DataFrame, measurements: pd.DataFrame, row_of: Indices) -> None:
     """Give the rows that were sized from a pilot the interval that keeps its error rate."""
     in_pilot = measurements["pilot"].to_numpy()
@@ -155,14 +191,42 @@ def _allow_for_pilots(rows: pd.DataFrame, measurements: pd.DataFrame, row_of: In
         pilot_variance=np.array([np.var(each, ddof=1) for each in kept]),
         pilot_df=np.array([len(each) - 1.0 for each in kept]),
     )
-    rows.loc[sized, LIMITS] = estimate.t_limits()
-    rows.loc[sized, "se"], rows.loc[sized, "df"] = estimate.se, estimate.df
-    rows.loc[sized, "p_value"] = np.where(staged["p_value"].isna(), np.nan, estimate.p_values())
-    rows["interval"] = rows["interval"].astype(object).mask(sized, "two-stage")
+    _replace_intervals(rows, staged.index, estimate, "two-stage")
 
 
-def estimate_effects(measurements: pd.DataFrame, interval: Interval) -> pd.DataFrame:
-    """One row for each `ROW_KEY` of typed measurements, in the order first seen."""
+def _allow_for_hosts(rows: pd.DataFrame, blocks: list[_Blocks]) -> None:
+    """Widen the intervals of the rows whose effect differs from host to host."""
+    clustered = rows[(rows["n"] >= MIN_BLOCKS) & (rows["n_hosts"] > 1)]
+    spreads = np.empty((len(clustered), 2))
+    for at, (row, paired) in enumerate(zip(clustered.index, clustered["paired"], strict=True)):
+        each = blocks[row]
+        if paired:
+            estimate = mean_over_hosts(each.runtime - each.native, each.runtime_hosts)
+        else:
+            sides = (each.runtime, each.runtime_hosts), (each.native, each.native_hosts)
+            estimate = intervals.weighted_sum([mean_over_hosts(*side) for side in sides], [1, 1])
+        spreads[at] = estimate.se[0], estimate.df[0]
+    effect, se, df = clustered[["effect", "se", "df"]].to_numpy(float).T
+    before, after = (Estimate(0 * effect, *each).t_limits()[:, 1] for each in ((se, df), spreads.T))
+    wider = after > before * (1 + 1e-9)
+    estimate = Estimate(effect[wider], *spreads[wider].T)
+    _replace_intervals(rows, clustered.index[wider], estimate, "hosts")
+
+
+def _allow_for_stopping(rows: pd.DataFrame, auto: Collection[tuple[str, ...]]) -> None:
+    is_auto = np.array([key in auto for key in comparison_keys(rows)], dtype=bool)
+    stopped = rows[is_auto & (rows["n"] >= MIN_BLOCKS)]
+    estimate = Estimate(*stopped[["effect", "se", "df"]].to_numpy(float).T)
+    _replace_intervals(rows, stopped.index, estimate, intervals.SEQUENTIAL)
+
+
+def estimate_effects(
+    measurements: pd.DataFrame, interval: Interval, auto: Collection[tuple[str, ...]] = ()
+) -> pd.DataFrame:
+    """One row for each `ROW_KEY` of typed measurements, in the order first seen.
+
+    `auto` holds the keys of the comparisons that stop when they are decided.
+    """
     _check_choices(measurements)
     groups = measurements.groupby(ROW_KEY, sort=False, dropna=False).ngroup()
     row_of, _ = pd.factorize(groups)
@@ -176,6 +240,9 @@ def estimate_effects(measurements: pd.DataFrame, interval: Interval) -> pd.DataF
     rows["n_runtime"] = [len(each.runtime) for each in blocks]
     rows["n"] = np.minimum(rows["n_native"], rows["n_runtime"])
     rows["n_seen"] = [each.seen for each in blocks]
+    rows["n_hosts"] = [each.n_hosts for each in blocks]
+    rows = rows.join(stall_columns(measurements, row_of, len(rows)))
+    rows.loc[rows["scale"] == "descriptive", "stall_bound"] = np.nan
 
     alike: dict[tuple[bool, int, int], list[int]] = defaultdict(list)
     for row, shape in enumerate(zip(rows.paired, rows.n_native, rows.n_runtime, strict=True)):
@@ -192,8 +259,11 @@ def estimate_effects(measurements: pd.DataFrame, interval: Interval) -> pd.DataF
     ]
     columns = ["native", "value", "effect", "se", "df", *LIMITS, "p_value", "interval", "skewed"]
     rows = rows.join((pd.concat(estimates) if estimates else rows[[]]).reindex(columns=columns))
+    rows["interval"] = rows["interval"].astype(object)
     if "pilot" in measurements and measurements["pilot"].any():
         _allow_for_pilots(rows, measurements, row_of)
+    _allow_for_hosts(rows, blocks)
+    _allow_for_stopping(rows, auto)
 
     flags = _distinct_by_row(measurements["flags"], row_of, len(rows))
     judged = (rows["scale"] != "descriptive") & (rows["n"] >= MIN_BLOCKS)

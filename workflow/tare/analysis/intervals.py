@@ -14,6 +14,9 @@ RESAMPLES = 10_000
 SEED = 20_260_301
 # The ends of the 95% interval, then those of the 90% interval.
 TAILS = np.array([0.025, 0.975, 0.05, 0.95])
+# The same at each look of `blocks: auto`. Over all its looks, they add up to `TAILS`.
+LOOK_TAILS = np.array([0.006, 0.994, 0.013, 0.987])
+SEQUENTIAL = "sequential"
 # With more blocks the two intervals agree, and resampling would only cost memory.
 MAX_BOOTSTRAP_BLOCKS = 1_000
 _SAMPLES_AT_ONCE = 100
@@ -28,17 +31,17 @@ class Estimate:
     se: Floats
     df: Floats
 
-    def t_limits(self) -> Floats:
-        """One column for each of `TAILS`."""
-        quantiles: Floats = stdtrit(self.df[:, None], TAILS)
+    def t_limits(self, sequential: bool = False) -> Floats:
+        """One column for each of `TAILS`. Sequential limits hold at whichever look one stops."""
+        quantiles: Floats = stdtrit(self.df[:, None], LOOK_TAILS if sequential else TAILS)
         return self.mean[:, None] + self.se[:, None] * quantiles
 
-    def p_values(self) -> Floats:
+    def p_values(self, sequential: bool = False) -> Floats:
         """Two-sided, against a mean of zero."""
         with np.errstate(divide="ignore", invalid="ignore"):
             statistic = np.where(self.mean == 0, 0, np.abs(self.mean) / self.se)
         p_values: Floats = 2 * stdtr(self.df, -statistic)
-        return p_values
+        return np.minimum(p_values * TAILS[0] / LOOK_TAILS[0], 1) if sequential else p_values
 
 
 def mean_of(samples: Floats) -> Estimate:

@@ -23,21 +23,23 @@ def _names(names: str) -> list[str]:
 
 # `pilot` marks the blocks from which `tare plan --budget` chose a size. A table may lack it.
 STAGED_MEASUREMENT_COLUMNS = [*MEASUREMENT_COLUMNS, "pilot"]
-COMPARISON_COLUMNS = COMPARISON_KEY + _names("n_planned n_failed flags note parameters")
+REQUIRED_COMPARISON_COLUMNS = COMPARISON_KEY + _names("n_planned n_failed flags note parameters")
+# `auto`: its size depends on its results. `stall_prone`: on shared storage or several nodes.
+COMPARISON_COLUMNS = [*REQUIRED_COMPARISON_COLUMNS, "auto", "stall_prone"]
 OVERHEAD_COLUMNS = _names(
     """site benchmark case metric point unit runtime n n_planned n_failed native value
     overhead_pct ci_low ci_high diff diff_low diff_high p_adjusted verdict flags
     better scale margin primary low_90 high_90 ruled_out interval n_native n_runtime
-    effect se df p_value note parameters records"""
+    effect se df p_value note parameters records no_worse n_hosts n_runs stall_bound"""
 )
 
 _NUMBERS = _names(
     """value margin native overhead_pct ci_low ci_high diff diff_low diff_high p_adjusted
-    low_90 high_90 ruled_out effect se df p_value
+    low_90 high_90 ruled_out effect se df p_value stall_bound
     native_a native_b value_a value_b overhead_a overhead_b p_regression"""
 )
-_COUNTS = _names("round n n_planned n_failed n_native n_runtime n_cases n_a n_b")
-_TRUTHS = _names("primary paired pilot counted")
+_COUNTS = _names("round n n_planned n_failed n_native n_runtime n_cases n_a n_b n_hosts n_runs")
+_TRUTHS = _names("primary paired pilot counted auto stall_prone")
 _REMAKE = "delete the file and run snakemake, which makes it again from the records."
 
 

@@ -9,6 +9,10 @@ from tare.analysis.intervals import Floats
 MIN_BLOCKS = 5
 SIGNIFICANCE = 0.05
 DEFAULT_MARGIN_PCT = 2.0
+# With fewer runs a side, the data cannot rule out that one run in ten stalls.
+ENOUGH_RUNS = 30
+# The flag of a row that may not be called `equivalent` or no worse before it has `ENOUGH_RUNS`.
+AWAITING_RUNS = "awaiting-runs"
 
 
 def holm(p_values: Floats) -> Floats:
@@ -20,12 +24,33 @@ def holm(p_values: Floats) -> Floats:
     return adjusted
 
 
+def margin_levels(rows: pd.DataFrame) -> Floats:
+    """Each row's margin on the scale of its `effect`."""
+    margin = rows["margin"].to_numpy(float)
+    return np.where(rows["scale"] == "ratio", np.log1p(margin / 100), margin)
+
+
+def _is_at_most_margin(rows: pd.DataFrame) -> "pd.Series[bool]":
+    flags = rows["flags"].fillna("").astype(str)
+    return (rows["high_90"] < rows["margin"]) & ~flags.str.contains(AWAITING_RUNS)
+
+
+def no_worse(rows: pd.DataFrame) -> NDArray[np.str_]:
+    """Whether the cost is at most the margin, each way at 95%; empty if the data do not say."""
+    answers = {"true": _is_at_most_margin(rows), "false": rows["low_90"] > rows["margin"]}
+    return np.select(list(answers.values()), list(answers), default="")
+
+
+def is_decided(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows["verdict"].isin(["equivalent", "slower", "faster"]) | (rows["no_worse"] == "true")
+
+
 def judge(rows: pd.DataFrame) -> NDArray[np.str_]:
     """The first verdict that applies. The 90% limits and the margin share one unit."""
     differs, margin = rows["p_adjusted"] < SIGNIFICANCE, rows["margin"]
     rules = {
         "too-few": rows["n"] < MIN_BLOCKS,
-        "equivalent": (rows["low_90"] > -margin) & (rows["high_90"] < margin),
+        "equivalent": (rows["low_90"] > -margin) & _is_at_most_margin(rows),
         "slower": differs & (rows["effect"] > 0),
         "faster": differs & (rows["effect"] < 0),
     }

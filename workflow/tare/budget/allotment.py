@@ -18,7 +18,8 @@ from tare.analysis.intervals import Floats
 from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
 from tare.errors import TareError
 
-_SOLVER_SECONDS = 3
+# A limit on nodes, unlike one on time, gives the same choice on a busy machine.
+_SOLVER_NODES = 500
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def blocks_needed(pilot: pd.DataFrame) -> Floats:
 
 def _solve(problem: pulp.LpProblem, chosen: dict[int, pulp.LpVariable]) -> set[int] | None:
     try:
-        problem.solve(pulp.PULP_CBC_CMD(msg=False, timeLimit=_SOLVER_SECONDS, gapRel=0))
+        problem.solve(pulp.PULP_CBC_CMD(msg=False, maxNodes=_SOLVER_NODES, gapRel=0))
     except pulp.PulpSolverError as error:
         raise TareError(
             f"PuLP's solver does not run here: {error}", "reinstall pulp, and check $TMPDIR."
@@ -73,7 +74,7 @@ def _best_choice(candidates: dict[int, Candidate], budget: float, most_blocks: f
         problem += pulp.lpSum(c.blocks * chosen[i] for i, c in candidates.items()) <= most_blocks
     problem.setObjective(worth)
     if (most_worth := _solve(problem, chosen)) is None:
-        raise TareError("the solver found no plan in time.", "try again on a less busy machine.")
+        raise TareError("the solver found no plan.", "try a slightly different budget.")
     # Of the choices that are worth as much, the cheapest.
     problem += worth >= worth.value() - 1e-6
     problem.setObjective(-cost)
@@ -92,7 +93,14 @@ def choose(
     }
     if not possible or budget <= 0:
         return free
+    blocks, cost = (sum(getattr(c, name) for c in possible.values()) for name in ("blocks", "cost"))
+    if cost <= budget and blocks <= most_blocks:
+        return free | set(possible)
     with warnings.catch_warnings():
         # PuLP 3.3 announces the interface of version 4, which Snakemake does not allow yet.
         warnings.simplefilter("ignore", DeprecationWarning)
-        return free | _best_choice(possible, budget, most_blocks)
+        chosen = _best_choice(possible, budget, most_blocks)
+    # The solver may pass the budget by its tolerance.
+    while sum(possible[index].cost for index in sorted(chosen)) > budget:
+        chosen.remove(min(sorted(chosen), key=lambda index: possible[index].weight))
+    return free | chosen

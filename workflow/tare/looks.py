@@ -1,0 +1,8 @@
+"""The numbers of blocks at which `blocks: auto` may stop. A dry run imports this: keep it light."""
+
+LOOKS = (5, 10, 20, 40, 80)
+
+
+def look_holding(block: int) -> int:
+    """The first look that includes the block of this number; the last for any beyond it."""
+    return next((look for look in LOOKS if look >= block), LOOKS[-1])
