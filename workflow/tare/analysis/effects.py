@@ -97,7 +97,7 @@ def _blocks_by_row(
             if not present.all() and not metric.startswith(SAMPLED_PREFIX):
                 flags.add("one-sided-blocks")
             order = np.lexsort(means.T)
-            kept = [order[usable.all(axis=1)[order]]] * 2
+            kept = [order[usable[order].all(axis=1)]] * 2
             seen = len(means)
         else:
             flags.add("unpaired")

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, ndtr, stdtrit
 
+from tare.analysis.effects import comparison_keys
 from tare.analysis.intervals import LOOK_TAILS, Floats
 from tare.analysis.overhead import blocks_reached, overhead_table
 from tare.analysis.tables import COMPARISON_COLUMNS, typed
@@ -105,7 +106,8 @@ def decisions(
     reached = blocks_reached(measurements)
     primary = measurements[measurements["primary"].astype(bool)]
     chances = _open_chances(overhead_table(primary.merge(planned[COMPARISON_KEY]), planned, "t"))
-    return [
-        _decide(*key[2:], *reached.get(key, (LOOKS[0], 0)), chances.get(key), key[2:] in go_on)
-        for key in planned[COMPARISON_KEY].itertuples(index=False, name=None)
-    ]
+    found = []
+    for key in comparison_keys(planned):
+        (case, runtime), (look, done) = key[2:], reached.get(key, (LOOKS[0], 0))
+        found.append(_decide(case, runtime, look, done, chances.get(key), (case, runtime) in go_on))
+    return found
