@@ -32,6 +32,11 @@ def _completion_mark(staged: Path) -> Path:
     return staged.with_name(f"{staged.name}.complete")
 
 
+def _other_builds(staged: Path) -> list[Path]:
+    """Their completion marks come first."""
+    return sorted(staged.parent.glob(f"{staged.name.rpartition('-')[0]}-*"), reverse=True)
+
+
 def _open_storage(runtime: Runtime, folder: Path) -> None:
     if runtime.keeps_own_store:
         raise TareError(
@@ -59,6 +64,9 @@ def stage(runtime: Runtime, image: Image, folder: Path | None = None) -> Path:
         if not is_complete():
             _completion_mark(target).unlink(missing_ok=True)
             remove_tree(target)
+            # An image that was built anew. On a storage, other nodes may still run the old one.
+            for old in [] if is_on_storage else _other_builds(target):
+                remove_tree(old)
             try:
                 runtime.stage(image, target)
             except BaseException:

@@ -79,11 +79,12 @@ def _check_own_kernel(native: Testimony, other: Testimony) -> None:
         raise TareError("the virtual machine has another number of CPUs.", _CHECK_FLAGS)
 
 
-def _software_difference(native: Testimony, other: Testimony) -> str:
-    for section, what in (("sha256", "the file"), ("variable", "the variable")):
-        if names := _differing(_section(native, section), _section(other, section)):
-            return f"{what} {names[0]} differs between the two sides."
-    return ""
+def software_differences(native: Testimony, other: Testimony) -> list[str]:
+    return [
+        f"{what} {name} differs between the two sides."
+        for section, what in (("sha256", "the file"), ("variable", "the variable"))
+        for name in _differing(_section(native, section), _section(other, section))
+    ]
 
 
 def _check_same_software(native: Testimony, other: Testimony, expected: Expectation) -> None:
@@ -93,8 +94,8 @@ def _check_same_software(native: Testimony, other: Testimony, expected: Expectat
             "check /etc/ld.so.preload on the node, and that envs/ lists every library needed. "
             "What the host's MPI needs belongs under `binds` in the site file.",
         )
-    if difference := _software_difference(native, other):
-        raise TareError(difference, _CHECK_FLAGS)
+    if differences := software_differences(native, other):
+        raise TareError(differences[0], _CHECK_FLAGS)
 
 
 def _check_same_resources(native: Testimony, other: Testimony, uses_layer: bool) -> None:
@@ -137,7 +138,7 @@ def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> I
         _check_gpus(native, other, expected.gpus)
     if not expected.is_supplied:
         _check_same_software(native, other, expected)
-    elif _software_difference(native, other) or (expected.is_own_image and expected.is_container):
+    elif software_differences(native, other) or (expected.is_own_image and expected.is_container):
         yield "different-binaries"
     if not expected.shares_kernel:
         _check_own_kernel(native, other)

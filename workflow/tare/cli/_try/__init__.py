@@ -1,0 +1,1 @@
+"""The parts of `tare try` that are too heavy to import for `tare --help`."""

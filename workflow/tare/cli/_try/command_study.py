@@ -1,0 +1,79 @@
+"""The study of one case that a command line stands for, as `tare try` runs and prints it."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tare.errors import TareError
+
+# Every payload has bash, which runs their scripts too.
+_SHELLS = ("sh", "bash")
+
+
+def _find(program: str) -> Path:
+    if found := shutil.which(program):
+        return Path(found)
+    if Path(program).is_file():
+        remedy = f"write ./{program}." if os.access(program, os.X_OK) else f"chmod +x {program}"
+        raise TareError(f"{program} is not on PATH, or not executable.", remedy)
+    raise TareError(
+        f"there is no program {program}.",
+        "give its path, or say where it comes from, as in --program module=NAME.",
+    )
+
+
+def _interpreter(file: Path) -> list[str]:
+    """The words of a script's first line; none for a binary."""
+    with file.open("rb") as content:
+        first = content.readline(256)
+    words = os.fsdecode(first[2:]).split() if first.startswith(b"#!") else []
+    if words and Path(words[0]).name == "env":
+        return words[2:] if words[1:2] == ["-S"] else words[1:]
+    return words
+
+
+def _on_host(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """The command with its program by name alone, and the entry of `programs` that supplies it."""
+    file = _find(words[0])
+    if interpreter := _interpreter(file):
+        return _on_host([*interpreter, str(file), *words[1:]])
+    if file.name in _SHELLS:
+        return ["bash", *words[1:]], {}
+    return [file.name, *words[1:]], {"prefix": str(file.absolute())}
+
+
+def _with_inputs(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A run starts in an empty folder, so each file that an argument names is copied there."""
+    command, inputs = [words[0]], []
+    for word in words[1:]:
+        option, path = word.split("=", 1) if re.match(r"-[\w-]+=", word) else ("", word)
+        if os.path.isfile(path):
+            # A bare word would be taken for a label of the site's `inputs`.
+            inputs.append(path if os.path.isabs(path) or path.startswith("./") else f"./{path}")
+            word = "=".join(filter(None, (option, Path(path).name)))
+        command.append(word)
+    return command, list(dict.fromkeys(inputs))
+
+
+def command_study(
+    words: Sequence[str], runtime: str, keys: Mapping[str, Any], supply: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`keys` go to the case, and `supply` to its entry of `programs`."""
+    has_source = "program" in keys or {"prefix", "module", "conda", "as_is"} & set(supply)
+    words, found = (list(words), {}) if has_source else _on_host(words)
+    command, inputs = _with_inputs(words)
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(command[0]).name).strip("_-") or "program"
+    supply = {**found, **supply}
+    case = {
+        "benchmark": "command",
+        "name": name,
+        **({"program": name} if supply else {}),
+        "command": command,
+        **({"inputs": inputs} if inputs else {}),
+        **keys,
+    }
+    programs = {"programs": {case["program"]: supply}} if supply else {}
+    return {"runtimes": [runtime], **programs, "cases": [case]}
