@@ -23,7 +23,8 @@ UNTESTED = ["sarus", "balena", "enroot", "pyxis", "shifter", "podman-hpc"]
 
 APPTAINER = "exec --no-mount home,cwd,tmp,hostfs,bind-paths --bind /W:/scratch --pwd /scratch"
 PODMAN = (
-    "podman --root=/S/podman --runroot=/S/run/s --tmpdir=/S/run/t --storage-driver=overlay "
+    "podman --root=/S/podman --runroot=/S/run/s --tmpdir=/S/run/t --network-config-dir=/S/run/n "
+    "--storage-driver=overlay "
     "--storage-opt=overlay.skip_mount_home=true --cgroup-manager=cgroupfs --events-backend=none "
     "--runtime={} run --rm --pull=never --log-driver=none {} LIMITS --pids-limit=-1 "
     "--security-opt=label=disable --volume=/W:/scratch --workdir=/scratch FLAG "

@@ -27,7 +27,7 @@ properties:
     format: duration
     default: null
   job_length:
-    description: The work that Tare puts into one job, at most. Two hours, or what `walltime` allows.
+    description: The longest time limit of a job that holds several blocks. Two hours, or `walltime` if shorter.
     format: duration
     default: null
   max_queued:

@@ -93,6 +93,8 @@ class PodmanCrun(Runtime):
             f"--root={store or self._store}",
             f"--runroot={self._run_folder / 's'}",
             f"--tmpdir={self._run_folder / 't'}",
+            # It takes a lock there, and a build outside /usr names a folder that is not ours.
+            f"--network-config-dir={self._run_folder / 'n'}",
             # Left to itself, rootless Podman may pick vfs, which copies the image at each start.
             "--storage-driver=overlay",
             "--storage-opt=overlay.skip_mount_home=true",
