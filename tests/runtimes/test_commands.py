@@ -14,7 +14,9 @@ from tare.runtimes.catalog import runtime_types
 from tare.runtimes.contract import Launch
 from tare.runtimes.qemu import host
 
-IMAGE = SimpleNamespace(key="img", prefix=Path("/P"), reference="localhost/tare/img:latest")
+IMAGE = SimpleNamespace(
+    is_as_is=False, key="img", prefix=Path("/P"), reference="localhost/tare/img:latest"
+)
 STAGED = Path("/S/images/staged")
 LAUNCH = Launch(Path("/W"), Path("/T"))
 PROGRAMS = """apptainer singularity podman crun runc ch-run unshare docker balena-engine sarus

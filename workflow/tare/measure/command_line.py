@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from tare.benchmarks.contract import Command, Workload
-from tare.images.recipe import Image
+from tare.images.invocation import payload_environment, program_path, program_words
 from tare.measure import gpus
 from tare.measure.allocation import Allocation
 from tare.measure.host_mpi import preloaded_libraries
@@ -30,33 +30,6 @@ SIDES: tuple[Side, Side] = ("native", "runtime")
 
 # These would load a library of the host into the payload.
 _DROPPED_VARIABLES = ("LD_PRELOAD", "LD_AUDIT")
-
-
-def payload_environment(image: Image, in_container: bool = False) -> dict[str, str]:
-    sides, supply = image.supplied_sides, image.recipe.supply
-    supplied = dict(sides.container if in_container else sides.native)
-    # Against the user's own image, native may use the host's tools as the image uses its own.
-    system = (
-        os.defpath if supply and supply.image and supply.is_on_host and not in_container else ""
-    )
-    folders = (supplied.pop("PATH", ""), str(image.prefix / "bin"), system)
-    # The locale and time zone are fixed because native would read the host's files for them.
-    return {**supplied, "PATH": ":".join(filter(None, folders)), "LC_ALL": "C", "TZ": "UTC0"}
-
-
-def program_path(image: Image, name: str, in_container: bool = False) -> str:
-    """A payload's program by its full path; a supplied one by its name, to be found on PATH."""
-    supply = image.recipe.supply
-    if os.path.isabs(name) or name.startswith("./"):
-        return name
-    is_ours = (
-        os.path.basename(name).startswith("tare-") and name not in image.recipe.usual_executables
-    )
-    if supply is None or is_ours or not (supply.has_native_side or in_container):
-        return str(image.prefix / name) if "/" in name else name
-    base = os.path.basename(name)
-    is_main = base in image.recipe.usual_executables
-    return supply.executable if supply.executable and is_main else base
 
 
 class CommandLines:
@@ -119,6 +92,9 @@ class CommandLines:
     def program(self, side: Side, name: str) -> str:
         return program_path(self.image, name, self.runtimes[side].is_container)
 
+    def program_words(self, side: Side, argv: Sequence[str]) -> list[str]:
+        return program_words(self.image, argv, self.runtimes[side].is_container)
+
     def _enter(self, side: Side, command: Command, launch: Launch) -> list[str]:
         variables = {**self.variables(side, command), TOKEN_VARIABLE: self.token}
         words = [str(self.image.prefix / "bin/tare-enter")]
@@ -133,7 +109,7 @@ class CommandLines:
         elif command.ranks_apart:
             words += ["--rank-dir", "--not-before", f"{time.time() + self.head_start:.3f}"]
         words += [f"{name}={value}" for name, value in variables.items()]
-        return [*words, "--", self.program(side, command.argv[0]), *command.argv[1:]]
+        return [*words, "--", *self.program_words(side, command.argv)]
 
     def argv(self, side: Side, command: Command) -> list[str]:
         runtime, launcher = self.runtimes[side], self.launcher

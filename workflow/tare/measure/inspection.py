@@ -165,8 +165,9 @@ def inspect(sides: Sides, command: Command, content: dict[str, Any]) -> None:
         uses_layer=sides.lines.uses_layer,
         under_slurm=sides.node.site.uses_slurm,
         is_supplied=bool(supply and (supply.is_on_host or supply.image)),
-        is_own_image=bool(supply and supply.image),
-        bound=(*sides.node.site.binds, *sides.image.binds),
+        has_unlike_sides=sides.image.has_unlike_sides,
+        borrows_payload=sides.image.is_as_is,
+        bound=sides.node.site.binds,
         shows_host_payload=any(map(sides.image.prefix.is_relative_to, runtime.host_folders)),
         gpus=sides.case.gpus,
     )

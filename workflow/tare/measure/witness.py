@@ -47,7 +47,9 @@ class Expectation:
     under_slurm: bool = False
     # A supplied program may load the host's libraries, and the sides may differ under a flag.
     is_supplied: bool = False
-    is_own_image: bool = False
+    has_unlike_sides: bool = False
+    # An unchanged image of the user gets the payload from the host.
+    borrows_payload: bool = False
     # Host paths that both sides are meant to share.
     bound: Sequence[str] = ()
     # Whether the runtime cannot but show the host's copy of the payload.
@@ -56,7 +58,10 @@ class Expectation:
 
 
 def _unbound_files(testimony: Testimony, expected: Expectation) -> list[str]:
-    files = _section(testimony, "sha256")
+    """The payload's are named relative to it."""
+    files = [
+        f for f in _section(testimony, "sha256") if f[0] == "/" or not expected.borrows_payload
+    ]
     bound = [Path(bind).resolve() for bind in expected.bound]
     return [file for file in files if not any(map(Path(file).is_relative_to, bound))]
 
@@ -138,7 +143,9 @@ def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> I
         _check_gpus(native, other, expected.gpus)
     if not expected.is_supplied:
         _check_same_software(native, other, expected)
-    elif software_differences(native, other) or (expected.is_own_image and expected.is_container):
+    elif software_differences(native, other) or (
+        expected.has_unlike_sides and expected.is_container
+    ):
         yield "different-binaries"
     if not expected.shares_kernel:
         _check_own_kernel(native, other)

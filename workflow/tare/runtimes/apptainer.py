@@ -31,6 +31,7 @@ class Apptainer(Runtime):
     install_remedy = "load its module (`modules` in the site file), or let the workflow install it."
     converted_file = "image.sif"
     staged_as = "sif"
+    help_pages = ("", "exec", "build", "oci")
     mode_flags: ClassVar[tuple[str, ...]] = ()
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--nv"], "amd": ["--rocm"]}
     error_mark = "FATAL|ERROR"
@@ -54,39 +55,36 @@ class Apptainer(Runtime):
                 setting = ["config", "global", "--set", "root default capabilities", "no"]
                 run([self.program(), *setting], env=self.environment())
 
+    def temporary_variables(self, folder: str) -> dict[str, str]:
+        return {"APPTAINER_TMPDIR": folder}
+
     def environment(self) -> dict[str, str]:
         # Apptainer looks for mksquashfs and squashfuse on PATH; ours keeps them beside itself.
-        return {
-            "PATH": os.pathsep.join([os.path.dirname(self.program()), os.environ.get("PATH", "")]),
-            f"{self.program_name.upper()}_TMPDIR": str(self.stage_folder / "tmp"),
-        }
-
-    def build(self, source: str, target: Path, folder: Path, *options: str) -> None:
-        """Name archives relative to `folder`: in a full path, a colon would start a tag."""
-        # As a variable, this would also make `exec --unsquash` delete the staged .sif.
-        options = ("--disable-cache", *options)
-        with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:
-            run(
-                [self.program(), "build", *options, target.absolute(), source],
-                cwd=folder,
-                env={**self.environment(), f"{self.program_name.upper()}_TMPDIR": temporary},
-            )
+        path = os.pathsep.join([os.path.dirname(self.program()), os.environ.get("PATH", "")])
+        return {"PATH": path, **self.temporary_variables(str(self.stage_folder / "tmp"))}
 
     def _build(self, image: Image, target: Path, *options: str) -> None:
-        archive = image.oci_archive
-        self.build(f"oci-archive:{archive.name}", target, archive.parent, *options)
+        # In a full path, a colon would start a tag.
+        archive, source = image.oci_archive, f"oci-archive:{image.oci_archive.name}"
+        # As a variable, --disable-cache would also make `exec --unsquash` delete the staged .sif.
+        words = [self.program(), "build", "--disable-cache", *options, str(target.absolute())]
+        with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:
+            variables = {**self.environment(), **self.temporary_variables(temporary)}
+            run([*words, source], cwd=archive.parent, env=variables)
 
     def convert(self, image: Image, target: Path) -> None:
-        # gzip, as by default, so that reading costs the same; level 9 would take minutes to write.
-        quick = ("--mksquashfs-args", "-comp gzip -Xcompression-level 2")
-        self._build(
-            image, target, *(quick if has_option(self.program(), "build", quick[0]) else ())
-        )
+        if image.given_sif:
+            shutil.copyfile(image.given_sif, target)
+        elif has_option(self.program(), "build", "--mksquashfs-args"):
+            # gzip, as by default, so that reading costs the same; level 9 takes minutes to write.
+            self._build(image, target, "--mksquashfs-args", "-comp gzip -Xcompression-level 2")
+        else:
+            self._build(image, target)
 
     def stage(self, image: Image, target: Path) -> None:
         shutil.copyfile(image.file(self.converted_file), target)
 
-    def isolated_exec(self) -> list[str]:
+    def _isolated_exec(self) -> list[str]:
         # With its default binds, Apptainer would read the host's copy of the payload.
         words = [self.program(), "exec", "--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
         if _root_lacks_resource_capability():
@@ -100,7 +98,7 @@ class Apptainer(Runtime):
         return [_HOST_LIBRARIES] if gpu or {"--nv", "--rocm"} & set(self.flags) else []
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
-        words = [*self.isolated_exec(), *self.gpu_flags(launch)]
+        words = [*self._isolated_exec(), *self.gpu_flags(launch)]
         if launch.layer:
             words += ["--overlay", str(launch.temporary)]
         if launch.ranks_per_node > 1 and self.joins_first_rank():

@@ -24,6 +24,8 @@ class Charliecloud(Runtime):
         "and charliecloud-builders)."
     )
     staged_as = "charliecloud"
+    help_pages = ("",)
+    helper_programs = ("ch-image", "ch-convert", "ch-fromhost")
     error_mark = r"ch-run\[\d+\]: (?!warning)|fuse: "
 
     def environment(self) -> dict[str, str]:

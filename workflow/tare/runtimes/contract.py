@@ -90,6 +90,9 @@ class Runtime(ABC):
     converted_file: ClassVar[str] = ""
     # Runtimes with the same `staged_as` share one copy on a node.
     staged_as: ClassVar[str]
+    # For the table of features: the subcommands, and the programs beside it, whose help is read.
+    help_pages: ClassVar[Sequence[str]] = ()
+    helper_programs: ClassVar[Sequence[str]] = ()
     # Patterns in a failed start's messages, and what to do about each.
     remedies: ClassVar[Mapping[str, str]] = {}
     # How its own errors begin. Warnings, and what the program printed before, are no cause.

@@ -22,6 +22,7 @@ class Docker(Runtime):
     program_name = "docker"
     install_remedy = "ask the admin to install it (Debian: docker.io)."
     staged_as = "docker"
+    help_pages = ("", "run", "build")
     # The daemon starts the container, so a launcher's descriptor cannot reach it.
     can_run_mpi = False
     isolation_flags: ClassVar[tuple[str, ...]] = ("--network=host", "--ipc=host")
@@ -70,11 +71,11 @@ class Docker(Runtime):
             run([self.program(), "load", "--quiet", f"--input={archive}"])
         target.write_text(self._reference(image))
 
-    def _user_flags(self, launch: Launch) -> list[str]:
+    def _user_flags(self, image: Image, launch: Launch) -> list[str]:
         """Files in the working folder must belong to us, or we could not remove them."""
         # A rootless daemon's root is us. The layer is root's, and goes with the container.
         if self.is_rootless or launch.layer:
-            return []
+            return ["--user=0:0"] if image.is_as_is else []
         # AMD's devices are open to a group, which --user would drop.
         groups = [f"--group-add={group}" for group in os.getgroups() if launch.gpu == "amd"]
         # A daemon with userns-remap would shift the ids.
@@ -83,7 +84,7 @@ class Docker(Runtime):
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [self.program(), "run", "--rm", "--pull=never", "--log-driver=none"]
         words += [f"--label={self._label}", *self.isolation_flags, *host_limits()]
-        words += [*self._user_flags(launch), *self.gpu_flags(launch)]
+        words += [*self._user_flags(image, launch), *self.gpu_flags(launch)]
         # SELinux would deny the binds, and relabelling would change the user's files.
         words += ["--security-opt=label=disable", "--entrypoint="]
         kept = sorted(name for name in os.environ if name.startswith(tuple(launch.keep)))

@@ -13,6 +13,7 @@ class Enroot(Untested, Runtime):
     program_name = "enroot"
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
     staged_as = "enroot"
+    help_pages = ("help", "help start")
     # It closes the launcher's descriptor. Pyxis is how Enroot runs MPI.
     can_run_mpi = False
     keeps_own_store = True

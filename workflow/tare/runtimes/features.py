@@ -14,21 +14,6 @@ from tare.subprocesses import run
 
 YES, NO, UNKNOWN = "yes", "no", "?"
 
-_DOCKER_PAGES = ("", "run", "build")
-# By program: the subcommands whose help is read. `_OWN_PROGRAMS` lie beside it instead.
-_HELP_PAGES = {
-    "docker": _DOCKER_PAGES,
-    "balena-engine": _DOCKER_PAGES,
-    "podman": (*_DOCKER_PAGES, "image"),
-    "podman-hpc": (*_DOCKER_PAGES, "image"),
-    "apptainer": ("", "exec", "build", "oci"),
-    "ch-run": ("", "ch-image", "ch-convert", "ch-fromhost"),
-    "sarus": ("help", "help run"),
-    "enroot": ("help", "help start"),
-    "shifter": ("", "shifterimg"),
-}
-_OWN_PROGRAMS = ("ch-image", "ch-convert", "ch-fromhost", "shifterimg")
-
 
 def _subcommand(*names: str) -> str:
     return rf"^\s+({'|'.join(names)})\b"
@@ -54,7 +39,7 @@ _SIGNS = {
 
 def _help(runtime: Runtime, page: str) -> str:
     argv = [runtime.program(), *page.split()]
-    if page in _OWN_PROGRAMS:
+    if page in runtime.helper_programs:
         argv = [shutil.which(page, path=os.path.dirname(argv[0])) or page]
     if "help" not in argv:
         argv.append("--help")
@@ -72,13 +57,14 @@ def _is_rootless(runtime: Runtime, works: bool) -> str:
 
 
 def is_engine(runtime: Runtime) -> bool:
-    return runtime.program_name in _HELP_PAGES
+    return bool(runtime.help_pages)
 
 
 def probe_features(runtime: Runtime, works: bool) -> Mapping[str, str]:
     """Empty if the engine is not installed. `works` tells how its trial ended."""
     try:
-        pages = "\n".join(_help(runtime, page) for page in _HELP_PAGES[runtime.program_name])
+        names = (*runtime.help_pages, *runtime.helper_programs)
+        pages = "\n".join(_help(runtime, page) for page in names)
     except TareError:
         return {}
     rootless = UNKNOWN

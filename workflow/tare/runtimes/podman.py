@@ -1,5 +1,6 @@
 """Podman with crun or runc, on a node-local storage of its own."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -27,11 +28,20 @@ def host_limits() -> list[str]:
     ]
 
 
+def own_start_flags(image: Image, launch: Launch) -> list[str]:
+    """Our words start an unchanged image's entry point, and its user could not write to scratch."""
+    if not image.is_as_is:
+        return []
+    user = f"{os.getuid()}:{os.getgid()}" if launch.keeps_uid else "0:0"
+    return ["--entrypoint=", f"--user={user}"]
+
+
 class PodmanCrun(Runtime):
     name = "podman-crun"
     program_name = "podman"
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
     staged_as = "podman"
+    help_pages = ("", "run", "build", "image")
     oci_runtime: ClassVar[str] = "crun"
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {
         "nvidia": ["--device=nvidia.com/gpu=all"],
@@ -47,6 +57,7 @@ class PodmanCrun(Runtime):
         "site file to a local filesystem; before Linux 5.13, rootless Podman also needs "
         "fuse-overlayfs.",
         "runroot is longer than": "set `stage` in the site file to a shorter path.",
+        "unknown version specified": "this Podman needs a newer crun first on PATH.",
         "unresolvable CDI": "ask the admin to describe the GPUs with `nvidia-ctk cdi generate`.",
     }
 
@@ -118,9 +129,16 @@ class PodmanCrun(Runtime):
         self._run_folder.mkdir(mode=0o700)
 
     def prepare(self) -> None:
-        # No image in the store is trusted, and loading one again would not mend its layer.
-        if not any(self.images_folder.glob(f"{self.staged_as}-*.complete")):
+        marks = list(self.images_folder.glob(f"{self.staged_as}-*.complete"))
+        maker, version = self._store / "tare-version", ask(self.program(), "--version")
+        # A damaged layer is not mended by loading it again. Another version of Podman may have
+        # chosen a database or a network backend that this one lacks.
+        if not marks or not maker.exists() or maker.read_text() != version:
+            for mark in marks:
+                mark.unlink()
             self.clear()
+            self._store.mkdir(mode=0o700)
+            maker.write_text(version)
         self._renew_run_folder()
         # Ranks that start together would race to set up the storage and the user namespace.
         run([*self._podman(), "images", "--quiet"], env=self.environment(), timeout=120)
@@ -139,16 +157,6 @@ class PodmanCrun(Runtime):
     def stored_files(self, staged: Path) -> Path:
         return self._store / "overlay" if self._is_in_store(staged) else staged
 
-    def build(self, containerfile: Path, oci_archive: Path) -> None:
-        name, podman = "localhost/tare/built:latest", self._podman()
-        options = ["--network=host", "--layers=false", *host_limits(), f"--tag={name}"]
-        for words in (
-            ["build", *options, f"--file={containerfile}", str(containerfile.parent)],
-            ["save", "--format=oci-archive", f"--output={oci_archive.name}", name],
-            ["rmi", name],
-        ):
-            run([*podman, *words], env=self.environment(), cwd=oci_archive.parent, timeout=4 * 3600)
-
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [*self._podman(), "run", "--rm", "--pull=never", "--log-driver=none"]
         words += [*self.isolation_flags(), *host_limits()]
@@ -160,6 +168,7 @@ class PodmanCrun(Runtime):
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
         if launch.keeps_uid:
             words += ["--userns=keep-id"]
+        words += own_start_flags(image, launch)
         words += [f"--env={prefix}*" for prefix in launch.keep]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]

@@ -10,7 +10,7 @@ from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
-from tare.runtimes.podman import host_limits
+from tare.runtimes.podman import host_limits, own_start_flags
 from tare.runtimes.shared_lock import one_node_at_a_time
 from tare.runtimes.untested import Untested
 from tare.subprocesses import run
@@ -21,6 +21,7 @@ class PodmanHpc(Untested, Runtime):
     program_name = "podman-hpc"
     install_remedy = "use a cluster that has podman-hpc."
     staged_as = "podmanhpc"
+    help_pages = ("", "run", "build", "image")
     keeps_own_store = True
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--gpu"]}
 
@@ -55,7 +56,7 @@ class PodmanHpc(Untested, Runtime):
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
         if launch.keeps_uid:
             words += ["--userns=keep-id"]
-        words += self.gpu_flags(launch)
+        words += [*own_start_flags(image, launch), *self.gpu_flags(launch)]
         words += [f"--env={prefix}*" for prefix in launch.keep]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]

@@ -16,6 +16,7 @@ class Sarus(Untested, Runtime):
     program_name = "sarus"
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
     staged_as = "sarus"
+    help_pages = ("help", "help run")
     keeps_own_store = True
 
     def _reference(self, image: Image) -> str:
@@ -29,7 +30,7 @@ class Sarus(Untested, Runtime):
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # The site's hooks add the GPUs that the host's variables name.
         # Those variables pass by default. No --mpi: it swaps in the host's MPI and C library.
-        words = [self.program(), "run"]
+        words = [self.program(), "run", *(["--entrypoint", ""] if image.is_as_is else [])]
         words += [f"--mount=type=bind,source={s},destination={d}" for s, d in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]
         return [*words, f"--workdir={SCRATCH}", *self.flags, self._reference(image)]

@@ -32,6 +32,8 @@ class Shifter(Untested, Runtime):
     program_name = "shifter"
     install_remedy = "use a cluster that has Shifter."
     staged_as = "shifter"
+    help_pages = ("",)
+    helper_programs = ("shifterimg",)
     has_writable_layer = False
     keeps_own_store = True
     host_folders = ("/var/tmp",)

@@ -30,9 +30,8 @@ class Singularity(Apptainer):
     def version(self) -> str:
         return self._version
 
-    def environment(self) -> dict[str, str]:
-        environment = super().environment()
-        return {**environment, "SINGULARITY_TMPDIR": environment["APPTAINER_TMPDIR"]}
+    def temporary_variables(self, folder: str) -> dict[str, str]:
+        return {**super().temporary_variables(folder), "SINGULARITY_TMPDIR": folder}
 
 
 class SingularityOci(Singularity):
