@@ -4,7 +4,6 @@ A record's spec is the hash of the log alone. One log therefore has one path in 
 file system refuses a second copy, whatever its name or runtime and however many calls race.
 """
 
-import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,9 +11,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tare.errors import TareError
-from tare.store.record import Record, load, new_record, publish
+from tare.store.record import IMPORTED, Record, log_spec, new_record, publish, read_imported
+from tare.store.record import imported_folder as imported_folder
 
-KIND = "imported"
 BASELINE = "native"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
@@ -37,17 +36,11 @@ def checked_name(what: str, name: str) -> str:
     return name
 
 
-def imported_folder(site: str) -> Path:
-    return Path("results", "raw", site, KIND)
-
-
 def log_record(site: str, runtime: str, source: Path, text: str) -> Record:
-    # Editors and transfers change the white space at the ends of lines and files.
-    content = "\n".join(line.rstrip() for line in text.strip().split("\n"))
     return new_record(
-        KIND,
+        IMPORTED,
         site,
-        {"kind": KIND, "sha256": hashlib.sha256(content.encode()).hexdigest()},
+        log_spec(text),
         runtime=runtime,
         file=source.name.encode(errors="replace").decode(),
         imported_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -88,14 +81,8 @@ def store(record: Record) -> bool:
 
 
 def read_job_log(path: Path) -> JobLog:
-    record = load(path)
-    fields = [record.get(key) for key in ("id", "site", "runtime", "file", "text")]
-    if record.get("kind") != KIND or not all(isinstance(field, str) for field in fields):
-        raise TareError(
-            f"{path} is not the record of an imported log.",
-            "move it out of the folder, and import its log again if it had one.",
-        )
-    return JobLog(*map(str, fields))
+    stored = read_imported(path)
+    return JobLog(stored.id, stored.site, stored.runtime, stored.file, stored.text)
 
 
 def read_job_logs(paths: Iterable[Path]) -> Iterable[JobLog]:

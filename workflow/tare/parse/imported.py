@@ -1,23 +1,23 @@
-"""The measurements and comparisons tables of imported job logs."""
+"""The measurements and comparisons rows of imported job logs."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from tare.analysis.tables import COMPARISON_COLUMNS, typed
 from tare.benchmarks.parsers import load_parser
-from tare.columns import MEASUREMENT_COLUMNS
 from tare.ingest.log_cases import Case, Comparison, compare_logs
 from tare.ingest.log_records import BASELINE, read_job_logs
 from tare.ingest.log_units import convert
+from tare.parse.rows import Row, Rows, damage_note, no_rows
+from tare.store.progress import ImportedProgress
 
-_Row = dict[str, object]
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def _key(comparison: Comparison) -> _Row:
+def _key(comparison: Comparison) -> Row:
     case = comparison.case
     return {
         "site": case.site,
@@ -38,7 +38,7 @@ def _differs_only_in_job_name(case: Case) -> bool:
     )
 
 
-def _measurements(comparison: Comparison, margin_pct: float) -> Iterator[_Row]:
+def _measurements(comparison: Comparison, margin_pct: float) -> Iterator[Row]:
     case = comparison.case
     readings = [reading for run in case.runs for reading in run.parsed.readings]
     primary = load_parser(case.benchmark).primary_keys(readings)
@@ -73,26 +73,35 @@ def _measurements(comparison: Comparison, margin_pct: float) -> Iterator[_Row]:
                 }
 
 
-def _comparison(comparison: Comparison) -> _Row:
+def _comparison(comparison: Comparison, damage: str) -> Row:
     case, sides = comparison.case, {BASELINE, comparison.runtime}
     compared = "not-compared" not in comparison.doubts
+    # A damaged log does not tell its case, so it may be missing from any.
+    doubts = {**comparison.doubts, **({"damaged-record": damage} if damage else {})}
     return _key(comparison) | {
         # As with `n`, the smaller side counts.
         "n_planned": min(len(case.jobs(side)) for side in sides) if compared else 0,
         "n_failed": sum(len(case.failed_jobs(side)) for side in sides),
-        "flags": ",".join(sorted({"unpaired", *comparison.doubts})),
-        "note": comparison.note,
+        "flags": ",".join(sorted({"unpaired", *doubts})),
+        "note": "; ".join(doubts.values()),
         "parameters": json.dumps(case.settings, sort_keys=True),
     }
 
 
+def imported_rows(progress: ImportedProgress, margin_pct: float) -> Rows:
+    """The logs are parsed anew, by today's parsers."""
+    rows, damage = no_rows(), damage_note(progress.damaged.values())
+    for comparison in compare_logs(read_job_logs(progress.done)):
+        rows["measurements"] += _measurements(comparison, margin_pct)
+        rows["comparisons"].append(_comparison(comparison, damage))
+    return rows
+
+
 def imported_tables(
     record_paths: Sequence[Path], margin_pct: float
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Measurements and comparisons. The logs are parsed anew, by today's parsers."""
-    comparisons = compare_logs(read_job_logs(record_paths))
-    measurements = [row for each in comparisons for row in _measurements(each, margin_pct)]
-    return (
-        typed(pd.DataFrame(measurements, columns=MEASUREMENT_COLUMNS)),
-        typed(pd.DataFrame(map(_comparison, comparisons), columns=COMPARISON_COLUMNS)),
-    )
+) -> "tuple[pd.DataFrame, pd.DataFrame]":
+    """Measurements and comparisons."""
+    from tare.parse.frames import frames
+
+    tables = frames(imported_rows(ImportedProgress(list(record_paths)), margin_pct))
+    return tables["measurements"], tables["comparisons"]

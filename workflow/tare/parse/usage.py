@@ -2,8 +2,8 @@
 
 import statistics
 
-from tare.benchmarks.contract import Run
 from tare.benchmarks.parsing import Metric, Reading
+from tare.store.shapes import Run
 
 _UNITS = {"cpu": "%", "iowait": "%", "memory": "MiB"}
 

@@ -1,14 +1,19 @@
 """How far a plan has come, from the files under results/ alone."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
 from tare.ids import spec_id
+from tare.store.checked import Intact, check_records
+from tare.store.origin import first_machine, foreign
+from tare.store.record import IMPORTED, imported_folder, read_imported, record_files
 from tare.store.site_state import SiteState
 from tare.study.arms import is_arm
 from tare.study.plan import Block, Comparison, Plan
@@ -17,18 +22,49 @@ from tare.study.trial import trial_settings
 
 
 def _names_in(folder: Path) -> list[str]:
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         return sorted(os.listdir(folder))
     return []
 
 
+def _file_digest(path: Path) -> str:
+    with suppress(OSError):
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    return ""
+
+
+def is_stall_prone(comparison: Comparison) -> bool:
+    """Whether a run depends on a storage or a network that others use too."""
+    case, site = comparison.case, comparison.site
+    storages = (case.storage, case.spec.get("image_on", ""))
+    return case.workload.nodes > 1 or any(map(site.is_shared, storages))
+
+
+def _evidence_of(comparison: Comparison) -> dict[Block, list[Path]]:
+    by_stem = {block.file_stem: block for block in comparison.blocks}
+    evidence: dict[Block, list[Path]] = {}
+    for name in _names_in(failed := layout.FAILED / comparison.folder):
+        if block := by_stem.get("-".join(name.split("-")[:2])):
+            evidence.setdefault(block, []).append(failed / name)
+    return evidence
+
+
 @dataclass(frozen=True)
 class ComparisonProgress:
+    """Each block is done, missing or damaged."""
+
     comparison: Comparison
-    done: list[Block]
-    missing: list[Block]
+    done: list[Block] = field(default_factory=list)
+    missing: list[Block] = field(default_factory=list)
     # Of every failed attempt, oldest first, also where a later one succeeded.
-    evidence: dict[Block, list[Path]]
+    evidence: dict[Block, list[Path]] = field(default_factory=dict)
+    # A file has the block's name and cannot be trusted. Nothing overwrites it, so the block is
+    # not measured until the user has set it aside.
+    damaged: dict[Block, TareError] = field(default_factory=dict)
+    # Done blocks from another machine than the site's, which `accept_drift` lets in.
+    foreign: list[Block] = field(default_factory=list)
+    # Of the content of each done block's record.
+    digests: list[str] = field(default_factory=list)
 
     @property
     def failed(self) -> list[Block]:
@@ -36,15 +72,71 @@ class ComparisonProgress:
 
     @classmethod
     def of(cls, comparison: Comparison) -> "ComparisonProgress":
-        stored = set(_names_in(layout.RAW / comparison.folder))
-        by_stem = {block.file_stem: block for block in comparison.blocks}
-        evidence: dict[Block, list[Path]] = {}
-        for name in _names_in(failed := layout.FAILED / comparison.folder):
-            if block := by_stem.get("-".join(name.split("-")[:2])):
-                evidence.setdefault(block, []).append(failed / name)
-        done = [block for stem, block in by_stem.items() if f"{stem}.json" in stored]
-        missing = [block for stem, block in by_stem.items() if f"{stem}.json" not in stored]
-        return cls(comparison, done, missing, evidence)
+        progress = cls(comparison, evidence=_evidence_of(comparison))
+        blocks = {f"{block.file_stem}.json": block for block in comparison.blocks}
+        folder = layout.RAW / comparison.folder
+        found = check_records(folder, (name for name in _names_in(folder) if name in blocks))
+        origins = (each.origin for each in found.values() if isinstance(each, Intact))
+        machine = SiteState(comparison.site.label).stored("machine") or first_machine(origins)
+        for name, block in blocks.items():
+            if (checked := found.get(name)) is None:
+                progress.missing.append(block)
+            elif isinstance(checked, TareError):
+                progress.damaged[block] = checked
+            else:
+                progress._add(block, checked, checked.origin.differences(machine))
+        return progress
+
+    def _add(self, block: Block, intact: Intact, differences: list[str]) -> None:
+        if differences and not self.comparison.site.accept_drift:
+            self.damaged[block] = foreign(block.record, differences)
+            return
+        self.done.append(block)
+        self.digests.append(intact.digest)
+        if differences:
+            self.foreign.append(block)
+
+    def digest(self, broken: TareError | None = None) -> str:
+        """Changes whenever its rows would. `broken` is why its runtime does not work."""
+        comparison, case = self.comparison, self.comparison.case
+        evidence = (file for files in self.evidence.values() for file in files)
+        return spec_id(
+            {
+                "case": [comparison.site.label, case.name, comparison.spec, vars(case.workload)],
+                "margins": [case.margin, case.absolute_margin],
+                "design": [comparison.n_blocks, comparison.design, is_stall_prone(comparison)],
+                "broken": broken.cause if broken and self.missing else "",
+                "records": self.digests,
+                "foreign": len(self.foreign),
+                "damaged": [error.cause for error in self.damaged.values()],
+                "evidence": [(file.name, _file_digest(file)) for file in evidence],
+            }
+        )
+
+
+@dataclass(frozen=True)
+class ImportedProgress:
+    """A site's imported logs."""
+
+    done: list[Path] = field(default_factory=list)
+    damaged: dict[Path, TareError] = field(default_factory=dict)
+    digests: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, site: str) -> "ImportedProgress":
+        progress = cls()
+        for path in record_files(imported_folder(site)):
+            try:
+                progress.digests.append(read_imported(path).digest)
+                progress.done.append(path)
+            except TareError as error:
+                progress.damaged[path] = error
+        return progress
+
+    def digest(self, margin: float) -> str:
+        """Changes whenever the rows would."""
+        damaged = [error.cause for error in self.damaged.values()]
+        return spec_id({"records": self.digests, "damaged": damaged, "margin": margin})
 
 
 class Progress:
@@ -71,7 +163,11 @@ class Progress:
 
     def __iter__(self) -> Iterator[ComparisonProgress]:
         """All but those that are left out and have nothing to show."""
-        return (e for e in self._all if e.done or not self.is_left_out(e.comparison.runtime))
+        return (
+            each
+            for each in self._all
+            if each.done or each.damaged or not self.is_left_out(each.comparison.runtime)
+        )
 
     def to_measure(self) -> list[ComparisonProgress]:
         settled = {n for n in self.broken if self.is_settled_as_broken(self.plan.runtimes[n])}
@@ -81,29 +177,18 @@ class Progress:
         def is_excused(c: Comparison) -> bool:
             return self.is_left_out(c.runtime) or (is_arm(c) and c.runtime.name in self.broken)
 
-        return [e for e in self if e.missing and not is_excused(e.comparison)]
+        return [e for e in self if e.damaged or (e.missing and not is_excused(e.comparison))]
+
+    @cached_property
+    def imported(self) -> ImportedProgress:
+        """Empty unless the study is that of the imported logs."""
+        is_imported = self.plan.study == IMPORTED
+        return ImportedProgress.of(self.plan.site.label) if is_imported else ImportedProgress()
 
     def imported_records(self) -> list[Path]:
-        return sorted((layout.RAW / self.plan.site.label / "imported").rglob("*.json"))
+        return self.imported.done
 
     def digest(self) -> str:
         """Changes whenever the tables would."""
-        state = [
-            [
-                (case := each.comparison.case).name,
-                case.workload.parameters,
-                case.margin,
-                case.absolute_margin,
-                each.comparison.spec,
-                each.comparison.n_blocks,
-                each.comparison.design,
-                each.comparison.runtime.name in self.broken,
-                [block.number for block in each.done],
-                [file.name for files in each.evidence.values() for file in files],
-            ]
-            for each in self
-        ]
-        files = [block.record for each in self for block in each.done]
-        # A record that was deleted and measured again has its old name, but not its old size.
-        sizes = [(file.name, file.stat().st_size) for file in files or self.imported_records()]
-        return spec_id({"site": self.plan.site.label, "state": state, "records": sizes})
+        paired = [each.digest(self.broken.get(each.comparison.runtime.name)) for each in self]
+        return spec_id({"paired": paired, "imported": self.imported.digest(self.plan.margin)})

@@ -64,7 +64,7 @@ def facts_of(comparison: Comparison, node: Mapping[str, Any], runtime_version: s
 
 
 def _read(path: Path) -> dict[str, Any]:
-    with suppress(FileNotFoundError, ValueError):
+    with suppress(FileNotFoundError, ValueError, TypeError):
         return dict(json.loads(path.read_text()))
     return {}
 

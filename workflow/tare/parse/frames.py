@@ -1,0 +1,30 @@
+"""Rows from records as tables, each with its columns in their order and types."""
+
+import pandas as pd
+
+from tare.analysis.tables import COMPARISON_COLUMNS, STAGED_MEASUREMENT_COLUMNS, typed
+from tare.columns import COMPARISON_KEY
+from tare.parse.case_rows import SETUP_COLUMNS
+from tare.parse.circumstances import NODE_FACTS, SERIES, SOFTWARE_FACTS
+from tare.parse.rows import Rows
+
+_BLOCK = [*COMPARISON_KEY, "block"]
+_COLUMNS = {
+    "measurements": [*STAGED_MEASUREMENT_COLUMNS, "host"],
+    "comparisons": [*COMPARISON_COLUMNS, *SETUP_COLUMNS, "auto", "stall_prone"],
+    "runs": [*_BLOCK, "side", "round", "started", "seconds", "record"],
+    "usage": [*_BLOCK, "side", "node", "host", *SERIES, "record"],
+    "provenance": [
+        *(*_BLOCK, "record", "started", "finished", "hosts", "slurm_job"),
+        *(*NODE_FACTS, "cpus", "memory_gib", *SOFTWARE_FACTS),
+    ],
+}
+
+
+def frames(*parts: Rows) -> dict[str, pd.DataFrame]:
+    """Every table, with the rows of all parts in their order."""
+    tables = {}
+    for name, columns in _COLUMNS.items():
+        rows = [row for part in parts for row in part[name]]
+        tables[name] = typed(pd.DataFrame(rows, columns=list(dict.fromkeys(columns))))
+    return tables
