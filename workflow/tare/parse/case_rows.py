@@ -90,7 +90,7 @@ def _add_comparison(rows: Rows, each: ComparisonProgress, broken: TareError | No
     used = _add_measurements(rows, comparison, records, doubts)
     setup = provenance_row(used[0]) if used else {}
     workload = {name: value for name, value in vars(case.workload).items() if name != "parameters"}
-    parameters = {**case.workload.parameters, **workload, "storage": case.storage}
+    places = {"storage": case.storage, "cache": case.cache, "image_on": case.image_on or "node"}
     rows["comparisons"].append(
         {
             **_key(comparison),
@@ -98,7 +98,7 @@ def _add_comparison(rows: Rows, each: ComparisonProgress, broken: TareError | No
             "n_failed": len(each.failed) + len(each.damaged),
             "flags": ",".join(sorted(doubts)),
             "note": "; ".join(filter(None, (failure, *doubts.values()))),
-            "parameters": json.dumps(parameters),
+            "parameters": json.dumps({**case.workload.parameters, **workload, **places}),
             **{name: setup.get(name, "") for name in SETUP_COLUMNS},
             "auto": is_auto,
             "stall_prone": is_stall_prone(comparison),

@@ -26,5 +26,6 @@ def frames(*parts: Rows) -> dict[str, pd.DataFrame]:
     tables = {}
     for name, columns in _COLUMNS.items():
         rows = [row for part in parts for row in part[name]]
-        tables[name] = typed(pd.DataFrame(rows, columns=list(dict.fromkeys(columns))))
+        table = typed(pd.DataFrame(rows, columns=list(dict.fromkeys(columns))))
+        tables[name] = table.astype({column: float for column in SERIES if column in table})
     return tables

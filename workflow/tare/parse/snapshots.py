@@ -11,18 +11,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from tare import layout
 from tare.analysis.overhead import overhead_table
-from tare.analysis.tables import STAGED_MEASUREMENT_COLUMNS
 from tare.benchmarks.catalog import benchmark_names
-from tare.benchmarks.contract import Workload
-from tare.errors import TareError, nearest_choice
+from tare.errors import TareError
 from tare.ids import spec_id
 from tare.measure import traits
+from tare.parse.circumstances import NODE_FACTS
+from tare.parse.frames import frames
 from tare.parse.imported import imported_tables
-from tare.parse.measurements import readings_of
+from tare.parse.readings import readings_of
+from tare.parse.rows import damage_note, no_rows
 from tare.parse.stages import is_topped_up, pilot_blocks
 from tare.store import record
+from tare.store.origin import Origin, foreign
+from tare.store.progress import ImportedProgress
+from tare.store.shapes import Paired
+from tare.store.site_state import SiteState
 from tare.study.case import Case
 
 # A case's id, and a runtime's name. Its flags may differ between sites: that is a setting.
@@ -32,21 +36,21 @@ Key = tuple[str, str]
 @dataclass
 class Snapshot:
     name: str
-    paired: dict[Key, list[record.Record]]
+    paired: dict[Key, list[Paired]]
     imported: list[Path]
     notes: list[str] = field(default_factory=list)
 
     def ids(self) -> set[str]:
-        return {stored["id"] for records in self.paired.values() for stored in records}
+        return {stored.id for records in self.paired.values() for stored in records}
 
 
-def _key(stored: record.Record, *ignored: str) -> Key:
-    case = {k: v for k, v in stored["spec"].items() if k not in ("runtime", "block", *ignored)}
-    return spec_id(case), stored["spec"]["runtime"]["name"]
+def _key(stored: Paired, *ignored: str) -> Key:
+    case = {key: value for key, value in stored.case_spec.items() if key not in ignored}
+    return spec_id(case), stored.runtime["name"]
 
 
-def _newest(records: list[record.Record]) -> record.Record:
-    return max(records, key=lambda stored: stored["started"])
+def _newest(records: list[Paired]) -> Paired:
+    return max(records, key=lambda stored: stored.started)
 
 
 def _dates(text: str) -> tuple[str, str]:
@@ -64,37 +68,38 @@ def _dates(text: str) -> tuple[str, str]:
     return first, last if dots else first
 
 
-def _site_folder(site: str) -> Path:
-    sites = [folder.name for folder in layout.RAW.glob("*") if folder.is_dir()]
-    if not sites:
-        raise TareError(f"there are no records in {layout.RAW}.", "run this in a project's root.")
-    if site not in sites:
-        raise TareError(f"site '{site}' has no records.", nearest_choice(site, sites))
-    return layout.RAW / site
-
-
 def read_snapshot(name: str) -> Snapshot:
     """`name` is SITE, SITE@DATE or SITE@FIRST..LAST."""
     site, _, dates = name.partition("@")
-    folder, (first, last) = _site_folder(site), _dates(dates)
+    folder, (first, last) = record.site_folder(site), _dates(dates)
     # An imported record does not tell when its job ran.
-    snapshot = Snapshot(name, {}, [] if dates else sorted(folder.glob("imported/**/*.json")))
-    found: dict[Key, list[record.Record]] = defaultdict(list)
-    for path in sorted(folder.glob("*/*/*.json")):
-        if path.relative_to(folder).parts[0] == "imported":
+    logs = ImportedProgress() if dates else ImportedProgress.of(site)
+    snapshot, damaged = Snapshot(name, {}, logs.done), list(logs.damaged.values())
+    machine = SiteState(site).stored("machine")
+    found: dict[Key, list[Paired]] = defaultdict(list)
+    for path in record.record_files(folder):
+        if record.imported_folder(site) in path.parents:
             continue
-        stored = record.load(path)
-        if first <= stored["started"] and stored["started"][: len(last)] <= last:
+        try:
+            stored = record.read_paired(path)
+        except TareError as error:
+            damaged.append(error)
+            continue
+        if differences := Origin.of(stored).differences(machine):
+            damaged.append(foreign(path, differences))
+        elif first <= stored.started and stored.started[: len(last)] <= last:
             found[_key(stored)].append(stored)
+    if damaged:
+        snapshot.notes.append(f"{damage_note(damaged)}.")
     for key, records in found.items():
         newest = _newest(records)
-        snapshot.paired[key] = [
-            each for each in records if each["spec"]["runtime"] == newest["spec"]["runtime"]
-        ]
+        snapshot.paired[key] = [each for each in records if each.runtime == newest.runtime]
         if older := len(records) - len(snapshot.paired[key]):
-            what = f"{newest['case']} under {key[1]}"
+            what = f"{newest.case} under {key[1]}"
             snapshot.notes.append(f"left out {older} older records of {what} with other flags.")
     if not snapshot.paired and not snapshot.imported:
+        if damaged:
+            raise TareError(f"'{name}' has no intact records.", "run `tare verify`.")
         raise TareError(f"'{name}' has no records.", "check the dates, which are in UTC.")
     return snapshot
 
@@ -121,11 +126,11 @@ def recorded_cases(snapshots: list[Snapshot], margin: float) -> dict[str, Case]:
     for snapshot in snapshots:
         for (case_id, _), records in snapshot.paired.items():
             stored = _newest(records)
-            if (benchmark := stored["spec"]["benchmark"]) not in benchmark_names():
+            if (benchmark := stored.benchmark) not in benchmark_names():
                 snapshot.notes.append(f"left out the records of the unknown benchmark {benchmark}.")
                 continue
-            workload = Workload(**stored["workload"])
-            case = Case(benchmark, workload, name=stored["case"], margin=margin)
+            workload = stored.workload
+            case = Case(benchmark, workload, name=stored.case, margin=margin)
             defaults = {k: schema["default"] for k, schema in case.benchmark.parameters.items()}
             parameters = {**defaults, **workload.parameters}
             cases[case_id] = replace(case, workload=replace(workload, parameters=parameters))
@@ -142,38 +147,41 @@ def overheads(snapshot: Snapshot, cases: Mapping[str, Case], margin: float) -> p
         if not (case := cases.get(case_id)):
             continue
         key = {"benchmark": case.benchmark_name, "case": case.name, "runtime": runtime}
-        pilot, flag = pilot_blocks(records), ",topped-up" if is_topped_up(records) else ""
-        if any(len(records) < stored.get("design", {}).get("n_planned", 0) for stored in records):
+        pilot, is_auto = pilot_blocks(records), _newest(records).design.auto
+        flag = ",topped-up" if not is_auto and is_topped_up(records) else ""
+        if any(len(records) < stored.design.n_planned for stored in records):
             flag += ",missing-blocks"
         for stored in records:
-            if isinstance(rows := readings_of(case, stored, pilot), str):
-                snapshot.notes.append(f"left out record {stored['id']}: {rows}.")
-            else:
-                readings += [{**key, **row, "flags": row["flags"] + flag} for row in rows]
-    tables = [overhead_table(pd.DataFrame(readings, columns=STAGED_MEASUREMENT_COLUMNS), None, "t")]
+            block = readings_of(case, stored, pilot)
+            if block.error:
+                snapshot.notes.append(f"left out record {stored.id}: {block.error}.")
+            flags = ",".join([flag, *block.differences]) if block.differences else flag
+            readings += [{**key, **row, "flags": row["flags"] + flags} for row in block.rows]
+    measurements = frames(no_rows() | {"measurements": readings})["measurements"]
+    tables = [overhead_table(measurements, None, "t")]
     if snapshot.imported:
         tables.append(overhead_table(*imported_tables(snapshot.imported, margin), "t"))
     return pd.concat([table for table in tables if len(table)] or tables)
 
 
-def _settings_in(stored: record.Record) -> Iterator[tuple[str, object]]:
-    for node in stored["allocation"]["nodes"]:
-        for name in ("cpu", "architecture", "kernel", "privilege", "governor"):
-            yield name, node[name]
-        yield "usable CPUs", len(node["usable_cpus"])
-    software, runtime = stored["software"], stored["spec"]["runtime"]
-    yield "tare", software["tare"]
-    yield f"{stored['spec']['benchmark']}: pins", software["payload_pins"]
-    yield f"{stored['case']}: threads", stored["workload"]["threads"]
-    yield f"{stored['case']}: program", json.dumps(stored["spec"].get("program", "the payload's"))
-    yield f"{stored['case']}: supplied image", software.get("source_digest") or "none"
-    if world := stored.get("mpi", {}).get("runtime"):
-        yield f"{stored['case']}: MPI", world["library"]
-        yield f"{stored['case']}: transport under {runtime['name']}", ", ".join(world["transport"])
-    yield f"{runtime['name']}: version", software["runtime_version"]
+def _settings_in(stored: Paired, case: str) -> Iterator[tuple[str, object]]:
+    for node in stored.allocation.nodes:
+        for name in NODE_FACTS:
+            yield name, getattr(node, name)
+        yield "usable CPUs", len(node.usable_cpus)
+    software, runtime = stored.software, stored.runtime
+    yield "tare", software.tare
+    yield f"{stored.benchmark}: pins", software.payload_pins
+    yield f"{case}: threads", stored.workload.threads
+    yield f"{case}: program", json.dumps(stored.spec.get("program", "the payload's"))
+    yield f"{case}: supplied image", software.source_digest or "none"
+    if world := stored.mpi.get("runtime"):
+        yield f"{case}: MPI", world.library
+        yield f"{case}: transport under {runtime['name']}", ", ".join(world.transport)
+    yield f"{runtime['name']}: version", software.runtime_version
     yield f"{runtime['name']}: base", runtime.get("base", runtime["name"])
     yield f"{runtime['name']}: flags", shlex.join(runtime.get("flags", ())) or "none"
-    for trait, value in traits.traits_of(stored).items():
+    for trait, value in traits.traits_of(dict(stored.content)).items():
         yield f"{runtime['name']}: {trait}", value
 
 
@@ -186,7 +194,7 @@ def changed_settings(first: Snapshot, second: Snapshot) -> list[tuple[str, str, 
         for key in shared:
             for stored in snapshot.paired[key]:
                 # Under one name, even if the case was renamed in between.
-                for name, value in _settings_in({**stored, "case": second.paired[key][0]["case"]}):
+                for name, value in _settings_in(stored, second.paired[key][0].case):
                     settings[name].add(str(value))
 
     def told(values: set[str]) -> str:

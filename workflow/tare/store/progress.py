@@ -36,8 +36,20 @@ def _file_digest(path: Path) -> str:
 def is_stall_prone(comparison: Comparison) -> bool:
     """Whether a run depends on a storage or a network that others use too."""
     case, site = comparison.case, comparison.site
-    storages = (case.storage, case.spec.get("image_on", ""))
+    storages = (case.storage, case.image_on or "")
     return case.workload.nodes > 1 or any(map(site.is_shared, storages))
+
+
+def site_machine(label: str) -> dict[str, str]:
+    """The machine that a label stands for."""
+    if facts := SiteState(label).stored("machine"):
+        return facts
+    origins = []
+    for folder in (layout.RAW / label).glob("*-*/*"):
+        names = (name for name in _names_in(folder) if name.endswith(".json"))
+        found = check_records(folder, names).values()
+        origins += [each.origin for each in found if isinstance(each, Intact)]
+    return first_machine(origins)
 
 
 def _evidence_of(comparison: Comparison) -> dict[Block, list[Path]]:
@@ -71,13 +83,16 @@ class ComparisonProgress:
         return [block for block in self.missing if block in self.evidence]
 
     @classmethod
-    def of(cls, comparison: Comparison) -> "ComparisonProgress":
+    def of(
+        cls, comparison: Comparison, machine: dict[str, str] | None = None
+    ) -> "ComparisonProgress":
+        """`machine` is the `site_machine`, for a caller that knows it already."""
+        if machine is None:
+            machine = site_machine(comparison.site.label)
         progress = cls(comparison, evidence=_evidence_of(comparison))
         blocks = {f"{block.file_stem}.json": block for block in comparison.blocks}
         folder = layout.RAW / comparison.folder
         found = check_records(folder, (name for name in _names_in(folder) if name in blocks))
-        origins = (each.origin for each in found.values() if isinstance(each, Intact))
-        machine = SiteState(comparison.site.label).stored("machine") or first_machine(origins)
         for name, block in blocks.items():
             if (checked := found.get(name)) is None:
                 progress.missing.append(block)
@@ -144,7 +159,8 @@ class Progress:
         self.plan = plan
         self.site_state = SiteState(plan.site.label)
         chosen = plan.comparisons if comparisons is None else comparisons
-        self._all = [ComparisonProgress.of(comparison) for comparison in chosen]
+        machine = site_machine(plan.site.label)
+        self._all = [ComparisonProgress.of(comparison, machine) for comparison in chosen]
         self.broken = {
             runtime.name: TareError(trial["cause"], trial["remedy"])
             for runtime in {each.comparison.runtime for each in self._all if each.missing}

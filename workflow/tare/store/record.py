@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from tare import layout
-from tare.errors import TareError
+from tare.errors import TareError, nearest_choice
 from tare.files import write_once
 from tare.ids import spec_id
 from tare.store.shapes import BlockSpec, Imported, Paired, Stored, Usage
@@ -60,6 +60,19 @@ def log_spec(text: str) -> dict[str, str]:
     # Editors and transfers change the white space at the ends of lines and files.
     content = "\n".join(line.rstrip() for line in text.strip().split("\n"))
     return {"kind": IMPORTED, "sha256": hashlib.sha256(content.encode()).hexdigest()}
+
+
+def site_labels() -> list[str]:
+    labels = sorted(folder.name for folder in layout.RAW.glob("[!.]*") if folder.is_dir())
+    if not labels:
+        raise TareError(f"there are no records in {layout.RAW}.", "run this in a project's root.")
+    return labels
+
+
+def site_folder(site: str) -> Path:
+    if site not in (labels := site_labels()):
+        raise TareError(f"site '{site}' has no records.", nearest_choice(site, labels))
+    return layout.RAW / site
 
 
 def imported_folder(site: str) -> Path:

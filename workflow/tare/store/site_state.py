@@ -86,6 +86,9 @@ class SiteState:
     def stored(self, topic: str) -> dict[str, Any]:
         return _read(self._fact_file(topic))
 
+    def unreadable(self) -> list[Path]:
+        return [file for file in sorted(self.folder.glob("facts/*.json")) if not _read(file)]
+
     def remember(self, facts: Facts) -> None:
         """The first to tell a topic's facts fixes them."""
         for topic, values in facts.items():
