@@ -83,7 +83,7 @@ def _add_comparison(rows: Rows, each: ComparisonProgress, broken: TareError | No
     if each.failed and not broken:
         failure = failure_in(each.evidence[each.failed[-1]][-1]).cause
     # Under `blocks: auto`, growing from look to look is the design.
-    is_auto = bool(comparison.design.get("auto"))
+    is_auto = comparison.is_auto
     if not is_auto and is_topped_up(records):
         doubts["topped-up"] = ""
     _add_circumstances(rows, _key(comparison), records)

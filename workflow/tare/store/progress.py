@@ -36,8 +36,8 @@ def _file_digest(path: Path) -> str:
 def is_stall_prone(comparison: Comparison) -> bool:
     """Whether a run depends on a storage or a network that others use too."""
     case, site = comparison.case, comparison.site
-    storages = (case.storage, case.image_on or "")
-    return case.workload.nodes > 1 or any(map(site.is_shared, storages))
+
+    return case.workload.nodes > 1 or any(map(site.is_shared, case.storages))
 
 
 def site_machine(label: str) -> dict[str, str]:
