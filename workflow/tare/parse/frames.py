@@ -10,8 +10,8 @@ from tare.parse.rows import Rows
 
 _BLOCK = [*COMPARISON_KEY, "block"]
 _COLUMNS = {
-    "measurements": [*STAGED_MEASUREMENT_COLUMNS, "host"],
-    "comparisons": [*COMPARISON_COLUMNS, *SETUP_COLUMNS, "auto", "stall_prone"],
+    "measurements": STAGED_MEASUREMENT_COLUMNS,
+    "comparisons": [*COMPARISON_COLUMNS, *SETUP_COLUMNS],
     "runs": [*_BLOCK, "side", "round", "started", "seconds", "record"],
     "usage": [*_BLOCK, "side", "node", "host", *SERIES, "record"],
     "provenance": [
@@ -26,6 +26,6 @@ def frames(*parts: Rows) -> dict[str, pd.DataFrame]:
     tables = {}
     for name, columns in _COLUMNS.items():
         rows = [row for part in parts for row in part[name]]
-        table = typed(pd.DataFrame(rows, columns=list(dict.fromkeys(columns))))
+        table = typed(pd.DataFrame(rows, columns=columns))
         tables[name] = table.astype({column: float for column in SERIES if column in table})
     return tables

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tare.benchmarks.parsers import load_parser
+from tare.columns import MEASUREMENT_COLUMNS
 from tare.ingest.log_cases import Case, Comparison, compare_logs
 from tare.ingest.log_records import BASELINE, read_job_logs
 from tare.ingest.log_units import convert
@@ -104,4 +105,4 @@ def imported_tables(
     from tare.parse.frames import frames
 
     tables = frames(imported_rows(ImportedProgress(list(record_paths)), margin_pct))
-    return tables["measurements"], tables["comparisons"]
+    return tables["measurements"][MEASUREMENT_COLUMNS], tables["comparisons"]

@@ -142,23 +142,27 @@ def recorded_cases(snapshots: list[Snapshot], margin: float) -> dict[str, Case]:
 
 
 def overheads(snapshot: Snapshot, cases: Mapping[str, Case], margin: float) -> pd.DataFrame:
-    readings = []
+    rows = no_rows()
     for (case_id, runtime), records in snapshot.paired.items():
         if not (case := cases.get(case_id)):
             continue
         key = {"benchmark": case.benchmark_name, "case": case.name, "runtime": runtime}
         pilot, is_auto = pilot_blocks(records), _newest(records).design.auto
-        flag = ",topped-up" if not is_auto and is_topped_up(records) else ""
-        if any(len(records) < stored.design.n_planned for stored in records):
-            flag += ",missing-blocks"
+        flags = ["topped-up"] if not is_auto and is_topped_up(records) else []
+        if is_auto:
+            rows["comparisons"].append({**key, "auto": True})
+        elif any(len(records) < stored.design.n_planned for stored in records):
+            flags.append("missing-blocks")
         for stored in records:
             block = readings_of(case, stored, pilot)
             if block.error:
                 snapshot.notes.append(f"left out record {stored.id}: {block.error}.")
-            flags = ",".join([flag, *block.differences]) if block.differences else flag
-            readings += [{**key, **row, "flags": row["flags"] + flags} for row in block.rows]
-    measurements = frames(no_rows() | {"measurements": readings})["measurements"]
-    tables = [overhead_table(measurements, None, "t")]
+            rows["measurements"] += (
+                {**key, **row, "flags": ",".join([row["flags"], *flags, *block.differences])}
+                for row in block.rows
+            )
+    paired = frames(rows)
+    tables = [overhead_table(paired["measurements"], paired["comparisons"], "t")]
     if snapshot.imported:
         tables.append(overhead_table(*imported_tables(snapshot.imported, margin), "t"))
     return pd.concat([table for table in tables if len(table)] or tables)

@@ -1,8 +1,9 @@
-"""The metrics that every benchmark gets from the driver: node usage and hardware counters."""
+"""The metrics that every benchmark gets from the driver: node usage, counters, MPI profile."""
 
 import statistics
 
 from tare.benchmarks.parsing import Metric, Reading
+from tare.parse.mpi_profile import profile_readings
 from tare.store.shapes import Run
 
 _UNITS = {"cpu": "%", "iowait": "%", "memory": "MiB"}
@@ -24,4 +25,5 @@ def usage_readings(run: Run) -> list[Reading]:
         for kind, combine in (("mean", statistics.fmean), ("peak", max))
     ]
     counters = run.get("counters", {}).items()
-    return readings + [Reading(Metric(name), count, "events") for name, count in counters if count]
+    readings += [Reading(Metric(name), count, "events") for name, count in counters if count]
+    return readings + profile_readings(run)

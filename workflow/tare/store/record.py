@@ -148,6 +148,8 @@ def _check_runs(stored: Paired) -> None:
         if "round" not in run or run["exit_code"] != 0:
             raise ValueError("a timed run has no round, or did not succeed")
         sides.setdefault(run["round"], set()).add(run["side"])
+        if run.get("profile") and not run["profile"].get("total"):
+            raise ValueError("a run's MPI profile has no total")
         for usage in filter(None, run.get("usage", {}).values()):
             msgspec.convert(usage, Usage)
             if len(set(map(len, usage["series"].values()))) > 1:

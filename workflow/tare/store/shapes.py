@@ -51,6 +51,9 @@ class Run(TypedDict):
     # By host: a `Usage`, or nothing for a run that ended before the first sample.
     usage: NotRequired[dict[str, dict[str, Any]]]
     counters: NotRequired[dict[str, float]]
+    # A rank's mean seconds in each MPI call, and `total`.
+    profile: NotRequired[dict[str, float]]
+    profile_error: NotRequired[str]
 
 
 @dataclass(frozen=True)
