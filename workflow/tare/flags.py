@@ -60,7 +60,7 @@ FLAGS: dict[str, tuple[str, str]] = {
     ),
     "scratch-in-memory": (
         "The working folder is on tmpfs, so file I/O measures memory and not a disk.",
-        "Set `scratch` in the site file to a folder on a disk.",
+        "Give the case a `storage` on a disk, or set `stage` in the site file to one.",
     ),
     "image-in-memory": (
         "The image is on tmpfs, so it takes the job's memory and is never read from a disk.",
@@ -68,7 +68,7 @@ FLAGS: dict[str, tuple[str, str]] = {
     ),
     "payload-from-host": (
         "The container read the program from the host's files, not from its image.",
-        "Remove the bind that covers the payload's folder.",
+        "Shifter always binds /var/tmp: set `anchor` in the site file to another folder.",
     ),
     "idle-side-busy": (
         "Both sides stayed up between rounds, and the waiting one used CPU time during the other "
@@ -99,6 +99,12 @@ FLAGS: dict[str, tuple[str, str]] = {
     "ranks-apart": (
         "Ranks without MPI began at different times, so their rates overstate the total.",
         "Make the case longer, and keep the nodes' clocks in step.",
+    ),
+    "no-profile": (
+        "The extra run of `profile: true` failed, or a rank left no profile. The timed rounds are"
+        " good.",
+        "Read `profile_error` in the record. MPI must be linked dynamically, and called from C, "
+        "mpif.h or `use mpi`.",
     ),
     "no-counters": (
         "Counters were asked for, but perf is missing or this machine counts nothing.",
@@ -172,6 +178,19 @@ FLAGS: dict[str, tuple[str, str]] = {
     "unusable-values": (
         "A value is not finite, or not above zero in a ratio, so its block is left out.",
         "Check that block's raw output.",
+    ),
+    "few-runs": (
+        "The row rests on under 30 runs a side, too few to rule out rare stalls.",
+        "See `stall_bound`; use more rounds or blocks where stalls are plausible.",
+    ),
+    "awaiting-runs": (
+        "On shared storage or several nodes, `blocks: auto` calls nothing equivalent or no worse "
+        "before 30 runs a side.",
+        "Run snakemake again with more budget, or use more rounds.",
+    ),
+    "control-drifted": (
+        "Native against native changed between the sites as well, so the machine was not quiet.",
+        "Measure again on idle nodes.",
     ),
     "skewed": (
         "Mean and median disagree, as with rare stalls, so the interval may be too narrow.",
