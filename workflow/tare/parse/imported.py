@@ -102,7 +102,8 @@ def imported_tables(
     record_paths: Sequence[Path], margin_pct: float
 ) -> "tuple[pd.DataFrame, pd.DataFrame]":
     """Measurements and comparisons."""
+    from tare.analysis.tables import COMPARISON_COLUMNS
     from tare.parse.frames import frames
 
     tables = frames(imported_rows(ImportedProgress(list(record_paths)), margin_pct))
-    return tables["measurements"][MEASUREMENT_COLUMNS], tables["comparisons"]
+    return tables["measurements"][MEASUREMENT_COLUMNS], tables["comparisons"][COMPARISON_COLUMNS]
