@@ -1,6 +1,7 @@
 """Finds benchmarks by their file names, so that there is no list to keep."""
 
 import importlib
+import re
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +17,7 @@ def _modules() -> dict[str, str]:
     parts = [
         file.relative_to(_FOLDER).with_suffix("").parts
         for file in sorted(files)
-        if "\nBENCHMARK = " in file.read_text(encoding="utf-8")
+        if re.search(rb"(?m)^BENCHMARK *[:=]", file.read_bytes())
     ]
     return {part[0]: ".".join(["tare.benchmarks", *part]) for part in parts}
 

@@ -1,5 +1,6 @@
 """What a benchmark is. A benchmark knows no runtime."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tare.benchmarks.parsing import ParsedRun, Parser
+from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import MIB
@@ -101,6 +103,13 @@ class Benchmark(ABC):
     # No package holds the program, so the site names it under `programs`.
     must_be_supplied: ClassVar[bool] = False
     runs_in_vm: ClassVar[bool] = True
+    # Whether every metric comes from the program's own clock, so that a container may stay up
+    # between runs.
+    times_itself: ClassVar[bool] = False
+    # If set, the `answers` of a round's two runs must agree to this fraction.
+    answer_tolerance: ClassVar[float | None] = None
+    # The parameters against which a sweep is drawn, besides threads, ranks and nodes.
+    scaled_by: ClassVar[Sequence[str]] = ()
 
     @abstractmethod
     def primary(self, workload: Workload) -> str:
@@ -132,6 +141,13 @@ class Benchmark(ABC):
         """Pairs of runs in a block, unless the case says otherwise."""
         return 2 if self.needs(workload, NodeSize()).seconds < 30 else 1
 
+    def divisible(self, workload: Workload) -> tuple[str, int] | None:
+        """The whole-number parameter that only repeats the same work, and its least useful value.
+
+        `rounds: auto` cuts it into short runs.
+        """
+        return None
+
     def check(self, workload: Workload) -> None:
         """Raise a `TareError` for parameters that do not go together."""
         return
@@ -157,6 +173,21 @@ class Benchmark(ABC):
         if len(found) != 1:
             return ParsedRun(error=f"the output holds {len(found)} results of {self.name}, not 1")
         return found[0]
+
+    def check_answers(self, native: ParsedRun, other: ParsedRun) -> None:
+        """Raise a `TareError` if the two runs of a round did not compute the same."""
+        if self.answer_tolerance is None:
+            return
+        remedy = "read both outputs in the evidence under results/failed."
+        if not native.answers or native.answers.keys() != other.answers.keys():
+            raise TareError("a run did not print what it computed.", remedy)
+        for name, expected in native.answers.items():
+            if not math.isclose(other.answers[name], expected, rel_tol=self.answer_tolerance):
+                raise TareError(
+                    f"the final {name} is {expected:.9g} natively, but "
+                    f"{other.answers[name]:.9g} under the runtime.",
+                    remedy,
+                )
 
     def result_patterns(self, workload: Workload) -> Sequence[str]:
         """When long output is cut to its ends, the last line that matches each of these stays."""

@@ -19,6 +19,7 @@ _ENVIRONMENT = {"OPENSSL_CONF": "/dev/null"}
 class OpenSsl(Benchmark):
     name = "openssl"
     recipe = SYSBENCH
+    times_itself = True
     threaded = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "algorithm": {"enum": ["rsa2048", "rsa3072", "rsa4096"], "default": "rsa4096"},

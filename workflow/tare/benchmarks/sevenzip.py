@@ -21,6 +21,7 @@ _AVERAGES = r"^Avr:(?: +\d+){3} +(\d+) +\|(?: +\d+){3} +(\d+)\nTot:(?: +\d+){2} 
 class SevenZip(Benchmark):
     name = "sevenzip"
     recipe = PROGRAMS
+    times_itself = True
     threaded = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "dictionary": {"format": "size", "default": 32 * MIB},

@@ -37,6 +37,7 @@ echo "elapsed ${microseconds}e-6 s"
 class Sqlite(Benchmark):
     name = "sqlite"
     recipe = PROGRAMS
+    times_itself = True
     threaded = True
     uses_storage = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {

@@ -1,15 +1,18 @@
 """Installing conda-forge packages, with no conda on the machine."""
 
 import fcntl
+import json
 import re
 import sys
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
 from tare.images.downloads import Absent, download_path, retried
-from tare.images.recipe import conda_platform, environment_file, tool_prefix
+from tare.images.recipe import Recipe, conda_platform, environment_file, tool_prefix
 from tare.subprocesses import remove_tree, run
 from tare.text import read_text
 
@@ -51,7 +54,7 @@ def _rattler(file: Path, platform: str, *options: str) -> list[str]:
         return retried(attempt).splitlines()
     except TareError as error:
         raise TareError(
-            f"envs/{file.name} cannot be installed for {platform}: "
+            f"the packages of {file.name} cannot be installed for {platform}: "
             f"{error.cause.partition(': ')[2] or error.cause}",
             "correct the package that is named. If none is, check the free space here and in "
             "~/.cache, and that conda-forge or the mirror in TARE_CONDA_CHANNEL can be reached. "
@@ -64,13 +67,29 @@ def solve(file: Path, platform: str, into: Path | None = None) -> list[str]:
     return _rattler(file, platform, *([f"--into={into}"] if into else []))
 
 
-def install(environment: str, folder: Path, runs_at: Path | None = None) -> None:
+@contextmanager
+def specs_file(recipe: Recipe) -> Iterator[Path]:
+    """The file that names a payload's packages."""
+    if not recipe.packages:
+        yield environment_file(recipe.environment)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, f"{recipe.name}.yaml")
+        file.write_text(json.dumps({"dependencies": ["bash", "coreutils", *recipe.packages]}))
+        yield file
+
+
+def install_from(file: Path, folder: Path, runs_at: Path | None = None) -> None:
     """Install into `folder`, with paths inside the files pointing to `runs_at` if given."""
     folder = folder.absolute()
-    file, options = environment_file(environment), [f"--into={folder}"]
+    options = [f"--into={folder}"]
     if (fetched := _fetched_list(file)).exists():
         options.append(f"--from={fetched}")
     _rattler(file, conda_platform(), f"--runs-at={runs_at or folder}", *options)
+
+
+def install(environment: str, folder: Path) -> None:
+    install_from(environment_file(environment), folder)
 
 
 def fetch(file: Path) -> None:

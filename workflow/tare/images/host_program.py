@@ -42,12 +42,14 @@ def host_variables(supply: Supply) -> dict[str, str]:
     variables = _module_variables(supply.module) if supply.module else {}
     if supply.prefix:
         prefix = Path(supply.prefix).expanduser().absolute()
-        if not prefix.is_dir():
+        if not prefix.exists():
             raise TareError(
-                f"the prefix of the program '{supply.name}', {prefix}, is no folder.",
+                f"the prefix of the program '{supply.name}', {prefix}, does not exist.",
                 "correct it under `programs`.",
             )
-        folders = [str(prefix / "bin"), str(prefix), variables.get("PATH")]
+        # A single program may stand for its prefix, so that its neighbours stay out of the image.
+        own = [prefix / "bin", prefix] if prefix.is_dir() else [prefix.parent]
+        folders = [*map(str, own), variables.get("PATH")]
         variables["PATH"] = ":".join(filter(None, folders))
     return variables
 

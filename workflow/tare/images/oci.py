@@ -6,12 +6,9 @@ import tempfile
 from pathlib import Path
 
 from tare.images import conda
-from tare.images.recipe import Image, environment_file
+from tare.images.recipe import FIXED_TIME, Image, environment_file
 from tare.images.tools import skopeo
 from tare.subprocesses import run
-
-# Any fixed time gives a stable digest; some tools take 0 for "unknown".
-FIXED_TIME = 1_000_000_000
 
 
 def _source(image: Image, folder: Path) -> str:

@@ -9,6 +9,7 @@ from elftools.elf.elffile import ELFFile
 
 from tare.files import replace_text
 from tare.images import conda, debian
+from tare.images.bytecode import refresh_bytecode
 from tare.images.recipe import COMMON_PROGRAMS, WITNESS, Image, conda_platform, environment_file
 from tare.subprocesses import remove_tree, run
 
@@ -80,14 +81,17 @@ def _add_debian_files(image: Image, folder: Path) -> None:
 def build_payload(image: Image, folder: Path) -> None:
     """Fill `folder` with what will run at `image.prefix`."""
     compiler = conda.install_tool("compiler")
-    conda.install(image.recipe.environment, folder, runs_at=image.prefix)
-    for name in _UNUSED:
-        remove_tree(folder / name)
+    with conda.specs_file(image.recipe) as file:
+        conda.install_from(file, folder, runs_at=image.prefix)
+    for pattern in (*_UNUSED, *image.recipe.unused):
+        for path in list(folder.glob(pattern)):
+            remove_tree(path)
     for archive in list(folder.rglob("*.a")):
         archive.unlink()
     _add_debian_files(image, folder)
     _compile(image, folder, compiler)
     loader = image.prefix / "lib" / _add_c_library(folder, compiler)
+    refresh_bytecode(folder, loader.name, image.prefix)
     for file in sorted(folder.rglob("*")):
         if _is_dynamic_executable(file):
             _use_own_loader(file, loader)

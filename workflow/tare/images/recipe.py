@@ -3,7 +3,7 @@
 import hashlib
 import json
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from tare.images.supply import SuppliedSides, Supply
 
 PROGRAMS = Path(__file__).parent / "programs"
 # Raise this when the same recipe would now give other files.
-_BUILD_REVISION = 2
+_BUILD_REVISION = 3
+# Of every file in an image. Any fixed time gives a stable digest; some tools take 0 for "unknown".
+FIXED_TIME = 1_000_000_000
 _CONDA_PLATFORMS = {"x86_64": "linux-64"}
 
 
@@ -63,6 +65,10 @@ class Recipe:
     # The names under which to look for the benchmark in a supplied prefix, module or image.
     usual_executables: tuple[str, ...] = ()
     supply: Supply | None = None
+    # conda-forge packages in place of an environment's file. They are not pinned.
+    packages: tuple[str, ...] = ()
+    # Patterns of files and folders that the packages bring and the benchmark never reads.
+    unused: tuple[str, ...] = ()
 
     @property
     def executables(self) -> tuple[str, ...]:
@@ -71,9 +77,11 @@ class Recipe:
 
     def supplied_by(self, supply: Supply, executables: tuple[str, ...]) -> "Recipe":
         """Our packages stay only where they have to serve as the native side."""
-        environment = "base" if supply.has_native_side else self.environment
         name = f"{self.name}-{supply.name}" if supply.name != self.name else f"{self.name}-supplied"
-        return Recipe(name, environment, self.programs, executables, supply)
+        named = replace(self, name=name, usual_executables=executables, supply=supply)
+        if not supply.has_native_side:
+            return named
+        return replace(named, environment="base", packages=supply.conda, unused=())
 
 
 COMMON_PROGRAMS = (
@@ -94,8 +102,7 @@ class Image:
     def pins(self) -> str:
         # The C library comes from the compiler's environment.
         ours = pins_hash(self.recipe.environment, "compiler")
-        supply = self.recipe.supply
-        return _hash(ours, *supply.conda) if supply and supply.conda else ours
+        return _hash(ours, *self.recipe.packages) if self.recipe.packages else ours
 
     @cached_property
     def key(self) -> str:
@@ -105,7 +112,7 @@ class Image:
         supplied = (
             (repr(self.recipe.supply), *self.recipe.executables) if self.recipe.supply else ()
         )
-        return f"{self.recipe.name.lower()}-{_hash(*parts, *supplied)}"
+        return f"{self.recipe.name.lower()}-{_hash(*parts, *supplied, *self.recipe.unused)}"
 
     @property
     def prefix(self) -> Path:

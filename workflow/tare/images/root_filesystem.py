@@ -12,10 +12,9 @@ from tare.errors import TareError
 from tare.images import host_program, own_image
 from tare.images.host_program import LOADER_CACHE
 from tare.images.mount_points import absent, inside, make_empty
-from tare.images.oci import FIXED_TIME
 from tare.images.own_start import OwnStart, container_words, take_own_start
 from tare.images.payload import build_payload
-from tare.images.recipe import Image
+from tare.images.recipe import FIXED_TIME, Image
 from tare.images.supply import SuppliedSides, Supply
 from tare.images.unpacked import UnpackedImage, keep_links_inside
 from tare.subprocesses import remove_tree
@@ -42,20 +41,13 @@ def _add_mount_points(image: Image, root: Path) -> None:
         shell.symlink_to(image.prefix / "bin/bash")
 
 
-def _add_payload(image: Image, root: Path, work: Path) -> None:
+def _add_payload(image: Image, root: Path) -> None:
     folder = inside(root, image.prefix)
     if folder is None:
         raise TareError(
             f"in your image, a link leads away from {image.anchor.parent}.",
             "set `anchor` in the site file to a folder that the image lacks.",
         )
-    key, supply = image.key, image.recipe.supply
-    if supply and supply.conda:
-        packages = {"dependencies": ["bash", "coreutils", *supply.conda]}
-        (work / "supplied.yaml").write_text(json.dumps(packages))
-        image = replace(image, recipe=replace(image.recipe, environment=str(work / "supplied")))
-        # The temporary file must not change the payload's path.
-        vars(image)["key"] = key
     build_payload(image, folder)
 
 
@@ -120,7 +112,7 @@ def build_root_filesystem(image: Image, modules: Sequence[str] = ()) -> None:
             sides = replace(sides, source_digest=digest)
             if supply.as_is:
                 keep_links_inside(root)
-        _add_payload(image, root, work)
+        _add_payload(image, root)
         _add_mount_points(image, root)
         if supply and supply.image:
             start = take_own_start(image, root, work)

@@ -27,6 +27,7 @@ def _block_size(workload: Workload) -> int:
 class Fio(Benchmark):
     name = "fio"
     recipe = Recipe("fio", environment="fio")
+    times_itself = True
     parser = PARSER
     threaded = True
     multi_rank = True

@@ -36,6 +36,7 @@ def _gmx(setting: Setting, with_mpi: bool) -> str:
 class Gromacs(Benchmark):
     name = "gromacs"
     recipe = Recipe("gromacs", environment="gromacs")
+    times_itself = True
     parser = PARSER
     threaded = True
     multi_rank = True
@@ -70,6 +71,9 @@ class Gromacs(Benchmark):
                 f"{workload.threads} threads cannot be split evenly into {domains} domains.",
                 "make `threads` a multiple of `domains`, or let GROMACS choose with `domains: 0`.",
             )
+
+    def divisible(self, workload: Workload) -> tuple[str, int]:
+        return "steps", 20
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         is_protein = workload.parameters["system"] == "protein"

@@ -50,6 +50,7 @@ def _input_file(order: int, block: int, rows: int, columns: int) -> str:
 class Hpcc(Benchmark):
     name = "hpcc"
     recipe = Recipe("hpcc", environment="hpcc")
+    times_itself = True
     parser = PARSER
     threaded = True
     multi_rank = True

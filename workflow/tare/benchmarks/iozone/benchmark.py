@@ -44,6 +44,7 @@ def _table(workload: Workload) -> list[tuple[int, int]]:
 class Iozone(Benchmark):
     name = "iozone"
     recipe = Recipe("iozone", environment="iozone")
+    times_itself = True
     parser = PARSER
     uses_storage = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {

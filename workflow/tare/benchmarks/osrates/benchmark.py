@@ -16,6 +16,7 @@ _RATES = ("files", "processes", "programs", "threads", "allocations")
 class OsRates(Benchmark):
     name = "osrates"
     recipe = PROGRAMS
+    times_itself = True
     uses_storage = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "time": {"format": "duration", "default": 2.0},

@@ -17,6 +17,7 @@ _FEWEST = 10_000
 class Python(Benchmark):
     name = "python"
     recipe = PROGRAMS
+    times_itself = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "iterations": {"type": "integer", "minimum": _FEWEST, "default": 5_000_000},
     }

@@ -23,6 +23,7 @@ def _array_size(workload: Workload, node: NodeSize) -> int:
 class Stream(Benchmark):
     name = "stream"
     recipe = Recipe("stream", programs=(Program(Path(__file__).with_name("stream.c"), _FLAGS),))
+    times_itself = True
     parser = PARSER
     threaded = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -34,6 +35,9 @@ class Stream(Benchmark):
 
     def primary(self, workload: Workload) -> str:
         return "triad"
+
+    def divisible(self, workload: Workload) -> tuple[str, int]:
+        return "repetitions", 2
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         size = _array_size(workload, node)

@@ -67,6 +67,7 @@ def _with_exact_event_rate(readings: list[Reading]) -> list[Reading]:
 class Sysbench(Benchmark):
     name = "sysbench"
     recipe = SYSBENCH
+    times_itself = True
     parser = PARSER
     threaded = True
     uses_storage = True

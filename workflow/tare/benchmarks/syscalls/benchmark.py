@@ -20,6 +20,7 @@ _WARM_UP_SHARE = 10
 class Syscalls(Benchmark):
     name = "syscalls"
     recipe = Recipe("syscalls", programs=(Program(Path(__file__).with_name("loop.c")),))
+    times_itself = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "work": {"enum": list(_SECONDS_PER_ITERATION), "default": "syscall"},
         "iterations": {"type": "integer", "minimum": 1000, "maximum": 10**13, "default": 10**7},
@@ -28,6 +29,9 @@ class Syscalls(Benchmark):
 
     def primary(self, workload: Workload) -> str:
         return "time"
+
+    def divisible(self, workload: Workload) -> tuple[str, int]:
+        return "iterations", 10_000
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         parameters = workload.parameters

@@ -1,0 +1,1 @@
+"""Importing Python packages, on many ranks at once."""
