@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -52,7 +53,7 @@ def test_a_record_is_never_overwritten(tmp_path):
     path, spec = tmp_path / "r.json", {"block": 1}
     assert record.publish(path, record.new_record("paired", "s", spec, runs=["first"]))
     assert not record.publish(path, record.new_record("paired", "s", spec, runs=["second"]))
-    assert record.load(path)["runs"] == ["first"]
+    assert json.loads(path.read_text())["runs"] == ["first"]
     assert os.listdir(tmp_path) == ["r.json"]
 
 

@@ -66,12 +66,32 @@ properties:
     description: Adds hardware counters, where the machine has them.
     type: boolean
     default: false
+  profile:
+    description: Adds an untimed run of each side that splits its time into compute and MPI.
+    type: boolean
+    default: false
   storage:
     description: "`local`, `layer` (the container's own), or a storage of the site file."
     type: string
     sweep: true
     default: local
-  rounds: { type: integer, minimum: 1, maximum: 1000, default: null }
+  image_on:
+    description: "`local`, or the storage of the site file that holds the image and the native files."
+    type: string
+    sweep: true
+    default: local
+  cache:
+    description: With `cold`, each side's files are dropped from the page cache before each run.
+    enum: [warm, cold]
+    sweep: true
+    default: warm
+  rounds:
+    description: Pairs of runs in a block. With `auto`, a calibration picks their number and size.
+    type: integer
+    minimum: 1
+    maximum: 1000
+    or_word: auto
+    default: null
   run_time:
     description: How long one run takes, in place of our estimate.
     format: duration

@@ -3,6 +3,8 @@
 import os
 import random
 import secrets
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,8 +16,10 @@ from tare.files import hashes_of
 from tare.ids import spec_id
 from tare.measure import output
 from tare.measure.allocation import Allocation
+from tare.measure.calibration import calibrate
 from tare.measure.command_line import SIDES, Side
 from tare.measure.inspection import inspect
+from tare.measure.mpi_profile import add_profiles
 from tare.measure.sides import Sides
 from tare.measure.timing import RunTimedOut
 from tare.store import record
@@ -25,13 +29,13 @@ from tare.study.plan import Block, Comparison
 _SCALING_GOVERNORS = ("powersave", "ondemand", "conservative")
 
 
-def round_orders(block: Block) -> list[tuple[Side, Side]]:
+def round_orders(block: Block, rounds: int | None = None) -> list[tuple[Side, Side]]:
     """Who goes first in each round: seeded, and balanced within the block.
 
     With an odd count one side leads once more, and the other does in the neighbouring block.
     """
     comparison, forward, backward = block.comparison, SIDES, SIDES[::-1]
-    pairs, odd = divmod(comparison.case.rounds, 2)
+    pairs, odd = divmod(rounds or comparison.case.rounds, 2)
     orders = [forward, backward] * pairs
     if odd:
         neighbours, position = divmod(block.number - 1, 2)
@@ -91,6 +95,24 @@ def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
     return [{**facts_of(comparison, node, node["runtime_version"]), **brought} for node in nodes]
 
 
+def _run_rounds(sides: Sides, orders: Sequence[tuple[Side, Side]], stays_up: bool) -> None:
+    benchmark, workload = sides.case.benchmark, sides.workload
+    command = benchmark.command(workload, sides.setting)
+    warm_up = benchmark.command(workload, replace(sides.setting, warm_up=True))
+    kept = output.KeptOutput(partial(benchmark.read, workload), benchmark.result_patterns(workload))
+    with sides.staying_up(command) if stays_up else nullcontext():
+        for side in orders[0]:
+            sides.run(side, command if stays_up else warm_up, "warm-up")
+        for run in sides.runs:
+            output.cut_unread(run)
+        for number, order in enumerate(orders, 1):
+            for side in order:
+                run = sides.run(side, command, "timed")
+                run["round"] = number
+                check_run(sides, run)
+                kept.shrink(run)
+
+
 def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> None:
     case, site = block.comparison.case, block.comparison.site
     site_state, nodes = SiteState(site.label), allocation.on_each("facts")
@@ -109,21 +131,17 @@ def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> N
         if (drift := site_state.drift(facts)) and not site.accept_drift:
             raise site_state.refusal(drift)
 
-    orders = round_orders(block)
-    warm_up = case.benchmark.command(workload, replace(sides.setting, warm_up=True))
-    for side in orders[0]:
-        sides.run(side, warm_up, "warm-up")
-    for run in sides.runs:
-        output.cut_unread(run)
-    kept = output.KeptOutput(
-        partial(case.benchmark.read, workload), case.benchmark.result_patterns(workload)
-    )
-    for number, order in enumerate(orders, 1):
-        for side in order:
-            run = sides.run(side, command, "timed")
-            run["round"] = number
-            check_run(sides, run)
-            kept.shrink(run)
+    if case.auto_rounds:
+        pace = calibrate(sides, command)
+        sides.workload = pace.size.of(workload)
+        if sides.sampling_interval:
+            sides.sampling_interval = pace.sampling_interval
+        content.update(workload=vars(sides.workload), pacing=pace.recorded)
+        _run_rounds(sides, round_orders(block, pace.rounds), pace.stays_up)
+    else:
+        _run_rounds(sides, round_orders(block), stays_up=False)
+    if case.profile:
+        add_profiles(sides)
 
     site_state.remember(site_facts[0])
     # Asked again, since an unlike node may have been the site's first while this one ran.

@@ -11,13 +11,14 @@ from typing import Any
 
 from tare import machine
 from tare.errors import TareError
-from tare.measure import processes, stage
+from tare.measure import gpus, processes, stage
+from tare.measure.page_cache import CachedFiles
 from tare.measure.sampler import Sampler
 from tare.measure.timing import MOST_OUTPUT
 from tare.runtimes.contract import LAYER, Runtime
 from tare.runtimes.native import Native
 from tare.study.plan import Comparison
-from tare.study.site import LAYER_STORAGE, Site
+from tare.study.site import LAYER_STORAGE, Site, expanded
 from tare.subprocesses import remove_tree, run
 from tare.text import decode, read_bytes
 from tare.units import MIB, format_size
@@ -86,12 +87,15 @@ class Node:
         self.runtime = comparison.runtime.on(self.site)
         self.scratch = self.site.scratch_base(self.case.storage) / f"tare-scratch-{token}"
         self.temporary = self.site.stage_folder / "tmp"
-        self.staged = stage.staged_path(self.runtime, self.image)
+        self._native = Native(self.site.stage_folder)
+        self._images = stage.image_folder(self.site, self.case.image_on)
+        self.staged = stage.staged_path(self.runtime, self.image, self._images)
         self.cpu_file = self.site.stage_folder / "cpus"
         # On a shared storage, all nodes work in the folder that the first one looks after.
         self._owns_scratch = is_first or not self.site.is_shared(self.case.storage)
         self._traces = _Traces(token, self.scratch if self._owns_scratch else None, self.runtime)
         self._sampler: Sampler | None = None
+        self._cached: dict[str, CachedFiles] = {}
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -117,26 +121,47 @@ class Node:
 
     def set_up(self) -> None:
         self.runtime.prepare()
-        stage.stage_native(self.site, self.image)
-        self.staged = stage.stage(self.runtime, self.image)
+        stage.stage_native(self.site, self.image, self._images)
+        self.staged = stage.stage(self.runtime, self.image, self._images)
         self.runtime.make_mount_points(self.image, self.staged, self.site.binds)
+        if self.case.gpus:
+            self.runtime.prepare_gpus(self.staged, gpus.vendor())
         needs = self.case.needs(machine.node_size())
         check_free_space(self.scratch.parent, needs.scratch, self.case.name)
         self.scratch.mkdir(mode=0o700, exist_ok=True)
         self.cpu_file.write_text(" ".join(map(str, machine.usable_cpus(self.site.smt))))
 
     def distrust_images(self) -> None:
-        for runtime in (self.runtime, Native(self.site.stage_folder)):
-            stage.distrust(runtime, self.image)
+        for runtime in (self.runtime, self._native):
+            stage.distrust(runtime, self.image, self._images)
+
+    def _files_of(self, side: str) -> list[Path]:
+        """From where a side reads its program. Nothing where we cannot tell."""
+        runtime, supply = self.runtime if side == "runtime" else self._native, self.case.supply
+        if runtime.keeps_own_store:
+            return []
+        staged = runtime.stored_files(stage.staged_path(runtime, self.image, self._images))
+        if runtime.is_container or not (supply and supply.is_on_host):
+            return [staged]
+        return [expanded(supply.prefix), staged] if supply.prefix else []
+
+    def evict(self, side: str) -> None:
+        if side not in self._cached:
+            self._cached[side] = CachedFiles(self._files_of(side))
+        self._cached[side].evict()
+
+    def cache_proof(self, side: str) -> dict[str, Any]:
+        return self._cached[side].proof()
 
     def _empty_layer(self) -> None:
         # An unpacked image is its own layer, and keeps what a run wrote.
         if self.case.storage == LAYER_STORAGE:
             stage.empty_folder(self.staged / LAYER.lstrip("/"))
 
-    def reset(self, files: Mapping[str, str]) -> None:
+    def reset(self, files: Mapping[str, str], containers_are_up: bool = False) -> None:
         """Give the next run the same start as every other: its input, and nothing else."""
-        stage.empty_folder(self.temporary)
+        if not containers_are_up:
+            stage.empty_folder(self.temporary)
         self._empty_layer()
         if not self._owns_scratch:
             return

@@ -1,5 +1,7 @@
 """Runs a command natively or under the runtime, with everything else equal."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from os import getloadavg
 from typing import Any
@@ -9,14 +11,20 @@ from tare.benchmarks.contract import Command, Setting
 from tare.errors import TareError
 from tare.measure import processes
 from tare.measure.allocation import Allocation
-from tare.measure.command_line import CommandLines, Side
+from tare.measure.command_line import SIDES, CommandLines, Side
 from tare.measure.companions import companions
 from tare.measure.counters import Counters
-from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed_run
+from tare.measure.page_cache import was_cold
+from tare.measure.resident import Resident, resident
+from tare.measure.sampler import INTERVAL_SECONDS
+from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed, timed_run
+from tare.study.case import COLD
 from tare.subprocesses import last_lines
 from tare.units import format_duration, format_size
 
 _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime"}
+# The waiting side may use so much of the margin in CPU time.
+_IDLE_SHARE_OF_MARGIN = 0.1
 _COMMON_REMEDIES = {
     "No space left": "free some space on the storage.",
     "quota exceeded": "free some space on the storage.",
@@ -52,6 +60,9 @@ class Sides:
         self.setting = Setting(self.image.prefix, machine.node_size(), machine.cpu_features())
         self.timeout = self.case.run_timeout(self.setting.node)
         self._counters = Counters(self.node.temporary.parent) if self.case.counters else None
+        # How often a timed run's use of the node is sampled, if at all.
+        self.sampling_interval = INTERVAL_SECONDS if self.case.benchmark.samples_usage else None
+        self._residents: dict[Side, Resident] = {}
         doubts = {
             "oversubscribed": self.workload.threads > len(cpus),
             "own-layer": self.lines.uses_layer,
@@ -81,20 +92,32 @@ class Sides:
                 "if it is slow rather than hung, give the case a `run_time` or a `timeout`.",
             )
         if run["exit_code"]:
-            common = (cure for sign, cure in _COMMON_REMEDIES.items() if sign in messages)
+            ending = last_lines(messages)
+            common = (cure for sign, cure in _COMMON_REMEDIES.items() if sign in ending)
             raise TareError(
-                f"{name} exited with {run['exit_code']}: {last_lines(messages)}",
+                f"{name} exited with {run['exit_code']}: {ending}",
                 next(common, runtime.remedy(messages))
                 or "try by hand the command in the evidence under results/failed.",
             )
         runtime.check(run["stderr"])
 
-    def _launch(self, side: Side, command: Command, timeout: float, timed: bool) -> dict[str, Any]:
-        counters = self._counters if timed else None
+    def _launch(
+        self, side: Side, command: Command, timeout: float, is_timed: bool
+    ) -> dict[str, Any]:
+        counters = self._counters if is_timed else None
         argv = [*(counters.words if counters else ()), *self.lines.argv(side, command)]
         environment, folder = self.lines.environment(side), self.lines.folder
-        run = timed_run(argv, environment, folder, timeout, self.node.sample)
+        interval = self.sampling_interval or INTERVAL_SECONDS
+        run = timed_run(argv, environment, folder, timeout, self.node.sample, interval)
         return {**run, "counters": counters.read()} if counters else run
+
+    def _ask_resident(self, side: Side, timeout: float) -> dict[str, Any]:
+        [idle] = (each for other, each in self._residents.items() if other != side)
+        own, interval = self._residents[side], self.sampling_interval or INTERVAL_SECONDS
+        before = idle.cpu_ns()
+        run = timed(own.start, timeout, self.node.sample, interval)
+        used = sum(now - before.get(clock, now) for clock, now in idle.cpu_ns().items())
+        return {"command": own.argv, **run, "idle_side_cpu_ns": used}
 
     def _launch_all(
         self, side: Side, command: Command, run: dict[str, Any], timeout: float
@@ -112,23 +135,62 @@ class Sides:
             for event, count in step.get("counters", {}).items():
                 run["counters"][event] = run["counters"].get(event, 0) + count
 
+    @contextmanager
+    def staying_up(self, command: Command) -> Iterator[None]:
+        """Meanwhile each side is launched once, and every run is of this command."""
+        first = len(self.runs)
+        self.allocation.on_each("reset", {})
+        known = processes.children()
+        with ExitStack() as stack:
+            stack.callback(self._residents.clear)
+            for side in SIDES:
+                staying = resident(self.lines, side, command, self.timeout)
+                self._residents[side] = stack.enter_context(staying)
+            yield
+        processes.await_stragglers(known)
+        for side in SIDES:
+            runs = [r for r in self.runs[first:] if (r["side"], r["role"]) == (side, "timed")]
+            allowed = _IDLE_SHARE_OF_MARGIN * self.case.margin / 100
+            if sum(run["idle_side_cpu_ns"] - allowed * run["wall_ns"] for run in runs) > 0:
+                self.flags.add("idle-side-busy")
+
+    def _by_host(self, method: str, *arguments: object) -> dict[str, Any]:
+        answers = self.allocation.on_each(method, *arguments)
+        return dict(zip(self.allocation.hosts, answers, strict=True))
+
+    @contextmanager
+    def _observed(self, side: Side, run: dict[str, Any]) -> Iterator[None]:
+        """What surrounds a timed run, outside its timing."""
+        if is_cold := self.case.cache == COLD:
+            self.allocation.on_each("evict", side)
+        if self.sampling_interval:
+            self.allocation.on_each("start_sampling")
+        yield
+        if self.sampling_interval:
+            run["usage"] = self._by_host("usage")
+        if is_cold:
+            run["cache"] = self._by_host("cache_proof", side)
+            if not all(map(was_cold, run["cache"].values())):
+                self.flags.add("not-cold")
+
     def run(
         self, side: Side, command: Command, role: str, timeout: float | None = None
     ) -> dict[str, Any]:
         timeout, on_each = timeout or self.timeout, self.allocation.on_each
-        on_each("reset", command.files)
+        on_each("reset", command.files, bool(self._residents))
         run: dict[str, Any] = {"side": side, "role": role, "load": getloadavg()[0], "files": {}}
         self.runs.append(run)
-        known = processes.children()
-        is_sampled = role == "timed" and self.case.benchmark.samples_usage
+        # Listing children is slow where there are some, and residents leave no stragglers.
+        known = None if self._residents else processes.children()
         with companions(self.lines, side, command, timeout, run):
-            if is_sampled:
-                on_each("start_sampling")
-            self._launch_all(side, command, run, timeout)
-            if is_sampled:
-                run["usage"] = dict(zip(self.allocation.hosts, on_each("usage"), strict=True))
+            with self._observed(side, run) if role == "timed" else nullcontext():
+                if self._residents:
+                    run.update(self._ask_resident(side, timeout))
+                else:
+                    self._launch_all(side, command, run, timeout)
             for files in on_each("collect", command.outputs) if command.outputs else ():
                 run["files"] |= files
             self._check_end(side, run, timeout)
-        processes.await_stragglers(known)
+        if known is not None:
+            processes.await_stragglers(known)
         return run

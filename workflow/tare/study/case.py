@@ -10,7 +10,7 @@ from tare import layout
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Benchmark, Needs, Workload
 from tare.ids import spec_id
-from tare.images.recipe import Recipe
+from tare.images.recipe import PROGRAMS, Program, Recipe
 from tare.images.supply import Supply
 from tare.machine import NodeSize
 from tare.study import pacing
@@ -21,6 +21,7 @@ WARM, COLD = "warm", "cold"
 _BLOCK_OVERHEAD_SECONDS = 2
 # Evicting an image and reading it again. A slow storage takes longer.
 _COLD_START_SECONDS = 2
+_PROFILER = Program(PROGRAMS / "preloaded/profile.c", ("-shared", "-fPIC"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class Case:
     weight: float = 1.0
     explain: bool = False
     counters: bool = False
+    profile: bool = False
     uses_host_mpi: bool = False
     supply: Supply | None = None
     # Where the files that `workload.inputs` names are.
@@ -74,6 +76,8 @@ class Case:
     @property
     def recipe(self) -> Recipe:
         ours = self.benchmark.recipe_for(self.workload)
+        if self.profile:
+            ours = replace(ours, programs=(*ours.programs, _PROFILER))
         if self.supply is None:
             return ours
         return ours.supplied_by(self.supply, self.benchmark.executables(self.workload))
@@ -98,7 +102,7 @@ class Case:
             rounds = pacing.round_count(size, 0, rounds) + 1
         if self.cache == COLD:
             seconds += _COLD_START_SECONDS
-        return _BLOCK_OVERHEAD_SECONDS + (2 * rounds + 1) * seconds
+        return _BLOCK_OVERHEAD_SECONDS + (2 * (rounds + self.profile) + 1) * seconds
 
     def run_timeout(self, node: NodeSize) -> float:
         return self.timeout or 120 + 4 * self.needs(node).seconds
@@ -126,6 +130,7 @@ class Case:
             "cache": (self.cache, WARM),
             "rounds": (pacing.AUTO if self.auto_rounds else self.chosen_rounds, None),
             "counters": (self.counters, False),
+            "profile": (self.profile, False),
             "mpi": ("host" if self.uses_host_mpi else None, None),
             "program": (self.supply and self.supply.spec, None),
             "inputs": (list(workload.inputs), []),

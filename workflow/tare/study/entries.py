@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tare.benchmarks.catalog import benchmark_named, benchmark_names
@@ -11,7 +12,8 @@ from tare.benchmarks.contract import Benchmark, Workload
 from tare.errors import TareError
 from tare.study.case import Case
 from tare.study.document import Document, KeyPath, normal_key
-from tare.study.site import LAYER_STORAGE, Site
+from tare.study.pacing import AUTO
+from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
 from tare.study.supplies import NotSupplied, Unsupplied, inputs_for, storage_for, supply_for
 from tare.study.validation import (
     Schema,
@@ -28,7 +30,7 @@ _SMOKE_LIMITS = {"threads": 2, "cpus": 2, "gpus": 1, "rounds": 1}
 # Estimates for the full case, which do not hold for the shrunk one.
 _FULL_SCALE_KEYS = ("run_time", "memory")
 # Keys that a case holds as they were given.
-_PLAIN_KEYS = ("cpus", "gpus", "storage", "absolute_margin", "timeout", *_FULL_SCALE_KEYS)
+_PLAIN_KEYS = ("cpus", "gpus", "storage", "cache", "absolute_margin", "timeout", *_FULL_SCALE_KEYS)
 
 
 def _schema_for(benchmark: Benchmark) -> Schema:
@@ -112,6 +114,8 @@ class Entry:
 
     def _shrunk(self, values: dict[str, Any], site: Site) -> dict[str, Any]:
         limits = {**_SMOKE_LIMITS, **self.benchmark.smoke_limits}
+        if values["rounds"] == AUTO:
+            values = {**values, "rounds": limits["rounds"]}
         capped = {
             key: type(values[key])(min(values[key], limit))
             for key, limit in limits.items()
@@ -124,6 +128,19 @@ class Entry:
             capped |= {"nodes": nodes, "ranks_per_node": 2 // nodes, "threads": 1}
         return {**values, **capped, **self.benchmark.smoke_values}
 
+    @cached_property
+    def _has_twin(self) -> bool:
+        """Whether only its `rounds` could tell its cases' names from another entry's."""
+
+        def naming(raw: Mapping[str, Any]) -> tuple[str, set[str]]:
+            given = {normal_key(key): value for key, value in raw.items()}
+            swept = {k for k in given if self.schema["properties"].get(k, {}).get("sweep")}
+            return str(given.get("name") or given.get("benchmark")).lower(), swept
+
+        entries = next(v for key, v in self.document.data.items() if normal_key(key) == "cases")
+        own = naming(entries[self.path[-1]])
+        return [naming(raw) for raw in entries].count(own) > 1
+
     def _name(self, values: Mapping[str, Any]) -> str:
         """The user's name and what is swept, or else the benchmark and all that was given."""
         keys = [key for key, axis in self._axes.items() if len(axis) > 1 or not values["name"]]
@@ -132,7 +149,8 @@ class Entry:
         if not values["name"]:
             # What cannot be swept may still tell two cases apart.
             keys += [key for key in ("command", "inputs") if values.get(key)]
-            keys += [key for key in ("rounds", "counters") if values[key]]
+            keys += ["rounds"] if values["rounds"] and self._has_twin else []
+            keys += [key for key in ("counters", "profile") if values[key]]
         shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
         return " ".join([*(values["name"] or self.benchmark.name).split(), *shown])
 
@@ -144,6 +162,7 @@ class Entry:
                 values = self._shrunk(values, site)
             try:
                 values["storage"] = storage_for(self.benchmark, values["storage"], site)
+                values["image_on"] = storage_for(self.benchmark, values["image_on"], site)
                 supply = supply_for(self.benchmark, values["program"], site)
                 inputs = inputs_for([values.get("input"), *values.get("inputs", ())], site)
             except NotSupplied as lack:
@@ -151,6 +170,12 @@ class Entry:
                 continue
             except TareError as error:
                 raise self.document.error(self.path, error.cause, error.remedy) from None
+            if values["image_on"] == LAYER_STORAGE:
+                raise self.document.error(
+                    (*self.path, "image_on"),
+                    "an image cannot lie in its own layer.",
+                    "name one of the site file's `storages`, or `local`.",
+                )
             workload = Workload(
                 {name: values[name] for name in self.benchmark.parameters},
                 **{key: values.get(key, 1) for key in ("threads", "ranks_per_node", "nodes")},
@@ -158,17 +183,24 @@ class Entry:
             )
             try:
                 self.benchmark.check(workload)
+                if values["profile"] and self.benchmark.pmi(workload) == "none":
+                    raise TareError(
+                        "this case uses no MPI, so it has no profile.", "leave `profile` out."
+                    )
             except TareError as error:
                 raise self.document.error(self.path, error.cause, error.remedy) from None
             yield Case(
                 self.benchmark.name,
                 workload,
                 name=self._name(values),
-                chosen_rounds=values["rounds"],
+                image_on=None if values["image_on"] == LOCAL_STORAGE else values["image_on"],
+                chosen_rounds=None if values["rounds"] == AUTO else values["rounds"],
+                auto_rounds=values["rounds"] == AUTO,
                 margin=values["margin"] or margin,
                 weight=values["weight"],
                 explain=values["explain"],
                 counters=values["counters"],
+                profile=values["profile"],
                 uses_host_mpi=values.get("mpi") == "host",
                 supply=supply,
                 inputs=list(inputs.values()),

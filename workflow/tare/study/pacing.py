@@ -12,7 +12,7 @@ from tare.benchmarks.contract import Workload
 AUTO = "auto"
 LEAST_ROUNDS, MOST_ROUNDS = 6, 40
 # A case whose runs take longer than this, and cannot be cut, keeps the benchmark's usual rounds.
-_LONGEST_SHORT_RUN = 10.0
+LONGEST_SHORT_RUN = 10.0
 # What a block may spend on the rounds of a case that cannot be cut, beyond the least number.
 _BLOCK_SECONDS = 1.0
 _PIECES = (MOST_ROUNDS, 20, 10, LEAST_ROUNDS)
@@ -53,7 +53,7 @@ def round_size(
 
 def round_count(size: RoundSize, launch_seconds: float, usual: int) -> int:
     """`launch_seconds` is what the runtime adds to each round by starting and ending."""
-    if size.seconds > _LONGEST_SHORT_RUN:
+    if size.seconds > LONGEST_SHORT_RUN:
         return max(size.pieces, usual)
     round_seconds = 2 * size.seconds + launch_seconds
     if size.parameters:

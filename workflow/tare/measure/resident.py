@@ -1,0 +1,118 @@
+"""A side that stays up between rounds: one launch, in which `tare-resident` starts each run."""
+
+import contextlib
+import ctypes
+import os
+import select
+import socket
+import struct
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import psutil
+
+from tare.benchmarks.contract import Command
+from tare.errors import TareError
+from tare.measure import processes
+from tare.measure.command_line import CommandLines, Side
+from tare.measure.timing import Started, memory_file, text_of
+from tare.subprocesses import last_lines
+
+_SOCKET = "resident.socket"
+_REMEDY = "give the case a number as its `rounds`, so that every run starts anew."
+_POLL_SECONDS = 0.05
+_FAREWELL_SECONDS = 30
+
+
+def _cpu_clocks(roots: set[int]) -> list[int]:
+    """For these processes and all below them. /proc counts CPU time only in ticks of 10 ms."""
+    family = set(roots)
+    for pid in roots:
+        with contextlib.suppress(psutil.Error):
+            family |= {child.pid for child in psutil.Process(pid).children(recursive=True)}
+    clock, clock_of = ctypes.c_int(), ctypes.CDLL(None).clock_getcpuclockid
+    return [clock.value for pid in family if clock_of(pid, ctypes.byref(clock)) == 0]
+
+
+@dataclass
+class Resident:
+    argv: list[str]
+    _connection: socket.socket
+    _messages: IO[bytes]
+    _clocks: list[int]
+
+    def cpu_ns(self) -> dict[int, int]:
+        """What each of its processes has used so far, the runtime's helpers included."""
+        used = {}
+        for clock in self._clocks:
+            with contextlib.suppress(OSError):
+                used[clock] = time.clock_gettime_ns(clock)
+        return used
+
+    def _gone(self) -> TareError:
+        said = last_lines(text_of(self._messages))
+        return TareError(f"a side ended between its rounds: {said}", _REMEDY)
+
+    def _await_end(self, seconds: float) -> int | None:
+        if not select.select([self._connection], [], [], seconds)[0]:
+            return None
+        with contextlib.suppress(ConnectionError):
+            if answer := self._connection.recv(4):
+                return os.waitstatus_to_exitcode(struct.unpack("i", answer)[0])
+        raise self._gone()
+
+    def start(self, stdout: int, stderr: int) -> Started:
+        try:
+            socket.send_fds(self._connection, [b"r"], [stdout, stderr])
+        except ConnectionError:
+            raise self._gone() from None
+        return self._await_end
+
+
+def _accept(
+    listener: socket.socket, launch: subprocess.Popen[Any], messages: IO[bytes], timeout: float
+) -> socket.socket:
+    deadline = time.monotonic() + timeout
+    while not select.select([listener], [], [], _POLL_SECONDS)[0]:
+        if launch.poll() is not None or time.monotonic() > deadline:
+            raise TareError(f"a side cannot stay up: {last_lines(text_of(messages))}", _REMEDY)
+    return listener.accept()[0]
+
+
+@contextlib.contextmanager
+def resident(
+    lines: CommandLines, side: Side, command: Command, timeout: float
+) -> Iterator[Resident]:
+    """After a failure, its processes are left to the node's clean-up."""
+    argv, others, programs = lines.argv(side, command), processes.children(), lines.image.prefix
+    # Each run then takes the same last steps as one that is launched on its own.
+    inside = argv.index(str(programs / "bin/tare-enter"))
+    argv[inside:inside] = [str(programs / "bin/tare-resident"), _SOCKET]
+    with (
+        memory_file() as messages,
+        socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener,
+    ):
+        # A socket's full path may have only 107 bytes.
+        with contextlib.chdir(lines.folder):
+            listener.bind(_SOCKET)
+        listener.listen()
+        launch = subprocess.Popen(
+            argv,
+            env=lines.environment(side),
+            cwd=lines.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=messages,
+            stderr=messages,
+            process_group=0,
+        )
+        with _accept(listener, launch, messages, timeout) as connection:
+            (lines.folder / _SOCKET).unlink()
+            # Under a daemon, the contained process is no child of ours.
+            peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            roots = (processes.children() - others) | {struct.unpack("3i", peer)[0]}
+            yield Resident(argv, connection, messages, _cpu_clocks(roots - {0}))
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            launch.wait(_FAREWELL_SECONDS)
