@@ -24,6 +24,7 @@ BLOCKS = 5
 # For each kind, the settings that pick its cases.
 SETTINGS = {
     "forest": {"cases": ["stream threads=1", "startup"]},
+    "contrasts": {"cases": ["startup"], "runtimes": ["apptainer*", "docker"]},
     "values": {"cases": ["stream threads=1", "startup", AWKWARD]},
     "distribution": {"cases": ["startup"]},
     "footprint": {"cases": ["lifecycle alive=16"]},
@@ -90,7 +91,7 @@ def sample_results(runtimes, sites=("x86",)):
             reading = noise * (native if side == "native" else value)
             record = f"{list(comparisons).index(key):08x}{block:08x}"
             described = (metric, point, unit, reading, better, scale, margin, is_primary)
-            readings.append((*key, block, side, 1, *described, True, "", record))
+            readings.append((*key, block, side, 1, *described, True, "", record, "n1"))
     measurements = typed(pd.DataFrame(readings, columns=MEASUREMENT_COLUMNS))
     names = ["site", "benchmark", "case", "runtime", "n_planned", "parameters"]
     overhead = overhead_table(measurements, pd.DataFrame(comparisons.values(), columns=names), "t")

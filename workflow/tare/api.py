@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tare import layout
-from tare.analysis.results import Results, block_means
+from tare.analysis.results import Results, block_means, read_named
 from tare.analysis.summary import summary_table
 from tare.errors import TareError
 from tare.figure_spec import ONE_COLUMN_INCHES, TWO_COLUMN_INCHES
@@ -42,7 +42,11 @@ class Study(Results):
 
     def summary(self) -> pd.DataFrame:
         """Each runtime's geometric mean overhead over its cases."""
-        return summary_table(self.measurements)
+        return summary_table(self.measurements, self.overhead)
+
+    def contrasts(self) -> pd.DataFrame:
+        """Each runtime against each other: the table contrasts.tsv."""
+        return read_named(self.folder / "tables", "contrasts")
 
     def findings(self) -> str:
         """The text that the workflow prints at its end."""

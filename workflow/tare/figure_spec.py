@@ -10,6 +10,7 @@ TWO_COLUMN_INCHES = 7.0
 # For each kind: the function that draws it, and the caption of a figure that has none.
 KINDS = {
     "forest": ("forest.forest", "Overhead of each runtime against native."),
+    "contrasts": ("forest.contrasts", "Cost of each runtime against each other runtime."),
     "values": ("strips.values", "Absolute values by runtime, with every block."),
     "distribution": ("strips.distribution", "Distribution of single runs by runtime."),
     "footprint": ("strips.footprint", "Image size and memory footprint by runtime."),

@@ -271,6 +271,7 @@ def estimate_effects(
         for row in rows.index[marked & judged]:
             flags[row].add(name)
     rows["flags"] = [",".join(sorted(a | b.flags)) for a, b in zip(flags, blocks, strict=True)]
-    records = _distinct_by_row(measurements["record"], row_of, len(rows))
-    rows["records"] = [",".join(sorted(ids)) for ids in records]
+    for name in ("record", "host"):
+        found = _distinct_by_row(measurements[name], row_of, len(rows))
+        rows[f"{name}s"] = [",".join(sorted(each)) for each in found]
     return rows

@@ -27,15 +27,26 @@ from tare.errors import USER_ERRORS, TareError, nearest_choice, print_error
 from tare.looks import LOOKS, look_holding
 
 
-def _add_flag(rows: pd.DataFrame, flag: str, marked: "pd.Series[bool]") -> None:
+def _set_flag(rows: pd.DataFrame, flag: str, marked: "pd.Series[bool]") -> None:
     rows["flags"] = [
-        ",".join(sorted({*flags.split(","), flag} - {""})) if mark else flags
+        ",".join(sorted({*flags.split(","), flag} - {"", "" if mark else flag}))
         for flags, mark in zip(rows["flags"], marked, strict=True)
     ]
 
 
+def _add_reported_limits(rows: pd.DataFrame) -> None:
+    is_ratio = (rows["scale"] == "ratio").to_numpy()
+    reported = rows[["effect", "low_95", "high_95", "low_90", "high_90"]].to_numpy(float, copy=True)
+    reported[is_ratio] = 100 * np.expm1(reported[is_ratio])
+    in_percent = is_ratio[:, None]
+    rows[["overhead_pct", "ci_low", "ci_high"]] = np.where(in_percent, reported[:, :3], np.nan)
+    rows[["diff", "diff_low", "diff_high"]] = np.where(in_percent, np.nan, reported[:, :3])
+    rows["low_90"], rows["high_90"] = reported.T[3:]
+
+
 def add_verdicts(rows: pd.DataFrame, family_key: Sequence[str]) -> None:
-    """From each row's limits and p-value. Rows that share `family_key` are adjusted together."""
+    """From each row's `LIMITS` and p-value. Rows that share `family_key` are adjusted together."""
+    _add_reported_limits(rows)
     p_values, is_primary = rows["p_value"].to_numpy(float), rows["primary"].to_numpy(bool)
     p_adjusted = np.full(len(rows), np.nan)
     for members in rows.groupby(list(family_key), sort=False).indices.values():
@@ -50,17 +61,7 @@ def add_verdicts(rows: pd.DataFrame, family_key: Sequence[str]) -> None:
     rows["no_worse"] = np.where(is_descriptive, "", no_worse(rows))
     rows["ruled_out"] = np.where(is_descriptive, np.nan, rows["ci_high"].fillna(rows["diff_high"]))
     reassures = (rows["no_worse"] == "true") & (rows["verdict"] != "faster")
-    _add_flag(rows, "few-runs", reassures & (rows["n_runs"] < ENOUGH_RUNS))
-
-
-def _add_reported_limits(rows: pd.DataFrame) -> None:
-    is_ratio = (rows["scale"] == "ratio").to_numpy()
-    reported = rows[["effect", "low_95", "high_95", "low_90", "high_90"]].to_numpy(float, copy=True)
-    reported[is_ratio] = 100 * np.expm1(reported[is_ratio])
-    in_percent = is_ratio[:, None]
-    rows[["overhead_pct", "ci_low", "ci_high"]] = np.where(in_percent, reported[:, :3], np.nan)
-    rows[["diff", "diff_low", "diff_high"]] = np.where(in_percent, np.nan, reported[:, :3])
-    rows["low_90"], rows["high_90"] = reported.T[3:]
+    _set_flag(rows, "few-runs", reassures & (rows["n_runs"] < ENOUGH_RUNS))
 
 
 def blocks_reached(measurements: pd.DataFrame) -> dict[tuple[str, ...], tuple[int, int]]:
@@ -82,7 +83,7 @@ def _allow_for_auto(rows: pd.DataFrame, plan: pd.DataFrame, readings: pd.DataFra
     stall_prone = set(comparison_keys(auto[auto["stall_prone"]]))
     is_prone = np.array([key in stall_prone for key in comparison_keys(rows)], dtype=bool)
     is_judged = rows["scale"] != "descriptive"
-    _add_flag(rows, AWAITING_RUNS, is_judged & is_prone & (rows["n_runs"] < ENOUGH_RUNS))
+    _set_flag(rows, AWAITING_RUNS, is_judged & is_prone & (rows["n_runs"] < ENOUGH_RUNS))
 
 
 def _join_plan(rows: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
@@ -139,7 +140,6 @@ def overhead_table(
     rows = estimate_effects(readings, interval, set(comparison_keys(plan[plan["auto"]])))
     if plan["auto"].any():
         _allow_for_auto(rows, plan, readings)
-    _add_reported_limits(rows)
     add_verdicts(rows, COMPARISON_KEY)
     return rounded(typed(_join_plan(rows, plan)))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tare.analysis.tables import read_table
+from tare.analysis.tables import OVERHEAD_COLUMNS, read_table, typed
 from tare.columns import COMPARISON_KEY
 
 _DECIMALS = ["seconds", "cpu_pct", "iowait_pct", "memory_mib"]
@@ -15,6 +15,9 @@ READING_KEY = [*COMPARISON_KEY, "metric", "point", "unit"]
 
 def read_named(folder: Path, name: str) -> pd.DataFrame:
     table = read_table(folder / f"{name}.tsv")
+    if name == "overhead":
+        # An earlier release's table lacks the newer columns.
+        table = typed(table.reindex(columns=list(dict.fromkeys([*table, *OVERHEAD_COLUMNS]))))
     return table.astype(dict.fromkeys(table.columns.intersection(_DECIMALS), float))
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tare.analysis.effects import estimate_effects
-from tare.analysis.intervals import Estimate, weighted_sum
+from tare.analysis.effects import comparison_keys, estimate_effects
+from tare.analysis.intervals import SEQUENTIAL, Estimate, weighted_sum
 from tare.analysis.overhead import rounded
 from tare.analysis.tables import STAGED_MEASUREMENT_COLUMNS, typed
 from tare.analysis.verdicts import MIN_BLOCKS
@@ -39,7 +39,8 @@ def _summarise(cases: pd.DataFrame) -> dict[str, object]:
     low = high = np.nan
     if cases["n"].min() >= MIN_BLOCKS:
         terms = [Estimate(*row[:, None]) for row in cases[["effect", "se", "df"]].to_numpy(float)]
-        low, high = weighted_sum(terms, [1 / len(terms)] * len(terms)).t_limits()[0, :2]
+        mean = weighted_sum(terms, [1 / len(terms)] * len(terms))
+        low, high = mean.t_limits(bool((cases["interval"] == SEQUENTIAL).any()))[0, :2]
     return {
         "site": cases["site"].iloc[0],
         "runtime": cases["runtime"].iloc[0],
@@ -54,14 +55,16 @@ def _summarise(cases: pd.DataFrame) -> dict[str, object]:
     }
 
 
-def summary_table(measurements: pd.DataFrame) -> pd.DataFrame:
+def summary_table(measurements: pd.DataFrame, overhead: pd.DataFrame | None = None) -> pd.DataFrame:
     """By site and runtime, over the cases whose primary metric is a ratio, each weighing the same.
 
     `n` is the fewest blocks of any case. The 95% interval is for these cases, not for workloads
-    in general, and two runtimes can be compared only where their `cases` are the same.
+    in general, and two runtimes can be compared only where their `cases` are the same. `overhead`
+    tells which comparisons stopped when they were decided, which the interval must allow for.
     """
     costs = _primary_costs(typed(measurements.reindex(columns=STAGED_MEASUREMENT_COLUMNS)))
-    effects = estimate_effects(costs, "t")
+    auto = [] if overhead is None else comparison_keys(overhead[overhead["interval"] == SEQUENTIAL])
+    effects = estimate_effects(costs, "t", set(auto))
     groups = effects[effects["n"] > 0].groupby(["site", "runtime"], sort=False)
     rows = [_summarise(cases) for _, cases in groups]
     return rounded(typed(pd.DataFrame(rows, columns=SUMMARY_COLUMNS)))

@@ -26,19 +26,23 @@ STAGED_MEASUREMENT_COLUMNS = [*MEASUREMENT_COLUMNS, "pilot"]
 REQUIRED_COMPARISON_COLUMNS = COMPARISON_KEY + _names("n_planned n_failed flags note parameters")
 # `auto`: its size depends on its results. `stall_prone`: on shared storage or several nodes.
 COMPARISON_COLUMNS = [*REQUIRED_COMPARISON_COLUMNS, "auto", "stall_prone"]
-OVERHEAD_COLUMNS = _names(
+REQUIRED_OVERHEAD_COLUMNS = _names(
     """site benchmark case metric point unit runtime n n_planned n_failed native value
     overhead_pct ci_low ci_high diff diff_low diff_high p_adjusted verdict flags
     better scale margin primary low_90 high_90 ruled_out interval n_native n_runtime
-    effect se df p_value note parameters records no_worse n_hosts n_runs stall_bound"""
+    effect se df p_value note parameters records"""
 )
+OVERHEAD_COLUMNS = REQUIRED_OVERHEAD_COLUMNS + _names("no_worse n_hosts n_runs stall_bound hosts")
 
 _NUMBERS = _names(
     """value margin native overhead_pct ci_low ci_high diff diff_low diff_high p_adjusted
     low_90 high_90 ruled_out effect se df p_value stall_bound
     native_a native_b value_a value_b overhead_a overhead_b p_regression"""
 )
-_COUNTS = _names("round n n_planned n_failed n_native n_runtime n_cases n_a n_b n_hosts n_runs")
+_COUNTS = _names(
+    """round n n_planned n_failed n_native n_runtime n_cases n_a n_b
+    n_hosts n_runs n_hosts_a n_hosts_b"""
+)
 _TRUTHS = _names("primary paired pilot counted auto stall_prone")
 _REMAKE = "delete the file and run snakemake, which makes it again from the records."
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
-from tare.analysis.intervals import Floats
+from tare.analysis.intervals import LOOK_TAILS, SEQUENTIAL, TAILS, Floats
 
 MIN_BLOCKS = 5
 SIGNIFICANCE = 0.05
@@ -43,6 +44,16 @@ def no_worse(rows: pd.DataFrame) -> NDArray[np.str_]:
 
 def is_decided(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows["verdict"].isin(["equivalent", "slower", "faster"]) | (rows["no_worse"] == "true")
+
+
+def blocks_to_decide(rows: pd.DataFrame) -> Floats:
+    """About how many blocks give each row an answer whatever its estimate, at its present noise."""
+    plain, sequential = (-ndtri(tails[[0, 2]]).sum() for tails in (TAILS, LOOK_TAILS))
+    quantiles = np.where(rows["interval"] == SEQUENTIAL, sequential, plain)
+    n, se = rows[["n", "se"]].to_numpy(float).T
+    # The few more make up for Student's quantiles being larger than the normal ones.
+    blocks: Floats = np.ceil(n * (quantiles * se / margin_levels(rows)) ** 2) + 3
+    return blocks
 
 
 def judge(rows: pd.DataFrame) -> NDArray[np.str_]:

@@ -2,7 +2,7 @@
 
 A site is a label under results/raw. SITE@2026-03 and SITE@2026-03-01..2026-03-15 take only the
 records of those dates. The exit status is 1 if an overhead grew by more than its margin, after
-allowing for noise and for the number of rows; 2 if nothing can be compared; and else 0.
+allowing for noise, drift and the number of rows; 2 if nothing can be compared; and else 0.
 
 example: tare diff emmy-2026-03 emmy-2026-09 --junit regressions.xml
 """
@@ -107,6 +107,8 @@ def run(args: argparse.Namespace) -> int:
     print(f"Overheads at A ({first.name}) and B ({second.name}); a positive change is worse.")
     shown = rows if args.all else changes.worth_showing(rows)
     print_columns(changes.HEADER, map(changes.cells, shown), text=4)
+    for caution in changes.cautions(rows):
+        print(caution)
     print("\nVersions and settings:" + ("" if settings else " the records show no change."))
     for setting in settings:
         print(f"  {changes.setting_line(setting)}")

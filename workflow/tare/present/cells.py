@@ -23,6 +23,7 @@ from tare.present.selection import coordinate_text, first
 # Their lightness differs too, and every cell holds its number, so greyscale loses nothing.
 _FILLS = {
     "equivalent": "#e3eef5",
+    phrases.NO_WORSE: "#c2dbec",
     "faster": "#74add1",
     "slower": "#fdb863",
     "slower, by over 5 margins": "#b35806",
@@ -35,11 +36,11 @@ _Cells = Mapping[tuple[int, int], Row]
 
 
 def _class_of(row: Row) -> str:
-    if row["verdict"] in phrases.UNDECIDED:
+    if phrases.is_undecided(row):
         return "undecided"
     if row["verdict"] == "slower" and phrases.estimate_and_limits(row)[0] > 5 * row["margin"]:
         return "slower, by over 5 margins"
-    return str(row["verdict"])
+    return phrases.verdict(row)
 
 
 def _legend(rows: pd.DataFrame) -> list[Artist]:

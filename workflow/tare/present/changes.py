@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from tare.analysis.changes import REGRESSION
+from tare.analysis.changes import DRIFT, REGRESSION
 from tare.present import phrases
 from tare.present.phrases import Row
 
 HEADER = ("case", "runtime", "metric", "verdict", "A", "B", "change [95%]", "blocks", "flags")
-_UNTESTED = ("inconclusive", "too-few", "only-in-a", "only-in-b")
+_UNTESTED = (DRIFT, "inconclusive", "too-few", "only-in-a", "only-in-b")
 _ORDER = (REGRESSION, "worse", "better", "unchanged", *_UNTESTED)
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -40,13 +40,29 @@ def cells(row: Row) -> tuple[str, ...]:
 
 def worth_showing(rows: Sequence[Row]) -> list[Row]:
     """The primary metrics and whatever changed, regressions first."""
-    shown = [row for row in rows if row["primary"] or row["verdict"] in _ORDER[:3]]
+    shown = [row for row in rows if row["primary"] or row["verdict"] in (*_ORDER[:3], DRIFT)]
     return sorted(shown, key=lambda row: _ORDER.index(row["verdict"]))
 
 
 def totals(rows: Sequence[Row]) -> str:
     counts = Counter(row["verdict"] for row in rows)
     return ", ".join(f"{counts[verdict]} {verdict}" for verdict in _ORDER if counts[verdict])
+
+
+def cautions(rows: Sequence[Row]) -> list[str]:
+    """What may pass for a change, and is none."""
+    shared = [row for row in rows if row["n_a"] and row["n_b"]]
+    doubts = {
+        "drift: the control or native itself moved enough to account for the change. Measure "
+        "again on idle nodes.": any(row["verdict"] == DRIFT for row in shared),
+        "No control was measured at both sites, so drift cannot be told from change.": all(
+            row["runtime"] != "control" for row in shared
+        ),
+        "Some rows rest on one host, so a change may be that host's alone.": any(
+            1 in (row["n_hosts_a"], row["n_hosts_b"]) for row in shared
+        ),
+    }
+    return [text for text, applies in doubts.items() if applies]
 
 
 def setting_line(setting: Setting) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tare.analysis.results import Results
+from tare.analysis.verdicts import is_decided
 from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style, sweeps
 from tare.present.canvas import (
@@ -70,7 +71,7 @@ def _overhead(axes: Axes, part: pd.DataFrame, size: float) -> bool:
         else:
             axes.vlines(places, lows, highs, look["color"], linewidth=0.9)
         axes.plot(places, estimates, linewidth=0.8, markerfacecolor="white", **look)
-        decided = ~line["verdict"].isin(phrases.UNDECIDED).to_numpy()
+        decided = is_decided(line).to_numpy()
         axes.plot(places[decided], estimates[decided], linestyle="none", **look)
     return overhead_axis(axes, "y", part.to_dict("records"), _OVERHEAD_INCHES)
 

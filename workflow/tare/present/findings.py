@@ -30,7 +30,7 @@ def _one_result(row: Row) -> str:
         failed = f", {row['n_failed']} failed" if int(row["n_failed"]) else ""
         return f"no result ({phrases.blocks(row)}{failed})"
     value, native = (phrases.amount(number(row, side)) for side in ("value", "native"))
-    verdict = row["verdict"]
+    verdict = phrases.verdict(row)
     if verdict == "inconclusive":
         verdict += f", rules out more than {phrases.overhead(row, number(row, 'ruled_out'))}"
     absolute = f"{value} vs {native} {row['unit']}".strip()
@@ -54,7 +54,7 @@ def _other_findings(rows: list[Row]) -> str:
         [row for row in rows if row["verdict"] in _DIFFERENT], "metric", "verdict"
     ):
         row = max(points, key=lambda point: abs(_estimate(point)))
-        size = phrases.overhead(row, _estimate(row))
+        size = phrases.overhead_with_interval(row)
         named.append(
             f"{_label(row)} {size} {row['verdict']}"
             if len(points) == 1
@@ -128,7 +128,7 @@ def _account(rows: list[Row]) -> str:
         body = [*body[:MAX_CASE_LINES], rest]
     heading = "Overhead against native [95% interval]; positive is worse."
     totals = f"All metrics and points: {phrases.verdict_counts(rows)}."
-    return "\n".join([heading, *body, *noise(rows), totals])
+    return "\n".join([heading, *body, *noise(rows), *phrases.one_host_note(rows), totals])
 
 
 def findings(overhead: Path) -> str:

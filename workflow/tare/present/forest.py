@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import blended_transform_factory
 
+from tare.analysis.pairs import contrast_table
 from tare.analysis.results import Results
-from tare.analysis.tables import OVERHEAD_COLUMNS, read_table
+from tare.analysis.tables import REQUIRED_OVERHEAD_COLUMNS, read_table
 from tare.errors import USER_ERRORS, print_error
 from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style
@@ -75,7 +76,7 @@ def _draw_marks(axes: Axes, placed: list[tuple[Line, float]]) -> None:
         step = line.height / len(line.rows)
         for index, row in enumerate(line.rows):
             y, margin = top + step * index, row["margin"]
-            kind = (row["runtime"], row["verdict"] in phrases.UNDECIDED, len(line.rows) > 1)
+            kind = (row["runtime"], phrases.is_undecided(row), len(line.rows) > 1)
             alike[kind].append((y + step / 2, *phrases.estimate_and_limits(row)))
             if margin > 0:
                 bands.append([(-margin, y), (margin, y), (margin, y + step), (-margin, y + step)])
@@ -130,7 +131,7 @@ def _draw_panel(
     for line in panel.lines:
         middle = y + line.height / 2
         if line.rows:
-            undecided = all(row["verdict"] in phrases.UNDECIDED for row in line.rows)
+            undecided = all(phrases.is_undecided(row) for row in line.rows)
             colour = style.MUTED if undecided else "black"
             write(2 * _GAP_INCHES, middle, _fitted(line.label, grid.plot - 2 * _GAP_INCHES))
             for x, text in ((grid.result, line.result), (grid.verdict, line.verdict)):
@@ -151,7 +152,8 @@ def _key(table: pd.DataFrame, lines: list[Line], grid: _Grid) -> str:
     sentences = [
         selection.count_note(table),
         selection.interval_note(table, "Bars"),
-        "Zero is native. Grey band: equivalence margin. Hollow and dotted: undecided.",
+        "Positive: the first runtime costs more." if "against" in table else "Zero is native.",
+        "Grey band: equivalence margin. Hollow and dotted: undecided.",
     ]
     if any(len(line.rows) > 1 for line in lines):
         sentences.append("A strip holds the points of a sweep, the first at the top.")
@@ -196,6 +198,14 @@ def forest(results: Results, spec: FigureSpec) -> Drawing:
     return _drawing(selection.judged(selection.chosen_rows(results, spec)), spec)
 
 
+def contrasts(results: Results, spec: FigureSpec) -> Drawing:
+    # A misspelt metric is named even if there is no pair to draw.
+    selection.chosen_rows(results, spec)
+    pairs = contrast_table(selection.in_scope(results.overhead, spec))
+    rows = selection.chosen_rows(replace(results, overhead=pairs), spec, strict=False)
+    return _drawing(selection.some(rows, "no case was measured under two runtimes"), spec)
+
+
 def write_forest(overhead: pd.DataFrame, stem: Path) -> None:
     plotted = overhead[overhead["scale"] != "descriptive"]
     with style.figure_style():
@@ -208,7 +218,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("stem", type=Path, help="writes STEM.pdf, .svg, .png and .tsv")
     args = parser.parse_args(argv)
     try:
-        write_forest(read_table(args.overhead, OVERHEAD_COLUMNS), args.stem)
+        write_forest(read_table(args.overhead, REQUIRED_OVERHEAD_COLUMNS), args.stem)
     except USER_ERRORS as error:
         print_error(error)
         return 2

@@ -37,7 +37,11 @@ class Line:
 
     @property
     def verdict(self) -> str:
-        text = phrases.verdict_counts(self.rows) if len(self.rows) > 1 else self.rows[0]["verdict"]
+        text = (
+            phrases.verdict_counts(self.rows)
+            if len(self.rows) > 1
+            else phrases.verdict(self.rows[0])
+        )
         return text + (" †" if any(map(selection.doubts, self.rows)) else "")
 
 
@@ -73,8 +77,9 @@ def _heading(row: Row, with_site: bool, spec: FigureSpec) -> Line:
 def _lines(rows: list[Row], spec: FigureSpec, fold: bool) -> list[Line]:
     lines = []
     names = dict(zip((r["point"] for r in rows), selection.telling_points(rows, spec), strict=True))
-    for points in grouped(rows, "runtime"):
-        runtime = phrases.shortened(spec.label(points[0]["runtime"]), 30)
+    for points in grouped([{"against": "", **row} for row in rows], "runtime", "against"):
+        sides = filter(None, (points[0]["runtime"], points[0]["against"]))
+        runtime = " vs ".join(phrases.shortened(spec.label(name), 30) for name in sides)
         if fold and len(points) > 1:
             lines.append(Line(runtime, points))
         else:

@@ -1,13 +1,24 @@
 """Rows of overhead.tsv in words, the same in figures and in the terminal."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 # Cells are text when the csv module read them, and numbers when pandas did.
 Row = Mapping[Any, Any]
 
 UNDECIDED = ("inconclusive", "too-few")
+NO_WORSE = "no worse"
+
+
+def verdict(row: Row) -> str:
+    """The table's, except where only the one-sided question has an answer."""
+    is_no_worse = row["verdict"] == "inconclusive" and row.get("no_worse") == "true"
+    return NO_WORSE if is_no_worse else str(row["verdict"])
+
+
+def is_undecided(row: Row) -> bool:
+    return verdict(row) in UNDECIDED
 
 
 def number(row: Row, column: str) -> float:
@@ -26,8 +37,15 @@ def amount(value: float, sign: str = "") -> str:
     return f"{value:{sign},.0f}" if abs(value) >= 100 else f"{value:{sign}.3g}"
 
 
+def signed(value: float, decimals: int) -> str:
+    """With more decimals where it would round to zero, so that a limit keeps its sign."""
+    while value and not round(value, decimals) and decimals < 4:
+        decimals += 1
+    return f"{value:+z,.{decimals}f}"
+
+
 def _signed(row: Row, value: float) -> str:
-    return f"{value:+.1f}" if row["scale"] == "ratio" and abs(value) < 100 else amount(value, "+")
+    return signed(value, 1) if row["scale"] == "ratio" and abs(value) < 100 else amount(value, "+")
 
 
 def overhead(row: Row, value: float) -> str:
@@ -49,9 +67,26 @@ def blocks(row: Row) -> str:
 
 
 def verdict_counts(rows: list[Row]) -> str:
-    verdicts = [row["verdict"] for row in rows]
-    order = ("slower", "faster", "equivalent", *UNDECIDED)
+    verdicts = [verdict(row) for row in rows]
+    order = ("slower", "faster", "equivalent", NO_WORSE, *UNDECIDED)
     return ", ".join(f"{verdicts.count(name)} {name}" for name in order if name in verdicts)
+
+
+def listed(names: Iterable[object], last: str = "and") -> str:
+    *others, final = [str(name) for name in dict.fromkeys(names) if name != ""] or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def one_host_note(rows: Sequence[Row]) -> list[str]:
+    """A sentence, if any of these rows was measured on a single host."""
+    measured = {
+        (row["case"], row["runtime"]): int(row.get("n_hosts", 0)) for row in rows if int(row["n"])
+    }
+    if not (single := list(measured.values()).count(1)):
+        return []
+    which = "Each result" if single == len(measured) else f"Of {len(measured)} results, {single}"
+    verb = "rests" if single in (1, len(measured)) else "rest"
+    return [f"{which} {verb} on one host; on other hosts the overhead may differ."]
 
 
 def shortened(text: str, width: int) -> str:

@@ -19,13 +19,15 @@ def _summaries(results: Results, rows: pd.DataFrame, spec: FigureSpec) -> list[p
     key = rows[READING_KEY].drop_duplicates()
     readings = results.measurements.merge(key, on=READING_KEY).assign(primary=True)
     parts = [
-        summary_table(case).assign(panel=selection.panel_title({**first(case), "point": ""}, spec))
+        summary_table(case, rows).assign(
+            panel=selection.panel_title({**first(case), "point": ""}, spec)
+        )
         for case in selection.split(readings, ["benchmark", "case"])
     ]
     runtimes = rows.groupby("case", sort=False)["runtime"].nunique()
     common = runtimes.index[runtimes == rows["runtime"].nunique()]
     if len(common) > 1:
-        mean = summary_table(readings[readings["case"].isin(common)])
+        mean = summary_table(readings[readings["case"].isin(common)], rows)
         which = "" if len(common) == len(runtimes) else " shared"
         parts.insert(0, mean.assign(panel=f"Geometric mean of {len(common)}{which} cases"))
     return [part for part in parts if len(part)]
@@ -76,7 +78,7 @@ def _overheads(axes: Axes, part: pd.DataFrame, names: list[str]) -> None:
     for row in part.to_dict("records"):
         estimate, low, high = phrases.estimate_and_limits(row)
         y, look = names.index(row["runtime"]), marks(row["runtime"], 4.5)
-        undecided = row["verdict"] in phrases.UNDECIDED
+        undecided = phrases.is_undecided(row)
         axes.hlines(y, low, high, look["color"], ":" if undecided else "-", linewidth=1.1)
         axes.plot(estimate, y, markerfacecolor="white" if undecided else None, **look)
     if part.empty:

@@ -21,6 +21,8 @@ _INTERVALS = {
     "t": "Student's t",
     "welch": "Welch's t",
     "two-stage": "two-stage t",
+    "hosts": "t over hosts",
+    "sequential": "sequential t",
 }
 
 
@@ -43,7 +45,9 @@ def in_scope(table: pd.DataFrame, spec: FigureSpec) -> pd.DataFrame:
     return table
 
 
-def chosen_rows(results: Results, spec: FigureSpec, usual: Sequence[str] = ()) -> pd.DataFrame:
+def chosen_rows(
+    results: Results, spec: FigureSpec, usual: Sequence[str] = (), strict: bool = True
+) -> pd.DataFrame:
     """Rows of the overhead table: of the figure's metrics, else the `usual`, else the primary.
 
     An emulator's timings say nothing about a runtime, so no figure holds them.
@@ -51,7 +55,7 @@ def chosen_rows(results: Results, spec: FigureSpec, usual: Sequence[str] = ()) -
     rows = in_scope(results.overhead, spec)
     rows = rows[~is_emulated(rows)]
     measured = rows[rows["metric"] != ""]
-    is_complete = len(measured) == len(rows) > 0
+    is_complete = strict and len(measured) == len(rows) > 0
     for column, patterns in (("metric", spec.metrics), ("point", spec.points)):
         names = set(measured[column]) - {""}
         for pattern in patterns if is_complete else ():
@@ -168,6 +172,16 @@ def value_label(row: Row, spec: FigureSpec) -> str:
 def overhead_label(row: Row) -> str:
     return (
         "Overhead (%)" if row["scale"] == "ratio" else f"Added cost ({typeset.unit(row['unit'])})"
+    )
+
+
+def margins(rows: pd.DataFrame) -> str:
+    return phrases.listed(
+        (
+            f"{row['margin']:g}" + ("%" if row["scale"] == "ratio" else f" {row['unit']}")
+            for row in rows[["margin", "scale", "unit"]].drop_duplicates().to_dict("records")
+        ),
+        "or",
     )
 
 

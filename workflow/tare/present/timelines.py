@@ -12,6 +12,8 @@ from tare.present.scales import number_axis
 from tare.present.selection import first
 
 _SERIES = {"cpu_pct": "CPU busy (%)", "memory_mib": "Memory (MiB)"}
+# Fewer show no course over time.
+_FEWEST_SAMPLES = 3
 
 
 def usage(results: Results, spec: FigureSpec) -> Drawing:
@@ -23,6 +25,9 @@ def usage(results: Results, spec: FigureSpec) -> Drawing:
     # Every runtime's block has a native run. One is enough to compare with.
     of_first_record = samples.groupby(["case", "series"])["record"].transform("first")
     samples = samples[samples["record"] == of_first_record]
+    points = samples.groupby(["case", "series", "node"])["seconds"].transform("size")
+    is_long = points.groupby(samples["case"]).transform("max") >= _FEWEST_SAMPLES
+    samples = selection.some(samples[is_long], reason)
     parts, cut = selection.first_panels(selection.split(samples, ["case", "node"]), 12)
     data = pd.concat(parts)
     names = selection.series_in(data["series"])

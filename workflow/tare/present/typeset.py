@@ -29,7 +29,7 @@ def _signed(row: Row, value: float) -> str:
         decimals = int(estimate < 100)
     else:
         decimals = _decimals(max(estimate, row["margin"]))
-    return _with_minus(f"{value:+z,.{decimals}f}")
+    return _with_minus(phrases.signed(value, decimals))
 
 
 def overhead(row: Row, value: float) -> str:

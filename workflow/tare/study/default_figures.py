@@ -1,5 +1,6 @@
 """The figures of a study that names none, chosen from its cases."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -21,7 +22,7 @@ _BLOCKS_FOR_DIAGNOSTICS = 5
 
 # Only the parsers know the cases of imported logs, so some of these may have nothing to draw.
 IMPORTED_FIGURES = {
-    **{kind: FigureSpec(kind) for kind in ("heatmap", "summary", "values", "curve")},
+    **{kind: FigureSpec(kind) for kind in ("heatmap", "summary", "contrasts", "values", "curve")},
     "iozone-grid": FigureSpec("grid", benchmarks=["iozone"]),
 }
 
@@ -57,6 +58,9 @@ def default_figures(comparisons: Sequence[Comparison]) -> dict[str, FigureSpec]:
     figures: dict[str, FigureSpec] = {}
     if len(cases) > 1 and len({c.runtime.name for c in comparisons}) > 1:
         figures |= {kind: FigureSpec(kind) for kind in ("heatmap", "summary")}
+    rivals = Counter(c.case for c in comparisons if c.runtime.name != "control")
+    if max(rivals.values(), default=0) > 1:
+        figures["contrasts"] = FigureSpec("contrasts")
     figures["values"] = FigureSpec("values")
     for name in dict.fromkeys(case.benchmark_name for case in cases):
         figures |= _for_benchmark(name, [case for case in cases if case.benchmark_name == name])

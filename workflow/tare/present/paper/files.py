@@ -33,11 +33,15 @@ def _figure(folder: Path, name: str) -> str:
     return f"\\clearpage\n{picture}\\par\n{latex(caption)}\n"
 
 
-def write_paper(results: Results, folder: Path, figures: Sequence[str] = ()) -> None:
-    means = summary_table(results.measurements)
+def write_paper(
+    results: Results, folder: Path, figures: Sequence[str] = (), has_claims: bool = False
+) -> None:
+    means = summary_table(results.measurements, results.overhead)
     methods = methods_paragraph(results)
     lines = textwrap.wrap(latex(methods), 100, break_long_words=False, break_on_hyphens=False)
     pages = "".join(_figure(folder, name) for name in figures)
+    if has_claims:
+        pages = f"\\section*{{Claims}}\\input{{claims}}\n{_figure(folder, 'claims')}{pages}"
     texts = {
         "macros.tex": macros(results.overhead, means),
         "methods.tex": "\n".join(lines) + "\n",

@@ -1,13 +1,16 @@
 """How the study was done, from its records: the set-up table and the methods paragraph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
+from tare.analysis.intervals import LOOK_TAILS, SEQUENTIAL
 from tare.analysis.results import Results
 from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
+from tare.looks import LOOKS
 from tare.present import selection
 from tare.present.paper.markup import Table, TableRow
+from tare.present.phrases import listed, one_host_note
 
 _MACHINE = {
     "cpu": "CPU",
@@ -23,12 +26,9 @@ _INTERVALS = {
     "t": "Student's t over blocks",
     "welch": "Welch's t over jobs",
     "two-stage": "a two-stage t interval, where the number of blocks was chosen from a pilot",
+    "hosts": "a random-effects t interval, where the overhead differed between hosts",
+    "sequential": "repeated t intervals that allow for stopping early",
 }
-
-
-def listed(names: Iterable[object], last: str = "and") -> str:
-    *others, final = [str(name) for name in dict.fromkeys(names) if name != ""] or [""]
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def _span(numbers: "pd.Series[int]") -> str:
@@ -49,16 +49,6 @@ def _version(part: pd.DataFrame) -> str:
 
 def _rounds(results: Results) -> str:
     return _span(results.runs.groupby("record")["round"].nunique())
-
-
-def _margins(rows: pd.DataFrame) -> str:
-    return listed(
-        (
-            f"{row['margin']:g}" + ("%" if row["scale"] == "ratio" else f" {row['unit']}")
-            for row in rows[["margin", "scale", "unit"]].drop_duplicates().to_dict("records")
-        ),
-        "or",
-    )
 
 
 def _compared(results: Results) -> pd.DataFrame:
@@ -84,12 +74,12 @@ def _facts(results: Results) -> Iterator[tuple[str, str, str]]:
         yield "Design", "separate jobs, unpaired (imported logs)", every
     if len(rows):
         yield "n per case and runtime", _span(rows["n"]), every
-        yield "Equivalence margin", _margins(rows), every
+        yield "Equivalence margin", selection.margins(rows), every
 
 
 def setup_table(results: Results) -> Table:
     facts = list(_facts(results))
-    rows = [TableRow([name, value], records) for name, value, records in facts]
+    rows = [TableRow([name, value]) for name, value, _ in facts]
     data = pd.DataFrame(facts, columns=["item", "value", "records"])
     return Table(["Item", "Value"], ["l", r"p{0.55\linewidth}"], rows, "", data)
 
@@ -139,10 +129,18 @@ def _statistics(rows: pd.DataFrame) -> Iterator[str]:
         yield f"Pointwise 95% intervals come from {listed(kinds, 'or')}; no outlier was dropped."
         yield (
             "A runtime is called equivalent to native if its 90% interval lies within a margin of "
-            f"{_margins(rows)}; otherwise slower or faster if a t-test gives p < {SIGNIFICANCE} "
-            "after Holm's adjustment over the metrics of that case and runtime; and otherwise "
-            "inconclusive."
+            f"{selection.margins(rows)}; otherwise slower or faster if a t-test gives p below "
+            f"{SIGNIFICANCE} after Holm's adjustment over the primary metrics of that case and "
+            "runtime (for another metric, over all of them); and otherwise inconclusive. It is no "
+            "worse than native if the upper end of that interval is under the margin."
         )
+    if (rows["interval"] == SEQUENTIAL).any():
+        yield (
+            f"Comparisons could stop after {listed(LOOKS, 'or')} blocks, once decided or unlikely "
+            f"to be; each look had a two-sided level of {2 * LOOK_TAILS[0]:g} for a difference and "
+            f"a one-sided level of {LOOK_TAILS[2]:g} for the margin."
+        )
+    yield from one_host_note(list(rows[rows["primary"]].to_dict("records")))
     if (rows["n"] < MIN_BLOCKS).any():
         yield f"Estimates from fewer than {MIN_BLOCKS} observations have no interval or verdict."
     if rows["flags"].str.contains("topped-up").any():

@@ -22,12 +22,12 @@ _CSV_COLUMNS = [
         "n_planned",
     ),
     *("native", "value", "overhead_pct", "ci_low", "ci_high", "diff", "diff_low", "diff_high"),
-    *("interval", "margin", "verdict", "flags", "records"),
+    *("interval", "margin", "verdict", "flags", "records", "no_worse", "n_hosts", "stall_bound"),
 ]
 
 
 def verdict_of(row: Row) -> str:
-    return "emulated" if "emulated" in row["flags"] else str(row["verdict"])
+    return "emulated" if "emulated" in row["flags"] else phrases.verdict(row)
 
 
 def _overhead_row(row: Row, point: str) -> TableRow:

@@ -1,7 +1,7 @@
 """The answer: for each kind of workload, what the verdicts allow one to say of each runtime."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,17 +10,19 @@ from tare.present import phrases, selection, typeset
 from tare.present.phrases import Row, grouped
 
 _WORKLOADS = {
-    "Applications": ("gromacs", "lsdyna", "calculix", "python", "command"),
+    "Applications": ("gromacs", "lsdyna", "calculix", "lammps", "python", "command"),
     "Computation": ("hpcc", "sysbench", "openssl", "sevenzip"),
     "Memory bandwidth": ("stream",),
+    "GPU": ("gpu",),
     "Communication": ("osu", "mpibench", "sockperf"),
     "Storage": ("fio", "ior", "mdtest", "iozone", "sqlite"),
     "Servers": ("apache", "nginx", "redis"),
     "System calls": ("syscalls", "osrates"),
-    "Start-up and footprint": ("startup", "lifecycle"),
+    "Start-up and footprint": ("startup", "lifecycle", "imports", "deploy"),
 }
 HEADINGS = {
     "equivalent": "Equivalent to native",
+    "no-worse": "No worse than native",
     "slower": "Costs more",
     "faster": "Costs less",
     "undecided": "Undecided",
@@ -44,7 +46,7 @@ class CaseAnswer:
     claims: list[Claim]
 
 
-def _workload(row: Row) -> str:
+def workload_of(row: Row) -> str:
     if row["benchmark"] == "sysbench":
         for prefix, kind in (("fileio", "Storage"), ("memory", "Memory bandwidth")):
             if row["metric"].startswith(prefix):
@@ -52,7 +54,7 @@ def _workload(row: Row) -> str:
     return next((k for k, names in _WORKLOADS.items() if row["benchmark"] in names), "Other")
 
 
-def _size(row: Row) -> float:
+def size_of(row: Row) -> float:
     estimate = phrases.estimate_and_limits(row)[0]
     return 0 if math.isnan(estimate) else abs(estimate)
 
@@ -61,7 +63,7 @@ def _detail(row: Row) -> str:
     if not row["n"]:
         return "no result"
     text = f"{typeset.result(row)}, {phrases.blocks(row)}"
-    if row["verdict"] == "inconclusive":
+    if phrases.verdict(row) == "inconclusive":
         text += f"; rules out more than {typeset.overhead(row, row['ruled_out'])}"
     return text + ("; too few for a verdict" if row["verdict"] == "too-few" else "")
 
@@ -69,10 +71,11 @@ def _detail(row: Row) -> str:
 def _claim(rows: list[Row]) -> Claim:
     """A sweep is equivalent only if every point is, and costs more if any point does."""
     primary = [row for row in rows if row["primary"]] or rows
-    for verdicts in (("slower",), ("faster",), phrases.UNDECIDED, ("equivalent",)):
-        if deciding := [row for row in primary if row["verdict"] in verdicts]:
+    order = ("slower",), ("faster",), phrases.UNDECIDED, (phrases.NO_WORSE,), ("equivalent",)
+    for verdicts in order:
+        if deciding := [row for row in primary if phrases.verdict(row) in verdicts]:
             break
-    largest = max(deciding, key=_size)
+    largest = max(deciding, key=size_of)
     detail = _detail(largest)
     if len(primary) > 1:
         where = largest["point"] or largest["metric"]
@@ -84,24 +87,28 @@ def _claim(rows: list[Row]) -> Claim:
     )
     return Claim(
         rows[0]["runtime"],
-        "undecided" if verdicts == phrases.UNDECIDED else verdicts[0],
+        "undecided" if verdicts == phrases.UNDECIDED else verdicts[0].replace(" ", "-"),
         detail,
         sorted({flag for row in primary for flag in row["flags"].split(",") if flag}),
         phrases.shortened(", ".join(others), 120),
     )
 
 
-def answer(overhead: pd.DataFrame) -> dict[str, list[CaseAnswer]]:
-    judged = selection.judged(overhead[~selection.is_emulated(overhead)])
-    rows: list[Row] = list(
-        judged[~judged["runtime"].isin(["control", "native"])].to_dict("records")
-    )
+def choices(overhead: pd.DataFrame, arms: Collection[tuple[str, str]]) -> pd.DataFrame:
+    """The judged rows of the runtimes that a user can choose between."""
+    rows = selection.judged(overhead[~selection.is_emulated(overhead)])
+    is_arm = rows.set_index(["case", "runtime"]).index.isin(list(arms))
+    return rows[~rows["runtime"].isin(["control", "native"]) & ~is_arm]
+
+
+def answer(chosen: pd.DataFrame) -> dict[str, list[CaseAnswer]]:
+    rows: list[Row] = list(chosen.to_dict("records"))
     found: dict[str, list[CaseAnswer]] = {}
     for case in grouped(rows, "benchmark", "case"):
         lead = max(case, key=lambda row: (bool(row["metric"]), row["primary"]))
         claims = [_claim(comparison) for comparison in grouped(case, "runtime")]
         name = phrases.case_title(lead, with_site=False)
-        found.setdefault(_workload(lead), []).append(CaseAnswer(name, lead["metric"], claims))
+        found.setdefault(workload_of(lead), []).append(CaseAnswer(name, lead["metric"], claims))
     return found
 
 

@@ -10,13 +10,15 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from tare.analysis.results import Results
+from tare.analysis.pairs import contrast_table
+from tare.analysis.results import Results, read_named
 from tare.files import replace_text
 from tare.flags import FLAGS
 from tare.present import phrases, selection, typeset
 from tare.present.findings import noise
 from tare.present.paper import methods, tables
 from tare.present.report import answer
+from tare.present.report.advice import advice
 
 # A browser is slow to sort more. The primary rows come first, and overhead.tsv has all.
 _MOST_ROWS = 5000
@@ -72,8 +74,10 @@ def _table(overhead: pd.DataFrame) -> Iterator[dict[Any, Any]]:
         yield {**row, "estimate": estimate, "cells": typeset.estimate_and_interval(row)}
 
 
-def write_report(results: Results, about: About, folder: Path, causes: str = "") -> None:
-    """`causes` is HTML. All else is escaped."""
+def write_report(
+    results: Results, about: About, folder: Path, causes: str = "", claims: str = ""
+) -> None:
+    """`causes` and `claims` are HTML. All else is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -87,11 +91,13 @@ def write_report(results: Results, about: About, folder: Path, causes: str = "")
     images = (
         made[["benchmark", "image_digest", "payload_pins"]].drop_duplicates() if len(made) else made
     )
+    choices = answer.choices(overhead, about.arms)
+    explanation = read_named(folder / "tables", "explanation") if causes else pd.DataFrame()
     page = environment.get_template("report.html").render(
         about=about,
-        answer=answer.answer(
-            overhead[~overhead.set_index(["case", "runtime"]).index.isin(about.arms)]
-        ),
+        advice=advice(choices, contrast_table(choices[choices["primary"]]), explanation),
+        answer=answer.answer(choices),
+        claims=claims,
         overview=answer.overview,
         headings=answer.HEADINGS,
         emulated=list(overhead.loc[selection.is_emulated(overhead), "runtime"].unique()),
