@@ -1,7 +1,7 @@
 """What `tare plan --budget` gains over 30 blocks each, on seeded timings whose truth is known.
 
 Noise and cost are log-normal across comparisons. Sizes come from the real planner, and verdicts
-from `overhead_table`. Prints the tables of docs/budget.md, and exits 1 if a promise is missed.
+from `overhead_table`. Prints the table, and exits 1 if a promise is missed.
 """
 
 import argparse
@@ -14,7 +14,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tare.analysis.overhead import overhead_table
-from tare.budget.allotment import Candidate, blocks_needed, choose, reach
+from tare.analysis.verdicts import is_decided
+from tare.budget.allotment import Candidate, blocks_needed, choose
 
 COMPARISONS = 500
 FIXED_BLOCKS = 30
@@ -51,7 +52,7 @@ class Study:
         return np.resize([0.0, 1.0, 5.0], self.size)
 
     def measure(self, blocks: Counts, pilot: int = 0) -> pd.DataFrame:
-        """Overhead rows. More blocks continue the same series, so the pilot's are reused."""
+        """Measurements. More blocks continue the same series, so the pilot's are reused."""
         numbers = np.concatenate([np.arange(n) for n in blocks])
         streams = (np.random.default_rng([self.seed, 2, case]) for case in range(self.size))
         errors = np.concatenate(
@@ -65,14 +66,15 @@ class Study:
         shared["pilot"] = numbers < pilot
         native = shared.assign(side="native", value=1.0)
         runtime = shared.assign(side="runtime", value=np.exp(logs))
-        return overhead_table(pd.concat([native, runtime]), interval="t")
+        return pd.concat([native, runtime]).assign(primary=True)
 
 
 def plan(study: Study, pilot: int, share: float) -> tuple[Counts, float]:
     """Blocks for a share of the node-hours of 30 each, pilot included; and the time to plan."""
     blocks, cost = np.full(study.size, pilot), study.cost
+    comparisons = pd.DataFrame({"case": range(study.size)})
     start = time.monotonic()
-    needed = blocks_needed(study.measure(blocks)).astype(int)
+    needed = blocks_needed(study.measure(blocks), comparisons)["needed"].to_numpy(int)
     candidates = [Candidate(n, n * each) for n, each in zip(needed - pilot, cost, strict=True)]
     chosen = list(choose(candidates, (share * FIXED_BLOCKS - pilot) * cost.sum()))
     blocks[chosen] = needed[chosen]
@@ -81,12 +83,11 @@ def plan(study: Study, pilot: int, share: float) -> tuple[Counts, float]:
 
 def outcome(study: Study, blocks: Counts, pilot: int = 0) -> dict[str, float]:
     """All in percent."""
-    rows, true = study.measure(blocks, pilot), study.true_pct
+    rows, true = overhead_table(study.measure(blocks, pilot), interval="t"), study.true_pct
     covered = (rows["ci_low"] <= true) & (true <= rows["ci_high"])
     shares = {
         "hours": blocks @ study.cost / (FIXED_BLOCKS * study.cost.sum()),
-        "precise": np.mean(reach(rows) <= 1),
-        "decided": np.mean(rows["verdict"] != "inconclusive"),
+        "decided": is_decided(rows).mean(),
         "covered": covered.mean(),
         "covered_if_extended": covered[blocks > pilot].mean(),
         "false_findings": rows["verdict"].isin(["slower", "faster"])[true == 0].mean(),
@@ -114,12 +115,12 @@ def fixed_outcome(studies: list[Study]) -> "pd.Series[float]":
 def _report(median_noise: float, pilot: int, count: int) -> tuple[bool, float]:
     studies, label = [Study(seed, median_noise) for seed in range(count)], f"{median_noise:.1%}"
     fixed = fixed_outcome(studies)
-    _line(label, f"{FIXED_BLOCKS} blocks each", *fixed.iloc[:4], "", fixed["false_findings"])
+    _line(label, f"{FIXED_BLOCKS} blocks each", *fixed.iloc[:3], "", fixed["false_findings"])
     planned = {share: planned_outcome(studies, pilot, share) for share in _SHARES}
     for figures in planned.values():
         _line(label, "planned", *figures.drop("seconds"))
     promised = planned[SHARE]
-    kept = all(promised[name] >= fixed[name] for name in ("precise", "decided"))
+    kept = promised["decided"] >= fixed["decided"]
     covers = promised[["covered", "covered_if_extended"]].min() >= MIN_COVERAGE_PCT
     return kept and covers, max(figures["seconds"] for figures in planned.values())
 
@@ -131,9 +132,9 @@ def main() -> int:
     args = parser.parse_args()
     if args.studies < 1 or not 2 <= args.pilot < min(_SHARES) * FIXED_BLOCKS:
         parser.error("give at least 1 study, and a pilot of 2 to 9 blocks")
-    header = ("Median noise", "Design", "Node-hours", "Precise", "With a verdict", "Covered")
+    header = ("Median noise", "Design", "Node-hours", "Decided", "Covered")
     _line(*header, "Covered, if extended", "False findings")
-    print("|---" * 8 + "|")
+    print("|---" * 7 + "|")
     results = [_report(noise, args.pilot, args.studies) for noise in (0.015, 0.03, 0.06)]
     restless = [Study(seed, 0.03, later_noise=2) for seed in range(args.studies)]
     figures = planned_outcome(restless, args.pilot, SHARE).drop("seconds")

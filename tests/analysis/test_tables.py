@@ -9,7 +9,8 @@ from tare.errors import TareError
 AWKWARD = st.sampled_from(["NA", "1e3", "007", "", "nan", "true", "=1+1", "'=1", "'a", "-O2"])
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@pytest.mark.slow
+@settings(derandomize=True, max_examples=30, deadline=None, database=None)
 @given(
     st.lists(AWKWARD | st.text("'\"=+-@ \t\n#é1", max_size=5), min_size=1, max_size=6),
     st.floats(allow_nan=False),

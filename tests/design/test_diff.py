@@ -6,9 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.sample_tables import NOISE, readings
 from design.planted import FILTERED, comparisons, plant, plant_block
 from tare.analysis.changes import change_table
+from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import read_table
+
+pytestmark = pytest.mark.slow
 
 LOOP = {"benchmark": "syscalls", "name": "<loop> & \x1b"}
 
@@ -85,6 +89,28 @@ def test_two_dates_of_one_site(old, tare):
         plant_block(block, 1.3 + block.number / 1000, day="09-30")
     tare("diff", "old@2026-01", "old@2026-02..2026-09", status=1)
     assert "share records" in tare("diff", "old", "old@2026-09", status=2)
+
+
+@pytest.mark.parametrize(("control", "verdict"), [(0, "regression"), (9, "drift"), (-8, "drift")])
+def test_the_control_tells_drift_from_change(here, tare, control, verdict):
+    here.study(LOOP, runtimes=["podman-crun", "control"], blocks=6)
+    for site, overheads in (("old", (10, 0)), ("new", (21, control))):
+        for runtime, overhead in zip(("podman-crun", "control"), overheads, strict=True):
+            plant(comparisons(site=site)[runtime], overhead)
+    output = tare("diff", "old", "new", "--tsv", "r.tsv", status=int(verdict == "regression"))
+    found = read_table("r.tsv").set_index("runtime").verdict.to_dict()
+    assert found == {"podman-crun": verdict, "control": "drift" if control else "unchanged"}
+    assert "rest on one host" in output and "No control" not in output
+
+
+@pytest.mark.parametrize(("native", "verdict"), [(2, "regression"), (4, "drift")])
+def test_a_start_that_slowed_as_much_as_natives_is_drift(native, verdict):
+    def start(native, added, host):
+        keys = {"scale": "difference", "unit": "ms", "margin": 10, "host": host}
+        return overhead_table(readings([native] * 6, native + added * NOISE, **keys))
+
+    row = change_table(start(2, 100, "n1"), start(native, 200, "n2")).iloc[0]
+    assert (row.verdict, row["flags"]) == (verdict, "different-hosts")
 
 
 def test_too_few_blocks_never_fail(old, tare):

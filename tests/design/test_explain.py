@@ -15,6 +15,8 @@ from tare.store.progress import Progress
 from tare.store.site_state import SiteState
 from tare.study.load import load_plan
 
+pytestmark = pytest.mark.slow
+
 LOOP = {"benchmark": "syscalls", "name": "loop", "explain": True}
 ALONE = ["native-seccomp", "native-ssbd", "native-userns"]
 TABLE = Path("explanation.tsv")

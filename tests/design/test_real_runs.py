@@ -3,8 +3,12 @@
 import json
 import sys
 
+import pytest
+
 from design.planted import comparisons, plant
 from support.project import REPOSITORY, need_programs
+
+pytestmark = pytest.mark.slow
 
 EXPLANATION = "results/test/tables/explanation.tsv"
 OVERHEAD = "results/test/tables/overhead.tsv"

@@ -4,6 +4,8 @@ import yaml
 from tare.errors import TareError
 from tare.study.load import load_plan
 
+pytestmark = pytest.mark.slow
+
 CASES = [{"benchmark": "startup"}, {"benchmark": "stream", "name": "mem", "threads": [1, 2]}]
 
 

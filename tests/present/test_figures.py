@@ -7,12 +7,16 @@ from matplotlib.text import Text
 
 from present.sample_results import AWKWARD, ONE, SETTINGS, TEN, sample_results
 from tare.analysis.tables import read_table
+from tare.analysis.verdicts import is_decided
 from tare.errors import TareError
 from tare.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
 from tare.present import style
 from tare.present.figures import draw, write_figure
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning"),
+]
 
 
 def drawn(kind, runtimes=ONE, results=None, **settings):
@@ -39,6 +43,7 @@ def printed_texts(figure):
     ids=["one", "ten-narrow", "ten-wide"],
 )
 def test_no_text_is_clipped_or_overlaps(kind, runtimes, width):
+    runtimes = TEN[1:3] if (kind, runtimes) == ("contrasts", ONE) else runtimes
     drawing = drawn(kind, runtimes, width=width, title=AWKWARD)
     boxes, page = printed_texts(drawing.figure), drawing.figure.bbox.padded(0.5)
     assert len(drawing.data) and "n = " in drawing.note and "interval" in drawing.note
@@ -87,7 +92,7 @@ def test_the_summary_is_below_one_for_a_slow_runtime_whichever_way_the_metric_po
 def test_only_undecided_cells_are_hatched():
     drawing = drawn("heatmap", TEN)
     hatched = [patch for patch in drawing.figure.axes[0].patches if patch.get_hatch()]
-    assert len(hatched) == (drawing.data.verdict == "inconclusive").sum() > 0
+    assert len(hatched) == (~is_decided(drawing.data)).sum() > 0
 
 
 def test_a_grid_puts_each_value_at_its_parameters():

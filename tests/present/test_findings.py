@@ -28,7 +28,7 @@ def test_primary_metric_leads_and_others_appear_only_as_findings(account):
         scaled(1.005, runtime="control"),
     )
     assert "apptainer  +10.0% [+9.6, +10.4] slower (12.1 vs 11 s, n=6)" in text
-    assert "also: loud +50.0% slower; flags: busy" in text
+    assert "also: loud +50.0% [+49.5, +50.5] slower; flags: busy" in text
     assert "quiet" not in text
     assert "is off by 0.5% at the median" in text
     assert text.endswith("2 slower, 2 equivalent.")
@@ -55,7 +55,7 @@ def test_a_sweep_takes_one_entry(account):
 def test_a_long_account_is_cut_and_keeps_the_findings(account):
     text = account(*(scaled(1.2 if i == 99 else 1, case=f"case-{i}") for i in range(100)))
     assert len(text.splitlines()) == MAX_CASE_LINES + 3
-    assert "case-99" in text and "120 more lines" in text
+    assert "case-99" in text and "219 more lines" in text
 
 
 def test_nothing_measured(account):

@@ -9,7 +9,7 @@ from tare.present import style
 from tare.present.forest import draw, main
 from tare.present.forest_layout import arrange
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 AWKWARD = r"$\nosuch_{1$ 50% <a>"
 
 

@@ -9,6 +9,8 @@ from support.project import need_programs
 from tare.present.paper.files import write_paper
 from tare.present.paper.markup import markdown
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def paper(tmp_path_factory):

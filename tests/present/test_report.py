@@ -11,6 +11,8 @@ from tare.flags import FLAGS
 from tare.present.figures import write_figure
 from tare.present.report.page import About, write_report
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "</title><script>document.title = 'ran'</script>"
 
 

@@ -1,7 +1,7 @@
 """How many blocks decide a margin, and which comparisons a budget should give them to.
 
-Nothing here sees an estimate. Sizes that depend only on the pilot's variances and durations leave
-Stein's two-stage interval exact, with the pilot's blocks in it.
+Sizes that depend only on the pilot's variances and durations leave Stein's two-stage interval
+exact, with the pilot's blocks in it. An estimate counts only where it is clear enough to stop on.
 """
 
 import math
@@ -15,7 +15,8 @@ import pulp
 from scipy.special import stdtrit
 
 from tare.analysis.intervals import Floats
-from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
+from tare.analysis.overhead import overhead_table
+from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE, is_decided, margin_levels
 from tare.errors import TareError
 
 # A limit on nodes, unlike one on time, gives the same choice on a busy machine.
@@ -36,18 +37,22 @@ def reach(rows: pd.DataFrame) -> Floats:
 
     At 1 or less, an estimate too near zero to be a difference has its 90% interval in the margin.
     """
-    margin, df = rows["margin"].to_numpy(float), rows["df"].to_numpy(float)
-    margin = np.where(rows["scale"] == "ratio", np.log1p(margin / 100), margin)
+    margin, df = margin_levels(rows), rows["df"].to_numpy(float)
     quantiles = stdtrit(df, 1 - SIGNIFICANCE / 2) + stdtrit(df, 1 - SIGNIFICANCE)
     share: Floats = quantiles * rows["se"].to_numpy(float) / margin
     return share
 
 
-def blocks_needed(pilot: pd.DataFrame) -> Floats:
-    """For each overhead row of a pilot; NaN for one without a variance or a margin."""
-    n = pilot["n"].to_numpy(float)
-    needed: Floats = np.maximum(np.ceil(n * reach(pilot) ** 2), np.maximum(n, MIN_BLOCKS))
-    return needed
+def blocks_needed(measurements: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
+    """A pilot's judged primary rows with `needed`, which is NaN without a variance or a margin.
+
+    A row needs no more if it passes the stricter test of a look, which allows for stopping on it.
+    """
+    rows = overhead_table(measurements, comparisons.assign(auto=True), "t")
+    rows = rows[rows["primary"] & (rows["scale"] != "descriptive")]
+    n = rows["n"].to_numpy(float)
+    needed = np.maximum(np.ceil(n * reach(rows) ** 2), np.maximum(n, MIN_BLOCKS))
+    return rows.assign(needed=np.where(is_decided(rows), n, needed))
 
 
 def _solve(problem: pulp.LpProblem, chosen: dict[int, pulp.LpVariable]) -> set[int] | None:

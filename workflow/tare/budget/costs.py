@@ -2,7 +2,6 @@
 
 import statistics
 from dataclasses import dataclass
-from datetime import datetime
 
 from tare.machine import NodeSize
 from tare.store import record
@@ -19,13 +18,8 @@ class Cost:
     is_measured: bool
 
 
-def _node_seconds(stored: record.Record) -> float:
-    started, finished = (datetime.fromisoformat(stored[key]) for key in ("started", "finished"))
-    return (finished - started).total_seconds() * len(stored["allocation"]["hosts"])
-
-
 def cost_of(progress: ComparisonProgress, node: NodeSize) -> Cost:
-    spent = [_node_seconds(record.load(block.record)) for block in progress.done]
+    spent = [record.read_paired(block.record).node_seconds for block in progress.done]
     if spent:
         # The median leaves out the staging in a node's first block.
         return Cost(sum(spent), statistics.median(spent), is_measured=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tare import layout
-from tare.analysis.overhead import overhead_table
 from tare.analysis.verdicts import MIN_BLOCKS
 from tare.budget.allotment import Candidate, blocks_needed, choose
 from tare.budget.costs import Cost, cost_of
 from tare.errors import TareError
-from tare.parse.measurements import ComparisonRecords, paired_tables
+from tare.parse.case_rows import case_rows
+from tare.parse.frames import frames
 from tare.parse.stages import pilot_of
 from tare.store import record
 from tare.store.progress import ComparisonProgress, Progress
@@ -50,13 +50,10 @@ def _all_measured(comparison: Comparison) -> ComparisonProgress:
 
 def _needs(pilots: list[ComparisonProgress]) -> dict[tuple[str, str], float]:
     """By case and runtime: the blocks that the noisiest point of the primary metric needs."""
-    given = [ComparisonRecords(each.comparison, [b.record for b in each.done]) for each in pilots]
-    rows = overhead_table(paired_tables(given)[0], interval="t")
-    rows = rows[rows["primary"] & (rows["scale"] != "descriptive")]
+    tables = frames(case_rows(pilots, {}))
+    rows = blocks_needed(tables["measurements"], tables["comparisons"])
     needs: dict[tuple[str, str], float] = {}
-    for case, runtime, needed in zip(
-        rows["case"], rows["runtime"], blocks_needed(rows), strict=True
-    ):
+    for case, runtime, needed in rows[["case", "runtime", "needed"]].to_numpy():
         needs[case, runtime] = np.fmax(needs.get((case, runtime), math.nan), needed)
     return needs
 
@@ -65,7 +62,13 @@ def _before_choice(plan: Plan) -> list[Allotment]:
     """Each comparison at the size that it has whatever the budget."""
     progress = Progress(plan)
     node = progress.site_state.node_size()
-    pilots = {each.comparison: _all_measured(each.comparison) for each in progress}
+    fixed = [each.comparison for each in progress if not each.comparison.is_auto]
+    if plan.comparisons and all(each.is_auto for each in plan.comparisons):
+        raise TareError(
+            f"study '{plan.study}' has `blocks: auto`, which needs no plan.",
+            f"give the budget to the call: snakemake --config study={plan.study} budget=20h",
+        )
+    pilots = {comparison: _all_measured(comparison) for comparison in fixed}
     if all(len(pilot.done) < _FEWEST_PILOT_BLOCKS for pilot in pilots.values()):
         scale = "" if plan.scale == "full" else f" scale={plan.scale}"
         raise TareError(
@@ -77,10 +80,10 @@ def _before_choice(plan: Plan) -> list[Allotment]:
     for comparison, pilot in pilots.items():
         done = [block.number for block in pilot.done]
         each = Allotment(comparison, done, cost_of(pilot, node), Size(max(done, default=0), done))
-        records = (record.load(block.record) for block in pilot.done)
+        records = (record.read_paired(block.record) for block in pilot.done)
         needed = needs.get((comparison.case.name, comparison.runtime.name), math.nan)
         if begun := next(filter(pilot_of, records), None):
-            planned = begun["design"]["n_planned"]
+            planned = begun.design.n_planned
             each.size = Size(max(planned, each.size.blocks), pilot_of(begun))
             each.is_decidable, each.remark = True, "fixed by an earlier plan"
         if len(done) < _FEWEST_PILOT_BLOCKS:

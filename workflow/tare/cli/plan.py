@@ -101,7 +101,8 @@ def _print_allotments(allotments: "list[Allotment]", budget: float) -> None:
     undecided = [each for each in allotments if not each.is_decidable]
     reached = len(allotments) - len(undecided)
     print(
-        f"{reached} of {len(allotments)} comparisons reach a precision that decides their margin."
+        f"{reached} of {len(allotments)} comparisons are decided, or reach a precision "
+        "that decides their margin."
     )
     if undecided:
         print("The budget cannot decide these, unless their overhead is far from the margin:")

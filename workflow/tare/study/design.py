@@ -12,4 +12,5 @@ def apply_design(comparisons: list[Comparison], settings: Mapping[str, Any]) -> 
     comparisons = with_arms(comparisons)
     if settings["blocks"] or not settings["budgeted"]:
         return comparisons
-    return with_sizes(comparisons, sizes_file(*(settings[k] for k in ("site", "study", "scale"))))
+    sized = with_sizes(comparisons, sizes_file(*(settings[k] for k in ("site", "study", "scale"))))
+    return [own if own.is_auto else new for own, new in zip(comparisons, sized, strict=True)]
