@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import tare
+from tare.benchmarks.parsing import ParsedRun
 from tare.clock import utc
 from tare.errors import TareError
 from tare.files import hashes_of
@@ -45,7 +46,7 @@ def round_orders(block: Block, rounds: int | None = None) -> list[tuple[Side, Si
     return orders
 
 
-def check_run(sides: Sides, run: dict[str, Any]) -> None:
+def check_run(sides: Sides, run: dict[str, Any]) -> ParsedRun:
     """Fail at once on a run that is not what was asked for, before more node time is spent."""
     benchmark = sides.case.benchmark
     parsed = benchmark.read(sides.workload, run)
@@ -59,6 +60,7 @@ def check_run(sides: Sides, run: dict[str, Any]) -> None:
         reading.metric.name for reading in parsed.readings
     }:
         raise TareError(f"a {run['side']} run gave no {primary}.", "make the case larger.")
+    return parsed
 
 
 def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, Any]:
@@ -106,11 +108,13 @@ def _run_rounds(sides: Sides, orders: Sequence[tuple[Side, Side]], stays_up: boo
         for run in sides.runs:
             output.cut_unread(run)
         for number, order in enumerate(orders, 1):
+            results = {}
             for side in order:
                 run = sides.run(side, command, "timed")
                 run["round"] = number
-                check_run(sides, run)
+                results[side] = check_run(sides, run)
                 kept.shrink(run)
+            benchmark.check_answers(results["native"], results["runtime"])
 
 
 def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> None:
