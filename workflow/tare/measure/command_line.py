@@ -104,6 +104,7 @@ class CommandLines:
         # On both sides, so that they stay alike.
         if launch.ranks_per_node > 1 and self.node.runtime.joins_first_rank():
             words += ["--meet", str(meeting_point(launch.token)), str(launch.ranks_per_node)]
+            words += ["--stay"] if self.node.runtime.first_rank_serves_image else []
         if not self.launcher:
             variables["TARE_CPUS"] = ",".join(map(str, self.cpus))
         elif command.ranks_apart:

@@ -121,7 +121,7 @@ def marked(token: str) -> list[psutil.Process]:
 
 
 def meeting_point(token: str) -> Path:
-    """The file at which a run's ranks wait for each other. The last to come removes it."""
+    """The file at which a run's ranks wait for each other. They remove it once all are there."""
     return Path("/dev/shm", f"tare-ranks-{token}")
 
 

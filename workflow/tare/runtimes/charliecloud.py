@@ -92,6 +92,7 @@ class CharliecloudSquashfs(Charliecloud):
     converted_file = "image.sqfs"
     staged_as = "squashfs"
     has_writable_layer = False
+    first_rank_serves_image = True
     can_pass_gpus = False
     remedies: ClassVar[Mapping[str, str]] = {
         "does not support internal SquashFS": "this ch-run was built without libsquashfuse; "

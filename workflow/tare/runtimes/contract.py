@@ -79,6 +79,8 @@ class Runtime(ABC):
     can_run_mpi: ClassVar[bool] = True
     # Whether ranks on one node can reach each other's memory.
     can_join_ranks: ClassVar[bool] = True
+    # Whether joined ranks lose their image when the first of them ends.
+    first_rank_serves_image: ClassVar[bool] = False
     can_pass_gpus: ClassVar[bool] = True
     # By vendor, the options that bring GPUs into the container.
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": (), "amd": ()}

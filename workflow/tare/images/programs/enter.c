@@ -1,7 +1,7 @@
 /* The last step before a benchmark, natively and in every container alike.
  *
  *   tare-enter [--keep PREFIX]... [--dir DIR] [--rank-dir] [--not-before EPOCH_SECONDS]
- *              [--meet FILE RANKS] [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
+ *              [--meet FILE RANKS [--stay]] [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
  *
  * Runtimes add variables and may widen the CPU mask. This undoes both: the program gets the
  * given variables, those that start with a kept prefix, and the CPUs listed in TARE_CPUS.
@@ -19,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,19 +44,35 @@ static void move_into(const char *folder) {
     if (chdir(folder)) fail(folder);
 }
 
-/* Waits for the node's other ranks. Where they join the first one's container, that must not end
- * before the last is in. */
-static void meet(const char *path, int ranks) {
+/* Counted by the node's ranks together: once as each arrives, and with --stay once as it ends. */
+static int *counter, ranks;
+
+static void count_and_wait(int total) {
+    if (__atomic_add_fetch(counter, 1, __ATOMIC_SEQ_CST) == total)
+        syscall(SYS_futex, counter, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    for (int seen; (seen = __atomic_load_n(counter, __ATOMIC_SEQ_CST)) < total;)
+        syscall(SYS_futex, counter, FUTEX_WAIT, seen, NULL, NULL, 0);
+}
+
+/* Where ranks join the first one's container, that must not end before the last is in. */
+static void meet(const char *path) {
     int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (file < 0 || ftruncate(file, sizeof(int))) fail(path);
-    int *arrived = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (arrived == MAP_FAILED) fail(path);
-    if (__atomic_add_fetch(arrived, 1, __ATOMIC_SEQ_CST) == ranks) {
-        syscall(SYS_futex, arrived, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
-        unlink(path);
-    }
-    for (int seen; (seen = __atomic_load_n(arrived, __ATOMIC_SEQ_CST)) < ranks;)
-        syscall(SYS_futex, arrived, FUTEX_WAIT, seen, NULL, NULL, 0);
+    counter = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (counter == MAP_FAILED) fail(path);
+    count_and_wait(ranks);
+    unlink(path);
+}
+
+/* Where the first rank's runtime serves the image to all, it must outlast them. Returns in a child.
+ * The parent leaves when all ranks have ended, or at once if its own has failed. */
+static void stay(void) {
+    int status;
+    pid_t child = fork();
+    if (!child) return;
+    if (child < 0 || waitpid(child, &status, 0) < 0) fail("--stay");
+    if (!status) count_and_wait(2 * ranks);
+    exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
 int main(int argc, char **argv) {
@@ -75,8 +92,11 @@ int main(int argc, char **argv) {
             struct timespec begin = {seconds, (seconds - (time_t)seconds) * 1e9};
             clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &begin, NULL);
         } else if (!strcmp(argv[at], "--meet") && at + 2 < argc) {
-            meet(argv[at + 1], atoi(argv[at + 2]));
+            ranks = atoi(argv[at + 2]);
+            meet(argv[at + 1]);
             at += 2;
+        } else if (!strcmp(argv[at], "--stay") && counter) {
+            stay();
         } else if (!strcmp(argv[at], "--keep")) {
             const char *prefix = argv[++at];
             for (char **entry = inherited; *entry; entry++)
