@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -100,6 +101,8 @@ def programs(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "getuid", lambda: 1000)
     monkeypatch.setattr(os, "getgid", lambda: 100)
     monkeypatch.setattr(apptainer, "_root_lacks_resource_capability", lambda: False)
+    monkeypatch.setattr(podman, "_CGROUP_V2", tmp_path / "absent")
+    monkeypatch.chdir(tmp_path)
     for module in (podman, docker, podman_hpc):
         monkeypatch.setattr(module, "host_limits", lambda: ["LIMITS"])
     return Programs(folder)
@@ -133,6 +136,7 @@ def test_just_the_runtimes_that_no_test_runs_are_flagged(name):
     assert ("untested" in runtime_types()[name](Path("/S")).doubts()) == (name in UNTESTED)
 
 
+@pytest.mark.slow
 def test_doctor_marks_them_and_says_what_is_missing(project):
     project.site(variants={"mine": {"runtime": "sarus", "binary": "/absent/sarus"}})
     report = project.tare("doctor", "mine", status=1)
@@ -231,3 +235,59 @@ def test_loading_and_clearing_an_image(programs, tmp_path, monkeypatch, name):
 
     calls = (call.replace(f"{folders[0]}/image.tar", "ARCHIVE") for call in programs.calls())
     assert [call.replace(str(tmp_path), "STAGE") for call in calls] == LOADS[name]
+
+
+AMD = "--device=/dev/kfd --device=/dev/dri"
+GPU_WORDS = {
+    "apptainer": ("--nv", "--rocm"),
+    "singularity": ("--nv", "--rocm"),
+    "podman-crun": ("--device=nvidia.com/gpu=all", f"{AMD} --group-add=keep-groups"),
+    "docker": ("--gpus=all", f"--group-add=44 {AMD}"),
+    "podman-hpc": ("--gpu", None),
+    "shifter": ("--module=gpu", None),
+    # Their GPUs come from injected files, or from hooks that read variables.
+    **dict.fromkeys(["charliecloud", "enroot", "pyxis", "sarus"], ("", "")),
+}
+
+
+@pytest.mark.parametrize("name", GPU_WORDS)
+def test_the_words_that_gpus_add(programs, monkeypatch, name):
+    monkeypatch.setattr(os, "getgroups", lambda: [44])
+    for vendor, expected in zip(("nvidia", "amd"), GPU_WORDS[name], strict=True):
+        launch = replace(LAUNCH, gpu=vendor)
+        if expected is None:
+            with pytest.raises(TareError, match="no way to pass AMD GPUs"):
+                programs.words(name, launch)
+        else:
+            added = [w for w in programs.words(name, launch) if w not in COMMANDS[name].split()]
+            assert added == expected.split()
+
+
+@pytest.mark.parametrize("controllers", ["[cpu memory]", "[cpu memory pids]"])
+def test_podman_lifts_the_process_limit_only_where_it_may(programs, monkeypatch, controllers):
+    monkeypatch.setattr(podman, "_CGROUP_V2", programs.folder)
+    programs.answer("podman", controllers)
+    assert ("--pids-limit=-1" in programs.words("podman-crun")) == ("pids" in controllers)
+
+
+@pytest.mark.parametrize("offered", ["--force", "--mksquashfs-args string"])
+def test_apptainer_is_asked_how_it_can_build(programs, tmp_path, offered):
+    programs.answer("apptainer", offered)
+    image = SimpleNamespace(given_sif=None, oci_archive=tmp_path / "image.tar")
+    runtime_types()["apptainer"](tmp_path).convert(image, tmp_path / "image.sif")
+    assert ("--mksquashfs-args" in programs.calls()[-1]) == ("mksquashfs" in offered)
+
+
+@pytest.mark.parametrize(("name", "program"), [("podman-crun", "crun"), ("enroot", "enroot")])
+def test_a_version_is_told_without_a_login_session(programs, monkeypatch, name, program):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", "/run/user/gone")
+    (programs.folder / program).write_text('#!/bin/sh\ncd "$XDG_RUNTIME_DIR" && echo 1.21\n')
+    assert runtime_types()[name](Path("/S")).version().endswith("1.21")
+
+
+def test_ranks_keep_their_user_without_a_new_option_of_unshare(programs):
+    launch = replace(LAUNCH, mpi=True, keeps_uid=True)
+    assert programs.words("namespaces", launch)[:4] == [
+        *("unshare", "FLAG", "/P/bin/tare-contain", "--keep-uid")
+    ]
+    assert "--userns=keep-id" in programs.words("podman-hpc", launch)
