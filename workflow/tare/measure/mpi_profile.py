@@ -40,7 +40,7 @@ def _profile(sides: Sides, side: Side) -> dict[str, float]:
 
 
 def add_profiles(sides: Sides) -> None:
-    """After the timed rounds. Each side's first timed run gets a `profile`, or a `profile_error`."""
+    """After the timed rounds: each side's first timed run gets `profile` or `profile_error`."""
     count, timed = len(sides.runs), [run for run in sides.runs if run["role"] == "timed"]
     try:
         added: dict[Side, dict[str, object]] = {

@@ -1,0 +1,1 @@
+"""Blocked matrix multiplication, over a range of block sizes."""

@@ -1,0 +1,1 @@
+"""A file server under readers and writers at once."""

@@ -1,0 +1,1 @@
+"""PostgreSQL under the load of pgbench."""
