@@ -1,0 +1,128 @@
+"""Real records of every format open whole, and give the rows that they gave."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tare.analysis.overhead import overhead_table
+from tare.analysis.tables import read_table
+from tare.benchmarks.parsing import ParsedRun
+from tare.parse.case_rows import case_rows
+from tare.parse.frames import frames
+from tare.store import record
+from tare.store.progress import ComparisonProgress, Progress
+from tare.study.load import load_plan
+from tare.study.site import Storage
+
+
+def contents():
+    return {file: file.read_bytes() for file in Path("results").rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("fixture", "format_"), [("format-1", 1), ("format-1-study", 1), ("format-2", 2)]
+)
+def test_stored_records_open_whole_and_leave_nothing_to_measure(
+    open_fixture, tare, fixture, format_
+):
+    open_fixture(fixture)
+    before, progress = contents(), Progress(load_plan({}))
+    assert (progress.to_measure(), progress.gaps()) == ([], [])
+    for block in progress.plan.blocks:
+        stored, content = record.read_paired(block.record), json.loads(before[block.record])
+        assert (stored.format, stored.content, stored.runs) == (format_, content, content["runs"])
+    read = {row["record"] for row in case_rows(progress, {})["measurements"]}
+    assert read == {block.id for block in progress.plan.blocks}
+    assert ("no digest" in tare("verify")) == (format_ == 1)
+    assert contents() == before
+
+
+def test_a_project_of_release_66d9a9f_gives_the_same_estimates(open_fixture):
+    open_fixture("format-1-study")
+    tables = frames(case_rows(Progress(load_plan({})), {}))
+    now = overhead_table(tables["measurements"], tables["comparisons"])
+    columns = ["benchmark", "runtime", "metric", "point", "unit", "n", "n_planned", "n_failed"]
+    columns += ["native", "value", "overhead_pct", "diff", "records"]
+    columns += ["ci_low", "ci_high", "diff_low", "diff_high"]
+    pd.testing.assert_frame_equal(now[columns], read_table("overhead.tsv")[columns])
+
+
+def test_keys_that_no_type_names_survive(open_fixture):
+    open_fixture("format-2")
+    path = load_plan({}).blocks[0].record
+    content = json.loads(path.read_bytes()) | {"new": {10: "ten", 9: "nine"}}
+    content["runs"][-1]["new"] = content["software"]["new"] = "\udc80 µ"
+    path.unlink()
+    record.publish(path, content)
+    stored = record.read_paired(path)
+    assert stored.runs[-1]["new"] == stored.content["software"]["new"] == "\udc80 µ"
+    assert stored.content["new"] == {"10": "ten", "9": "nine"}
+
+
+def test_rows_of_single_cases_pass_through_json_and_join_to_the_whole(open_fixture):
+    open_fixture("format-1")
+    progress = list(Progress(load_plan({})))
+    whole = frames(case_rows(progress, {}))
+    parts = [json.loads(json.dumps(case_rows([each], {}))) for each in progress]
+    for name, table in frames(*parts).items():
+        assert len(table)
+        pd.testing.assert_frame_equal(table, whole[name])
+    assert set(whole["measurements"]["host"]) == {"vm"}
+    assert whole["usage"]["cpu_pct"].dtype == whole["runs"]["seconds"].dtype == float
+
+
+def test_parsing_loads_no_heavy_library():
+    code = "import sys, tare.parse.case_rows; print(*{'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
+
+
+def test_settings_that_change_a_row_change_the_digest(open_fixture):
+    open_fixture("format-2")
+    comparison = load_plan({}).comparisons[0]
+    case, site = comparison.case, comparison.site
+    on_work = replace(comparison, case=replace(case, image_on="work"))
+    variants = [
+        comparison,
+        replace(comparison, n_blocks=4),
+        replace(comparison, design={"auto": True}),
+        replace(comparison, case=replace(case, margin=5)),
+        replace(comparison, case=replace(case, name="renamed")),
+        replace(on_work, site=replace(site, storages={"work": Storage("/w", shared=False)})),
+        replace(on_work, site=replace(site, storages={"work": Storage("/w")})),
+        replace(comparison, case=replace(case, workload=replace(case.workload, nodes=2))),
+    ]
+    progress = [ComparisonProgress.of(each) for each in variants]
+    assert len({each.digest() for each in progress}) == len(variants)
+    rows = case_rows(progress, {})["comparisons"]
+    assert [index for index, row in enumerate(rows) if row["auto"]] == [2]
+    assert [index for index, row in enumerate(rows) if row["stall_prone"]] == [6, 7]
+
+
+def test_growing_is_topping_up_unless_the_blocks_are_auto(open_fixture):
+    open_fixture("format-2")
+    comparison = load_plan({}).comparisons[0]
+    for block in comparison.blocks:
+        content = json.loads(block.record.read_bytes()) | {"design": {"n_planned": block.number}}
+        block.record.unlink()
+        record.publish(block.record, content)
+    both = map(ComparisonProgress.of, (comparison, replace(comparison, design={"auto": True})))
+    assert [row["flags"] for row in case_rows(both, {})["comparisons"]] == ["topped-up", ""]
+
+
+def test_sides_that_tell_another_setup_or_answer_are_flagged(open_fixture, monkeypatch):
+    open_fixture("format-2")
+    comparison = load_plan({}).comparisons[0]
+
+    def read(self, workload, run):
+        side = run["side"]
+        return ParsedRun(setup={"precision": side}, answers={"energy": len(side)})
+
+    monkeypatch.setattr(type(comparison.case.benchmark), "read", read)
+    (row,) = case_rows([ComparisonProgress.of(comparison)], {})["comparisons"]
+    assert row["flags"] == "different-answer,different-setup"
+    assert row["note"] == "precision: runtime against native's native; energy: 7 against native's 6"
