@@ -5,6 +5,7 @@ decides each value's type instead.
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ _LIMIT_MIB = 1
 _MOST_VALUES = 200_000
 
 
+@lru_cache(maxsize=1024)
 def normal_key(key: str) -> str:
     return "_".join(key.lower().replace("-", " ").split())
 
@@ -30,6 +32,8 @@ class Document:
     data: Any = None
     text: str = ""
     lines: dict[KeyPath, int] = field(default_factory=dict)
+    # Not len(lines): repeated merges reach the same key many times.
+    _visited: int = 0
 
     def error(self, path: KeyPath, cause: str, remedy: str = "") -> TareError:
         known = (path[:end] for end in range(len(path), 0, -1))
@@ -40,7 +44,8 @@ class Document:
 
     def _value(self, node: yaml.Node, path: KeyPath) -> Any:
         self.lines.setdefault(_normal_path(path), node.start_mark.line + 1)
-        if len(self.lines) > _MOST_VALUES or len(path) > 20:
+        self._visited += 1 + len(node.value) // 100
+        if self._visited > _MOST_VALUES or len(path) > 20:
             raise self.error((), "its aliases expand without bound.", "write the values out.")
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, path)
@@ -49,10 +54,12 @@ class Document:
         return None if node.tag.endswith(":null") else node.value.strip()
 
     def _mapping(self, node: yaml.MappingNode, path: KeyPath) -> dict[str, Any]:
-        merged: dict[str, Any] = {}
+        bases_in_order: list[dict[str, Any]] = []
         own: dict[str, Any] = {}
         first_lines: dict[str, int] = {}
         for key_node, value_node in node.value:
+            if not isinstance(key_node, yaml.ScalarNode):
+                raise self.error(path, "a key is a list or a mapping.", "write a name there.")
             key, line = str(key_node.value).strip(), key_node.start_mark.line + 1
             self.lines[_normal_path((*path, key))] = line
             if key == "<<":
@@ -62,7 +69,7 @@ class Document:
                         raise self.error(
                             (*path, key), "only keys can be merged.", "name a mapping."
                         )
-                    merged = {**base, **merged}
+                    bases_in_order.append(base)
             elif (first := first_lines.get(normal_key(key))) is not None:
                 raise self.error(
                     (*path, key),
@@ -72,7 +79,7 @@ class Document:
             else:
                 first_lines[normal_key(key)] = line
                 own[key] = self._value(value_node, (*path, key))
-        return {**merged, **own}
+        return {key: v for each in (*bases_in_order[::-1], own) for key, v in each.items()}
 
 
 def _normal_path(path: KeyPath) -> KeyPath:
