@@ -139,7 +139,8 @@ def _report_gains(size: int, count: int) -> Iterator[bool]:
     for noise in (0.015, 0.03, 0.06):
         studies = [Study(size, noise, seed=seed) for seed in range(count)]
         designs = {"30 blocks each": None, "`auto`, budget": MOST_HOURS, "`auto`": math.inf}
-        fixed, budgeted, free = found = [_mean(studies, hours) for hours in designs.values()]
+        found = [_mean(studies, hours) for hours in designs.values()]
+        fixed, budgeted, free = found
         for name, figures in zip(designs, found, strict=True):
             _line(f"{noise:.1%}", name, *figures.drop("false_no_worse"))
         yield budgeted["hours"] <= MOST_HOURS and budgeted["decided"] >= fixed["decided"]

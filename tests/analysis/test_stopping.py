@@ -85,8 +85,10 @@ def test_the_budget_buys_the_most_decisions_and_is_kept():
     ]
     seconds = {(each.case, "r"): 20 if each.case == "dear" else 10 for each in found}
     assert len(next_looks(found, seconds)) == 4
-    assert next_looks(found, seconds, 120) == {("new", "r"): 5, ("a", "r"): 10, ("b", "r"): 10}
-    assert ("dear", "r") in next_looks(found, seconds, 120, {("dear", "r"): 2})
-    assert next_looks(found, seconds, 119.9999999) == next_looks(found[::-1], seconds, 119.9999999)
+    # After `new`, a pass spends a third of the rest, or what one look takes.
+    assert next_looks(found, seconds, 321) == {("new", "r"): 5, ("a", "r"): 10, ("b", "r"): 10}
+    assert ("dear", "r") in next_looks(found, seconds, 321, {("dear", "r"): 2})
+    assert next_looks(found, seconds, 200) == next_looks(found[::-1], seconds, 200)
+    assert len(next_looks(found, seconds, 70)) == 2
     assert len(next_looks(found, seconds, 119.9999999)) == 2
     assert next_looks(found, seconds, 19) == next_looks(found, seconds, -5) == {}

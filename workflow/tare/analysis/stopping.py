@@ -24,7 +24,7 @@ from tare.looks import LOOKS, look_holding
 State = Literal["unfinished", "go-on", "decided", "hopeless", "last-look"]
 
 # A further block must buy at least this chance of a decision.
-HOPELESS_PER_BLOCK = 0.01
+HOPELESS_PER_BLOCK = 0.003
 # What a look is taken to be worth to a claim, whose test the comparison's rows do not show.
 _CLAIM_CHANCE = 0.5
 _QUANTILES = (np.arange(15) + 0.5) / 15

@@ -9,6 +9,12 @@ from tare.budget.allotment import Candidate, choose
 # A case's name and a runtime's.
 Pair = tuple[str, str]
 
+# The share of what is left that one pass spends. Spending all would buy poor chances now, and
+# leave nothing for the good ones that this pass uncovers.
+_INSTALMENT = 1 / 3
+# What is left goes in one pass once it is under this share of what was spent.
+_REMNANT = 0.05
+
 
 def next_looks(
     decisions: Sequence[Decision],
@@ -21,11 +27,13 @@ def next_looks(
     Only whole looks are chosen, and together they cost at most `seconds_left`. Call it again once
     they are measured: a comparison that was passed over may then have its turn.
     """
+    ordered = sorted(decisions, key=lambda each: (each.case, each.runtime))
+    spent = sum(each.done * seconds_per_block.get((each.case, each.runtime), 0) for each in ordered)
     chosen: dict[Pair, int] = {}
     # A look that was begun, or a first one, gives nothing until it is whole.
     for state in ("unfinished", "go-on"):
         looks, candidates = [], []
-        for each in sorted(decisions, key=lambda each: (each.case, each.runtime)):
+        for each in ordered:
             pair = each.case, each.runtime
             weight = 1.0 if state == "unfinished" else (weights or {}).get(pair, 1.0)
             if each.state == state and each.next_look:
@@ -34,7 +42,9 @@ def next_looks(
                 candidates.append(
                     Candidate(blocks, blocks * seconds_per_block[pair], weight * each.chance)
                 )
-        picked = sorted(choose(candidates, seconds_left))
-        chosen |= dict(looks[index] for index in picked)
-        seconds_left -= sum(candidates[index].cost for index in picked)
+        instalment = max(_INSTALMENT * seconds_left, min(seconds_left, _REMNANT * spent))
+        picked = choose(candidates, instalment) if state == "go-on" else set()
+        for index in sorted(picked or choose(candidates, seconds_left)):
+            chosen.update([looks[index]])
+            seconds_left -= candidates[index].cost
     return chosen
