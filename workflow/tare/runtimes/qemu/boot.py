@@ -44,23 +44,24 @@ def _call(argv: list[str], folder: Path) -> None:
         raise BootError(f"{Path(argv[0]).name} exited with {done.returncode}: {message}")
 
 
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
 def _make_work_disk(mke2fs: str, scratch: Path, folder: Path, command: list[str]) -> None:
     """A sparse file as large as the free space, on the storage that native writes to."""
-    lent = folder / "in/scratch"
-    lent.mkdir(parents=True)
+    lent, ours = folder / "in/scratch", shutil.ignore_patterns(f"{_FOLDER}*")
+    # Links, since the driver and other guests may be using the folder.
+    shutil.copytree(scratch, lent, symlinks=True, ignore=ours, copy_function=_link_or_copy)
     (folder / "in/command").write_bytes(b"".join(os.fsencode(word) + b"\0" for word in command))
-    names = [name for name in os.listdir(scratch) if name != _FOLDER]
-    for name in names:
-        (scratch / name).rename(lent / name)
-    try:
-        with (folder / "work.ext4").open("wb") as disk:
-            disk.truncate(min(shutil.disk_usage(scratch).free, _LARGEST_DISK) >> 20 << 20)
-        lazy = "nodiscard,lazy_itable_init=1,lazy_journal_init=1"
-        options = ["-q", "-F", "-t", "ext4", "-m", "0", "-O", "^resize_inode", "-E", lazy]
-        _call([mke2fs, *options, "-d", "in", "work.ext4"], folder)
-    finally:
-        for name in names:
-            (lent / name).rename(scratch / name)
+    with (folder / "work.ext4").open("wb") as disk:
+        disk.truncate(min(shutil.disk_usage(scratch).free, _LARGEST_DISK) >> 20 << 20)
+    lazy = "nodiscard,lazy_itable_init=1,lazy_journal_init=1"
+    options = ["-q", "-F", "-t", "ext4", "-m", "0", "-O", "^resize_inode", "-E", lazy]
+    _call([mke2fs, *options, "-d", "in", "work.ext4"], folder)
 
 
 def _cache_mode(disk: Path) -> str:
@@ -97,7 +98,7 @@ def main(arguments: list[str]) -> int:
     prefixes = tuple(filter(None, keep.split(",")))
     kept = [f"{name}={value}" for name, value in os.environ.items() if name.startswith(prefixes)]
     scratch = Path(path)
-    folder = scratch / _FOLDER
+    folder = scratch / f"{_FOLDER}-{os.getpid()}"
     try:
         _make_work_disk(mke2fs, scratch, folder, [*kept, "--", *words])
         os.sched_setaffinity(0, cpus)
