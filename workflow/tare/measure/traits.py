@@ -45,9 +45,7 @@ def _filters(testimony: Testimony) -> str:
     return testimony.get("status.Seccomp_filters", "1" if is_filtered else "0")
 
 
-def traits_of(stored: Record) -> dict[str, str]:
-    """Of the first rank, since all are started alike."""
-    native, other = (stored["witness"][side][0] for side in ("native", "runtime"))
+def traits_between(native: Testimony, other: Testimony) -> dict[str, str]:
     found = {}
     if _filters(native) != _filters(other):
         found[SECCOMP] = f"{_filters(other)} filter(s), natively {_filters(native)}"
@@ -56,6 +54,11 @@ def traits_of(stored: Record) -> dict[str, str]:
             told = f"{other.get(key, 'unknown')}, natively {native.get(key, 'unknown')}"
             found[name] = "its own" if key in _IDENTITIES else told
     return found
+
+
+def traits_of(stored: Record) -> dict[str, str]:
+    """Of the first rank, since all are started alike."""
+    return traits_between(*(stored["witness"][side][0] for side in ("native", "runtime")))
 
 
 def seen_in(records: Iterable[Record]) -> dict[str, str]:

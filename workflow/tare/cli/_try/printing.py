@@ -10,7 +10,7 @@ import yaml
 from tare.cli._study import print_columns
 from tare.flags import FLAGS
 from tare.measure.one_round import Round
-from tare.measure.traits import traits_of
+from tare.measure.traits import traits_between
 from tare.measure.witness import software_differences
 from tare.study.plan import Comparison
 from tare.units import format_duration
@@ -50,8 +50,8 @@ def _print_metrics(result: Round, names: Mapping[str, str]) -> None:
 
 
 def _differences(result: Round) -> Iterator[str]:
-    yield from (f"{name}: {told}" for name, told in traits_of(result.seen).items())
     native, other = (ranks[0] for ranks in result.seen["witness"].values())
+    yield from (f"{name}: {told}" for name, told in traits_between(native, other).items())
     yield from software_differences(native, other)
     worlds = [world for world in result.seen.get("mpi", {}).values() if world]
     for key in ("library", "transport") if len(worlds) == 2 else ():
