@@ -279,6 +279,7 @@ def test_diff_leaves_out_a_bad_record_and_says_so(open_fixture):
     snapshot = read_snapshot("fixture")
     assert snapshot.ids() == {block.id for block in plan().blocks} - {victim().id}
     assert str(victim().record) in snapshot.notes[0]
+    assert len(snapshot.damaged) == 1
 
 
 @pytest.mark.parametrize("format_", [1, 2])

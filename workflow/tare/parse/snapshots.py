@@ -39,6 +39,7 @@ class Snapshot:
     paired: dict[Key, list[Paired]]
     imported: list[Path]
     notes: list[str] = field(default_factory=list)
+    damaged: list[TareError] = field(default_factory=list)
 
     def ids(self) -> set[str]:
         return {stored.id for records in self.paired.values() for stored in records}
@@ -74,7 +75,8 @@ def read_snapshot(name: str) -> Snapshot:
     folder, (first, last) = record.site_folder(site), _dates(dates)
     # An imported record does not tell when its job ran.
     logs = ImportedProgress() if dates else ImportedProgress.of(site)
-    snapshot, damaged = Snapshot(name, {}, logs.done), list(logs.damaged.values())
+    damaged = list(logs.damaged.values())
+    snapshot = Snapshot(name, {}, logs.done, damaged=damaged)
     machine = SiteState(site).stored("machine")
     found: dict[Key, list[Paired]] = defaultdict(list)
     for path in record.record_files(folder):
