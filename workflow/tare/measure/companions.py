@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -21,13 +22,23 @@ from tare.units import MIB
 
 # An idle program adds a byte to the first file, and then waits for our lock on the second.
 _ARRIVALS, _GATE = "arrivals", "gate"
+# In a virtual machine it prints this instead, and waits to be ended. See runtimes/qemu/boot.py.
+_GUEST_ARRIVAL, _CONSOLES = b"tare-idle is up", ".tare-vm*/console"
+
+
+def _arrived(folder: Path) -> int:
+    count = (folder / _ARRIVALS).stat().st_size
+    for console in folder.glob(_CONSOLES):
+        with suppress(FileNotFoundError):
+            count += _GUEST_ARRIVAL in console.read_bytes()
+    return count
 
 
 def _start(
     lines: CommandLines, side: Side, idle: Command, timeout: float
 ) -> subprocess.Popen[bytes]:
-    arrivals, log = lines.folder / _ARRIVALS, lines.folder / "companions.log"
-    before, deadline = arrivals.stat().st_size, time.monotonic() + timeout
+    log = lines.folder / "companions.log"
+    before, deadline = _arrived(lines.folder), time.monotonic() + timeout
     with log.open("ab") as output:
         process = subprocess.Popen(
             lines.argv(side, idle),
@@ -38,7 +49,7 @@ def _start(
             stderr=output,
             process_group=0,
         )
-    while arrivals.stat().st_size == before:
+    while _arrived(lines.folder) == before:
         if process.poll() is not None or time.monotonic() > deadline:
             raise TareError(
                 f"idle container {before + 1} did not start: {last_lines(log.read_text())}",
@@ -97,6 +108,8 @@ def companions(
             raise TareError("an idle container ended early.", "check the node's free memory.")
     try:
         for process in alive:
+            if not lines.runtimes[side].shares_kernel:
+                os.killpg(process.pid, signal.SIGTERM)
             process.wait(timeout)
     except subprocess.TimeoutExpired:
         raise TareError("an idle container did not stop.", "try the runtime by hand.") from None
