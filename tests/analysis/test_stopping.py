@@ -75,6 +75,17 @@ def test_shared_storage_needs_thirty_runs_for_equivalence():
     assert overhead_table(rounds, plan).verdict[0] == "equivalent"
 
 
+def test_cases_analysed_apart_give_the_whole_table():
+    cases = [blocks(10, 0.01 * i, 0.02, case=str(i)) for i in range(3)]
+    cases = [
+        each.assign(host=each.block.str[-1].astype(int) % (i + 2)) for i, each in enumerate(cases)
+    ]
+    plans = [auto(case=str(i), auto=i > 0) for i in range(3)]
+    apart = pd.concat(map(overhead_table, cases, plans), ignore_index=True)
+    whole = overhead_table(pd.concat(cases), pd.concat(plans))
+    pd.testing.assert_frame_equal(apart, whole, check_exact=True)
+
+
 def test_the_budget_buys_the_most_decisions_and_is_kept():
     found = [
         Decision("new", "r", "unfinished", 5, 3, 5, 1.0),

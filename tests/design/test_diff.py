@@ -113,6 +113,13 @@ def test_a_start_that_slowed_as_much_as_natives_is_drift(native, verdict):
     assert (row.verdict, row["flags"]) == (verdict, "different-hosts")
 
 
+def test_a_damaged_record_does_not_pass_a_gate(old, tare):
+    plant(new := on("new"), 10)
+    new.blocks[0].record.unlink()
+    new.blocks[0].record.write_text("{")
+    assert "1 unchanged" in tare("diff", "old", "new", status=2)
+
+
 def test_too_few_blocks_never_fail(old, tare):
     plant(comparisons(site="new", blocks=3)["podman-crun"], 300)
     assert "1 too-few" in tare("diff", "old", "new")

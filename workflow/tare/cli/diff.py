@@ -2,7 +2,8 @@
 
 A site is a label under results/raw. SITE@2026-03 and SITE@2026-03-01..2026-03-15 take only the
 records of those dates. The exit status is 1 if an overhead grew by more than its margin, after
-allowing for noise, drift and the number of rows; 2 if nothing can be compared; and else 0.
+allowing for noise, drift and the number of rows; 2 if nothing can be compared or a record is
+damaged; and else 0.
 
 example: tare diff emmy-2026-03 emmy-2026-09 --junit regressions.xml
 """
@@ -113,4 +114,6 @@ def run(args: argparse.Namespace) -> int:
     for setting in settings:
         print(f"  {changes.setting_line(setting)}")
     print(f"\nAll metrics and points: {changes.totals(rows)}.")
-    return int(any(row["verdict"] == REGRESSION for row in rows))
+    if any(row["verdict"] == REGRESSION for row in rows):
+        return 1
+    return 2 if first.damaged or second.damaged else 0
