@@ -22,9 +22,9 @@ class Lifecycle(Benchmark):
         programs=(*STARTUP.recipe.programs, Program(Path(__file__).with_name("idle.c"))),
     )
     samples_usage = False
-    runs_in_vm = False
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "alive": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 10},
+        "primary": {"enum": ["start", "total"], "default": "start", "identifies": False},
     }
     smoke_limits: ClassVar[Mapping[str, float]] = {"alive": 3}
 
@@ -32,7 +32,7 @@ class Lifecycle(Benchmark):
         return ()
 
     def primary(self, workload: Workload) -> str:
-        return "start"
+        return str(workload.parameters["primary"])
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         alive = workload.parameters["alive"]
@@ -49,6 +49,8 @@ class Lifecycle(Benchmark):
         parsed = STARTUP.read(workload, run)
         if parsed.error:
             return parsed
+        if self.primary(workload) not in (each.metric.name for each in parsed.readings):
+            return ParsedRun(error="a guest's clock cannot tell the start; set `primary: total`")
         times = [
             replace(
                 each, metric=replace(each.metric, name=each.metric.name.replace("exit", "stop"))

@@ -29,6 +29,7 @@ class Stream(Benchmark):
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "size": {"format": "size", "default": None},
         "repetitions": {"type": "integer", "minimum": 2, "maximum": 200, "default": 10},
+        "bind": {"type": "boolean", "default": True},
     }
     smoke_values: ClassVar[Mapping[str, Any]] = {"size": None}
     smoke_limits: ClassVar[Mapping[str, float]] = {"repetitions": 3}
@@ -54,9 +55,10 @@ class Stream(Benchmark):
                 f"set `size` to {exact_size(least)} or more, or leave it out.",
             )
         repetitions = 2 if setting.warm_up else workload.parameters["repetitions"]
+        binding = {"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"}
         return Command(
             ["bin/tare-stream", str(size // 8), str(repetitions)],
-            environment={"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"},
+            environment=binding if workload.parameters["bind"] else {},
         )
 
 
