@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.errors import TareError
 from tare.images.recipe import Recipe
+from tare.images.sample import SampleImage
 from tare.machine import NodeSize
 from tare.units import MIB
 
@@ -74,6 +75,8 @@ class Command:
     # Idle containers to keep alive around the run, and what they run. See measure/companions.py.
     companions: int = 0
     companion_argv: Sequence[str] = ()
+    # In place of running `argv`, each side gets this image ready. See measure/deployment.py.
+    pulls: SampleImage | None = None
 
 
 class Benchmark(ABC):
@@ -103,6 +106,8 @@ class Benchmark(ABC):
     # No package holds the program, so the site names it under `programs`.
     must_be_supplied: ClassVar[bool] = False
     runs_in_vm: ClassVar[bool] = True
+    # Whether its commands have `pulls`, which not every runtime can do.
+    pulls_image: ClassVar[bool] = False
     # Whether every metric comes from the program's own clock, so that a container may stay up
     # between runs.
     times_itself: ClassVar[bool] = False

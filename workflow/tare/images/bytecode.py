@@ -9,28 +9,31 @@ from pathlib import Path
 from tare.images.recipe import FIXED_TIME
 from tare.subprocesses import run
 
-# PEP 552: after four bytes of magic come the flags, 0 for "check the time", and that time.
-_FLAGS_AND_TIME = slice(4, 12)
+# PEP 552: a magic number, flags that are 0 for "check the source", and that one's time and size.
+_HEADER = struct.Struct("<4sIII")
 
 
-def _restamp(file: Path) -> None:
-    content = bytearray(file.read_bytes())
-    if content[_FLAGS_AND_TIME].startswith(bytes(4)):
-        content[_FLAGS_AND_TIME] = struct.pack("<II", 0, FIXED_TIME)
+def _keep(source: Path) -> bool:
+    """Give the source's bytecode the fixed time. False if it has none that fits."""
+    for file in source.parent.glob(f"__pycache__/{source.stem}.cpython-3*[0-9].pyc"):
+        if ".opt-" in file.name:
+            continue
+        content = file.read_bytes()
+        magic, flags, _, size = _HEADER.unpack_from(content)
         # The file is a hard link into the package cache, which must stay as it is.
         file.unlink()
-        file.write_bytes(content)
+        # Installing writes the prefix into some sources.
+        if not flags and size == source.stat().st_size:
+            file.write_bytes(_HEADER.pack(magic, 0, FIXED_TIME, size) + content[_HEADER.size :])
+            return True
+    return False
 
 
 def refresh_bytecode(folder: Path, loader: str, runs_at: Path) -> None:
     """`folder` is a payload whose programs do not use its own `loader` yet."""
     folder = folder.absolute()
-    compiled = list(folder.glob("lib/python3*/**/__pycache__/*.pyc"))
-    for file in compiled:
-        _restamp(file)
-    done = {file.parent.with_name(f"{file.name.partition('.')[0]}.py") for file in compiled}
-    # Packages of pure Python come without bytecode.
-    missing = sorted(set(folder.glob("lib/python3*/**/*.py")) - done)
+    homes = [home for home in folder.glob("lib/python3*") if not home.is_symlink()]
+    missing = sorted(source for home in homes for source in home.rglob("*.py") if not _keep(source))
     if missing and (python := folder / "bin/python3").exists():
         # A source that does not compile, as among a package's tests, is no reason to stop.
         script = "import compileall; compileall.main()"

@@ -54,6 +54,8 @@ def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | 
             f"add `{name}` under `programs` in the site file (see docs/own-application.md)."
             + _others(name, site.programs),
         )
+    if supply and benchmark.pulls_image:
+        raise TareError(f"{benchmark.name} runs no program of yours.", "leave `program` out.")
     if supply and benchmark.must_be_supplied and not supply.has_native_side:
         raise TareError(
             f"the program '{name}' has an image, but no native side to compare it with.",
@@ -63,7 +65,7 @@ def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | 
 
 
 def storage_for(benchmark: Benchmark, named: str, site: Site) -> str:
-    layer = [LAYER_STORAGE] if benchmark.uses_storage else []
+    layer = [LAYER_STORAGE] if benchmark.uses_storage and not benchmark.pulls_image else []
     choices = {name.lower(): name for name in (LOCAL_STORAGE, *layer, *site.storages)}
     if named.lower() not in choices:
         raise NotSupplied(

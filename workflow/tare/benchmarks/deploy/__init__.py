@@ -1,0 +1,1 @@
+"""Getting an image ready to run."""
