@@ -1,17 +1,20 @@
 """How often Tare is right on this machine: false alarms, and planted slowdowns, on real runs.
 
-Run it in a project's root, on a quiet machine. It calls the workflow's own driver on a loop of a
-few milliseconds, keeps its records in a temporary folder, and prints the table of docs/method.md.
+Run it in a project's root, on a quiet machine. It calls the workflow's own driver and stopping
+rule on a short loop, keeps its records in a temporary folder, and prints the table of
+docs/method.md.
 Exits 1 if the control's false alarms are too many to be 5%.
 """
 
 import argparse
 import contextlib
+import os
 import secrets
+import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,26 +24,34 @@ from scipy.stats import binomtest
 
 from tare import layout, machine
 from tare.analysis.overhead import overhead_table
+from tare.analysis.stopping import decisions
 from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError
 from tare.flow.building import ensure_image
 from tare.images.recipe import Image
+from tare.looks import LOOKS
 from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES
 from tare.measure.driver import measure_block
 from tare.measure.sides import Sides
-from tare.parse.measurements import ComparisonRecords, paired_tables
+from tare.parse.case_rows import case_rows
+from tare.parse.frames import frames
 from tare.runtimes.contract import Launch, Runtime
 from tare.runtimes.native import Control
+from tare.store.progress import ComparisonProgress
 from tare.study.case import Case
+from tare.study.pacing import AUTO
 from tare.study.plan import Comparison
 from tare.study.settings import load_settings, load_site
 from tare.study.site import RuntimeChoice
 
-PLANTED_PCT = (3, 5, 10)
+PLANTED_PCT = (1, 3, 5)
 # The planted arms get one trial for each so many of the control's.
 _CONTROLS_PER_PLANTED = 4
+_BACK_TO_BACK_RUNS = 10
+# Iterations of a few milliseconds, and as many as `rounds: auto` cuts into 40 runs.
+_ONE_RUN, _WHOLE_BLOCK = 2_000_000, 40_000_000
 # The loop's last argument is its number of iterations; the witness's is a path.
 _MORE_WORK = """
 if [[ ${!#} != /* ]]; then set -- "${@:1:$#-1}" $((${!#} * (100 + $0) / 100)); fi
@@ -64,25 +75,43 @@ class PlantedChoice(RuntimeChoice):
         return Planted
 
 
-def paired_trial(comparison: Comparison) -> pd.DataFrame:
-    for block in comparison.blocks:
-        measure_block(block, {})
-    paths = [block.record for block in comparison.blocks]
-    return paired_tables([ComparisonRecords(comparison, paths)])[0]
+def _tables(comparisons: Sequence[Comparison]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    tables = frames(case_rows(map(ComparisonProgress.of, comparisons), {}))
+    measurements = tables["measurements"]
+    return measurements[measurements["primary"]], tables["comparisons"]
+
+
+def paired_trials(trials: Sequence[Comparison]) -> pd.DataFrame:
+    """Their overhead rows. As in the workflow, they take turns, and each goes from look to look."""
+    rows = []
+    while trials:
+        for block in sorted((b for t in trials for b in t.blocks), key=lambda b: b.number):
+            if not block.record.exists():
+                measure_block(block, {})
+        measurements, comparisons = _tables(trials)
+        further = {(d.case, d.runtime): d.next_look for d in decisions(measurements, comparisons)}
+        table = overhead_table(measurements, comparisons)
+        rows.append(
+            table[[not further.get(key) for key in zip(table.case, table.runtime, strict=True)]]
+        )
+        looks = ((t, further.get((t.case.name, t.runtime.name))) for t in trials)
+        trials = [replace(trial, n_blocks=look) for trial, look in looks if look]
+    return pd.concat(rows)
 
 
 def back_to_back_trial(comparison: Comparison) -> pd.DataFrame:
-    """As many runs as in a paired trial, but all of one side first, and each an observation."""
+    """All runs of one side first, and each run an observation."""
     allocation, case = Allocation(comparison, secrets.token_hex(6)), comparison.case
     rows: list[dict[str, Any]] = []
     with allocation.held():
         allocation.on_each("set_up")
         sides = Sides(allocation, allocation.on_each("facts"))
-        command = case.benchmark.command(sides.workload, sides.setting)
+        workload = Workload({"work": "compute", "iterations": _ONE_RUN})
+        command = case.benchmark.command(workload, sides.setting)
         for side in SIDES:
             sides.run(side, command, "warm-up")
-            for _ in range(comparison.n_blocks * case.rounds):
-                reading = case.benchmark.read(sides.workload, sides.run(side, command, "timed"))
+            for _ in range(_BACK_TO_BACK_RUNS):
+                reading = case.benchmark.read(workload, sides.run(side, command, "timed"))
                 rows.append({"side": side, "block": len(rows), "value": reading.readings[0].value})
     table = pd.DataFrame(rows).assign(site=comparison.site.label, runtime="back-to-back")
     return table.assign(better="lower", scale="ratio", primary=True, paired=False)
@@ -91,15 +120,24 @@ def back_to_back_trial(comparison: Comparison) -> pd.DataFrame:
 def _trials(control: Comparison, count: int, seconds: float) -> Iterator[pd.DataFrame]:
     """All kinds in turn, so that they meet the same noise. Each trial is a site of its own."""
     start = time.monotonic()
-    for number in range(count):
-        trial = replace(control, site=replace(control.site, label=f"trial-{number}"))
-        yield paired_trial(trial)
-        yield back_to_back_trial(trial)
-        is_on_time = time.monotonic() - start < seconds * (number + 1) / count
-        if number == 0 or (number % _CONTROLS_PER_PLANTED == 0 and is_on_time):
-            for percent in PLANTED_PCT:
-                runtime = PlantedChoice(f"planted-{percent}", Planted.name, (str(percent),))
-                yield paired_trial(replace(trial, runtime=runtime))
+    for first in range(0, count, _CONTROLS_PER_PLANTED):
+        names = [f"trial-{n}" for n in range(first, min(count, first + _CONTROLS_PER_PLANTED))]
+        controls = [
+            replace(
+                control, site=replace(control.site, label=n), case=replace(control.case, name=n)
+            )
+            for n in names
+        ]
+        is_on_time = time.monotonic() - start <= seconds * (first + 1) / count
+        planted = [
+            replace(controls[0], runtime=PlantedChoice(f"planted-{pct}", Planted.name, (str(pct),)))
+            for pct in (PLANTED_PCT if is_on_time or not first else ())
+        ]
+        yield paired_trials([*controls, *planted])
+        yield overhead_table(pd.concat(map(back_to_back_trial, controls)))
+        for name in names:
+            shutil.rmtree(layout.RAW / name)
+        print(f"{first + len(names)} of {count} trials", end="\r", file=sys.stderr, flush=True)
 
 
 def _share(hits: "pd.Series[bool]") -> str:
@@ -109,16 +147,23 @@ def _share(hits: "pd.Series[bool]") -> str:
 
 def report(rows: pd.DataFrame) -> bool:
     """Whether the control's false alarms are consistent with the promised rate."""
-    print("| Design | True overhead | Trials | p under 0.05 | Called `slower` or `faster` ", end="")
-    print("| Interval covers the truth | Median estimate |\n" + "|---" * 7 + "|")
+    headings = (
+        *("Design", "True overhead", "Trials", "p under 0.05", "Called `slower` or `faster`"),
+        *("Called no worse", "Interval covers the truth", "Median estimate", "Mean n"),
+    )
+    print("| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
     kinds = {"control": ("paired `control`", 0), "back-to-back": ("back to back", 0)}
     kinds |= {f"planted-{percent}": ("paired, planted", percent) for percent in PLANTED_PCT}
     for runtime, (design, true) in kinds.items():
         own = rows[rows["runtime"] == runtime]
-        called = own["verdict"].isin(["slower"] if true else ["slower", "faster"])
-        covers = (own["ci_low"] <= true) & (true <= own["ci_high"])
-        shares = " | ".join(map(_share, (own["p_adjusted"] < SIGNIFICANCE, called, covers)))
-        print(f"| {design} | {true}% | {len(own)} | {shares} | {own.overhead_pct.median():+.1f}% |")
+        hits = (
+            own["p_adjusted"] < SIGNIFICANCE,
+            own["verdict"].isin(["slower"] if true else ["slower", "faster"]),
+            own["no_worse"] == "true",
+            (own["ci_low"] <= true) & (true <= own["ci_high"]),
+        )
+        cells = (design, f"{true}%", str(len(own)), *map(_share, hits))
+        print(f"| {' | '.join(cells)} | {own.overhead_pct.median():+.1f}% | {own.n.mean():.1f} |")
     alarms = rows.loc[rows["runtime"] == "control", "p_adjusted"] < SIGNIFICANCE
     test = binomtest(int(alarms.sum()), len(alarms), SIGNIFICANCE, alternative="greater")
     return bool(test.pvalue >= SIGNIFICANCE)
@@ -126,34 +171,42 @@ def report(rows: pd.DataFrame) -> bool:
 
 def _control(args: argparse.Namespace) -> Comparison:
     site, runtimes = load_site(load_settings({}))
-    workload = Workload({"work": "compute", "iterations": args.iterations})
-    case = Case("syscalls", workload, name="loop", chosen_rounds=args.rounds)
+    iterations = args.iterations or (_ONE_RUN if args.rounds else _WHOLE_BLOCK)
+    workload = Workload({"work": "compute", "iterations": iterations})
+    case = Case("syscalls", workload, chosen_rounds=args.rounds, auto_rounds=not args.rounds)
     image = Image(case.benchmark.recipe, site.anchor_folder)
     ensure_image(image)
-    return Comparison(site, case, runtimes["control"], image, args.blocks)
+    design = {} if args.blocks else {"auto": True}
+    return Comparison(site, case, runtimes["control"], image, args.blocks or LOOKS[0], design)
+
+
+def count_or_auto(text: str) -> int | None:
+    if text != AUTO and int(text) < 1:
+        raise ValueError(text)
+    return None if text == AUTO else int(text)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=100, help="of the control")
-    parser.add_argument("--blocks", type=int, default=MIN_BLOCKS, help="in a trial")
-    parser.add_argument("--rounds", type=int, default=2, help="in a block")
-    parser.add_argument("--iterations", type=int, default=2_000_000, help="in a run")
-    parser.add_argument("--seconds", type=float, default=170, help="plant less to end by then")
+    parser.add_argument("--trials", type=int, default=200, help="of the control")
+    parser.add_argument("--blocks", type=count_or_auto, help="in a trial (default: auto)")
+    parser.add_argument("--rounds", type=count_or_auto, help="in a block (default: auto)")
+    parser.add_argument("--iterations", type=int, help="in a run; with auto rounds, in a block")
+    parser.add_argument("--seconds", type=float, default=1200, help="plant less to end by then")
     args = parser.parse_args()
-    if min(args.trials, args.rounds, args.seconds) < 1 or args.blocks < MIN_BLOCKS:
-        parser.error(f"give at least 1 trial, 1 round, 1 second and {MIN_BLOCKS} blocks")
-    if args.iterations < 1000:
+    if min(args.trials, args.seconds) < 1 or (args.blocks or MIN_BLOCKS) < MIN_BLOCKS:
+        parser.error(f"give at least 1 trial, 1 second and {MIN_BLOCKS} blocks")
+    if args.iterations is not None and args.iterations < 1000:
         parser.error("give at least 1000 iterations")
     control, resources, start = _control(args), layout.RESOURCES.resolve(), time.monotonic()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         layout.RESOURCES.symlink_to(resources)
-        rows = overhead_table(pd.concat(_trials(control, args.trials, args.seconds)))
-    rows = rows[rows["primary"]]
-    is_calibrated = report(rows)
+        rows = pd.concat(_trials(control, args.trials, args.seconds))
+    is_calibrated, paired = report(rows), rows[rows["runtime"] == "control"]
     print(
-        f"\n{args.blocks} blocks of {args.rounds} rounds a trial, {rows['native'].median():.1f} ms "
-        f"a run, {time.monotonic() - start:.0f} s in all, on {machine.identity()['cpu']}. "
+        f"\nblocks: {args.blocks or AUTO}, rounds: {args.rounds or AUTO}, "
+        f"{paired['native'].median():.1f} ms a run, {time.monotonic() - start:.0f} s in all, on "
+        f"{machine.identity()['cpu']} at a load of {os.getloadavg()[2]:.1f}. "
         "Brackets are exact 95% intervals."
     )
     print(f"The control's false alarms are {'' if is_calibrated else 'NOT '}consistent with 5%.")

@@ -14,8 +14,8 @@ from tare.study.site import LOCAL_STORAGE
 
 # Beside a longer run, a container's start costs little.
 _LONGEST_RUN_THAT_STAYS_UP = 2.0
-# A first run pays for reading the program, which matters only to a short one.
-_LONGEST_REPEATED_RUN = 1.0
+# A short run is repeated, since reading the program or one disturbance may double its time.
+_MOST_REPEATS, _REPEATING_SECONDS = 7, 0.7
 # /proc/stat counts in ticks of 10 ms, so shorter intervals would show only rounding.
 _SHORTEST_INTERVAL = 0.04
 _SAMPLES_WANTED, _FEWEST_SAMPLES = 12, 3
@@ -41,12 +41,10 @@ class Pace:
 
 def _seconds(sides: Sides, side: Side, workload: Workload) -> float:
     command = sides.case.benchmark.command(workload, sides.setting)
-
-    def once() -> float:
-        return float(sides.run(side, command, "calibration")["wall_ns"] / 1e9)
-
-    first = once()
-    return min(first, once()) if first < _LONGEST_REPEATED_RUN else first
+    seconds: list[float] = []
+    while len(seconds) < _MOST_REPEATS and sum(seconds) < _REPEATING_SECONDS:
+        seconds.append(sides.run(side, command, "calibration")["wall_ns"] / 1e9)
+    return min(seconds)
 
 
 def can_stay_up(sides: Sides, command: Command) -> bool:
