@@ -14,6 +14,7 @@ from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES, CommandLines, Side
 from tare.measure.companions import companions
 from tare.measure.counters import Counters
+from tare.measure.deployment import deploy
 from tare.measure.page_cache import was_cold
 from tare.measure.resident import Resident, resident
 from tare.measure.sampler import INTERVAL_SECONDS
@@ -104,6 +105,8 @@ class Sides:
     def _launch(
         self, side: Side, command: Command, timeout: float, is_timed: bool
     ) -> dict[str, Any]:
+        if command.pulls:
+            return deploy(self.lines, side, command.pulls, timeout)
         counters = self._counters if is_timed else None
         argv = [*(counters.words if counters else ()), *self.lines.argv(side, command)]
         environment, folder = self.lines.environment(side), self.lines.folder
