@@ -31,8 +31,7 @@ def test_each_sentence_follows_from_a_row():
         "At most 2% worse": "apptainer is no worse than native for memory bandwidth and system "
         "calls.",
         "Measured costs": "podman costs +20.0% [+19.6, +20.4] in syscalls.",
-        "Runtime against runtime": "In syscalls, apptainer costs less than podman (podman against "
-        "apptainer: +20.0% [+19.5, +20.5]).",
+        "Runtime against runtime": "apptainer costs less than every other runtime in syscalls.",
         "What removes a cost": "Under podman, seccomp accounts for +17.0% [+8.0, +26.0] in "
         "syscalls. To remove it, drop it.",
         "Still undecided": "podman in stream small (has 6 blocks, and may need 131).",

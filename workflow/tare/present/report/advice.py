@@ -32,9 +32,9 @@ def _where(row: Row) -> str:
     return f"{_case(row)} at {point}" if point else _case(row)
 
 
-def _some(items: Sequence[str], noun: str = "case") -> str:
+def _some(items: Sequence[str]) -> str:
     more = len(items) - _MOST_NAMED
-    rest = [f"{more} more {noun}{'s' * (more > 1)}"] if more > 0 else []
+    rest = [f"{more} more case{'s' * (more > 1)}"] if more > 0 else []
     return listed([*items[:_MOST_NAMED], *rest])
 
 
@@ -71,21 +71,18 @@ def _cheapest(rows: list[Row], contrasts: pd.DataFrame) -> Iterator[str]:
     """The runtime, if there is one, that beats every other of its case at every point."""
     pairs: list[Row] = list(contrasts[contrasts["primary"]].to_dict("records"))
     rivals = {case[0]["case"]: {row["runtime"] for row in case} for case in grouped(rows, "case")}
+    won: dict[str, list[str]] = {}
     for case in grouped(pairs, "case"):
-        names = rivals.get(case[0]["case"], set())
+        names = rivals[case[0]["case"]]
         for name in sorted(names):
             own = [row for row in case if name in (row["runtime"], row["against"])]
             met = {row[side] for row in own for side in ("runtime", "against")}
-            if met != names or any(
-                row["verdict"] != ("faster" if row["runtime"] == name else "slower") for row in own
+            if met == names and all(
+                row["verdict"] == ("faster" if row["runtime"] == name else "slower") for row in own
             ):
-                continue
-            near = min(own, key=size_of)
-            others = "every other runtime" if len(names) > 2 else min(names - {name})
-            yield (
-                f"In {_case(near)}, {name} costs less than {others} "
-                f"({near['runtime']} against {near['against']}: {typeset.result(near)})."
-            )
+                won.setdefault(name, []).append(_case(case[0]))
+    for name, cases in won.items():
+        yield f"{name} costs less than every other runtime in {_some(cases)}."
 
 
 def _cures(explanation: pd.DataFrame) -> Iterator[str]:
