@@ -41,7 +41,7 @@ def _is_swept(key: str, parameters: Sequence[dict[str, Any]]) -> bool:
 def _for_benchmark(name: str, cases: Sequence[Case]) -> Iterator[tuple[str, FigureSpec]]:
     parameters = [parameters_of(case) for case in cases]
     swept = {key for key in parameters[0] if _is_swept(key, parameters)}
-    for key in _SCALED:
+    for key in (*_SCALED, *cases[0].benchmark.scaled_by):
         if key in swept:
             yield f"{name}-{key}", FigureSpec("scaling", benchmarks=[name], x=key)
     if {"files", "size"} <= swept:
