@@ -63,6 +63,9 @@ def test_a_study_as_people_save_it_gives_the_same_plan(plan_of, saved):
         ("runtimes: [control]\n", "", "'cases' is missing"),
         ("- just\n- a list\n", "", "key: value"),
         ("a: &a [*a]\n", "", "aliases"),
+        (FIO + '    name: "a\\ud800"\n', "line 4", "half of a character"),
+        (FIO + '    name: "a\\0"\n', "line 4", "zero byte"),
+        (FIO + "    files: 1e99\n", "line 4", "below 9e18"),
     ],
 )
 def test_a_mistake_names_the_file_the_key_and_the_remedy(plan_of, study, where, hint):
@@ -80,6 +83,14 @@ def test_mistakes_in_the_site_file_and_the_settings(plan_of):
         plan_of(FIO, blcks=3)
     with pytest.raises(TareError, match="--config, site"):
         load_plan({"study": "test", "site": "../elsewhere"})
+
+
+def test_text_that_looks_like_a_number_stays_as_typed_or_is_refused(plan_of):
+    assert plan_of(FIO + "    name: 1.10\n").comparisons[0].case.name == "1.10"
+    assert plan_of(FIO, "partition: 2026.10\n").site.partition == "2026.10"
+    assert load_plan({"study": "test", "site": "2026.10"}).site.label == "2026.10"
+    with pytest.raises(TareError, match=r"(?s)site.*read as the number 2026.1,.*quotes"):
+        load_plan({"study": "test", "site": 2026.10})
 
 
 def test_site_settings_reach_slurm(plan_of):
@@ -108,9 +119,9 @@ def test_requests_follow_from_the_case(plan_of):
 
 def test_a_plan_past_a_limit_is_refused(plan_of):
     axis = str(list(range(100, 1100)))
-    with pytest.raises(TareError, match="2000000000 jobs; the limit is 10000"):
+    with pytest.raises(TareError, match="2000000000 blocks; the limit is 10000"):
         plan_of(FIO + f"    files: {axis}\n    fsync: {axis}\n    threads: {axis}\n")
-    with pytest.raises(TareError, match="20 jobs; the limit is 19"):
+    with pytest.raises(TareError, match="20 blocks; the limit is 19"):
         plan_of(FIO, "max_jobs: 19\n")
     with pytest.raises(TareError, match="walltime is 60 min"):
         check_stated_limits(plan_of(FIO + "    size: 1T\n", "walltime: 1h\n"), NodeSize())

@@ -43,3 +43,20 @@ def test_ambiguous_and_bad_times(text):
 @given(st.integers(1, 2**50), st.sampled_from([1, 1000, 1024, 2**20]))
 def test_a_size_is_shown_as_it_is_read(count, unit):
     assert parse_size(exact_size(count * unit)) == count * unit
+
+
+@pytest.mark.parametrize(
+    ("parse", "text"),
+    [
+        (parse_number, "1e99"),
+        (parse_size, "1e18P"),
+        (parse_size, "9000P"),
+        (parse_duration, "9" * 400 + ":00:00"),
+        (parse_duration, "4000 days"),
+        (parse_duration, "1 s " * 5000 + "!"),
+    ],
+    ids=lambda value: str(value)[-9:] if isinstance(value, str) else "",
+)
+def test_what_would_overflow_is_refused(parse, text):
+    with pytest.raises(ValueError, match="write a"):
+        parse(text)

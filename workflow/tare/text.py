@@ -1,34 +1,31 @@
 """Reading text files as people really save them."""
 
-import codecs
+from math import inf
 from pathlib import Path
 
 from tare.errors import TareError
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Given every encoding that it knows, the library reads a short German table as HP Roman-8.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
 def decode(data: bytes) -> str:
-    """Text with `\\n` line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    head = data[:64]
-    if encoding is None and len(head) >= 4:
-        if all(head[0::2]) and not any(head[1::2]):
-            encoding = "utf-16-le"
-        elif all(head[1::2]) and not any(head[0::2]):
-            encoding = "utf-16-be"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode(encoding or "cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Text with `\\n` line ends."""
+    from charset_normalizer import from_bytes  # slow to import, and most commands do without it
+
+    # A job log is in no language, and may hold colour codes, zeros and binary junk.
+    best = from_bytes(
+        data,
+        steps=1,
+        chunk_size=8192,
+        threshold=inf,
+        language_threshold=inf,
+        preemptive_behaviour=False,
+        cp_isolation=_ENCODINGS,
+    ).best()
+    if best is None:
+        raise TareError("the file is not text.", "save it as UTF-8.")
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_bytes(path: Path, limit_mib: int) -> bytes:

@@ -5,7 +5,10 @@ from fractions import Fraction
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
-_NUMBER = r"(\d[\d.,_ ]*|\.\d+)"
+# What 64 bits hold, in programs' arguments and in the columns of our tables.
+_LARGEST = 2**63 - 1
+_LONGEST_SECONDS = 3650 * 86400
+_NUMBER = r"(\d[\d.,_ ]{0,40}|\.\d{1,40})"
 _SIZE_PREFIXES = "kmgtp"
 _TIME_UNITS = {
     name: seconds
@@ -20,6 +23,12 @@ _TIME_UNITS = {
 }
 
 
+def _bounded(number: Fraction, what: str, limit: int = _LARGEST) -> Fraction:
+    if abs(number) > limit:
+        raise ValueError(f"write {what}")
+    return number
+
+
 def parse_number(text: str) -> Fraction:
     """Accepts `1e6`, `1_000`, `1 000`, `1,000,000` and `1,5`. `1,000` alone is ambiguous."""
     digits = re.sub(r"(?<=\d)[_ ](?=\d{3})", "", text.strip())
@@ -31,7 +40,7 @@ def parse_number(text: str) -> Fraction:
     digits = digits.replace(",", ".")
     if not re.fullmatch(r"[-+]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][-+]?\d{1,2})?", digits):
         raise ValueError("write a number, such as 10")
-    return Fraction(digits)
+    return _bounded(Fraction(digits), "a number below 9e18")
 
 
 def parse_size(text: str) -> int:
@@ -41,7 +50,8 @@ def parse_size(text: str) -> int:
         raise ValueError("write a size, such as 4k, 512M, 5G or 5 GiB")
     number, prefix, suffix = match.groups()
     power = _SIZE_PREFIXES.index(prefix) + 1 if prefix else 0
-    size = int(parse_number(number) * (1000 if suffix == "b" else 1024) ** power)
+    unit = (1000 if suffix == "b" else 1024) ** power
+    size = int(_bounded(parse_number(number) * unit, "a size below 8192P"))
     if size < 1:
         raise ValueError("write a size of at least one byte")
     return size
@@ -51,10 +61,10 @@ def parse_duration(text: str) -> float:
     """Seconds, from `90s`, `1h 30min`, `1:30:00` or Slurm's `2-12:00:00`."""
     text = text.strip().lower()
     part = rf"{_NUMBER}\s*([a-z]+)\s*"
-    if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text):
+    if clock := re.fullmatch(r"(?:(\d{1,40})-)?(\d{1,40}):([0-5]\d):([0-5]\d)", text):
         days, hours, minutes, seconds = (int(group or 0) for group in clock.groups())
         total = Fraction(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
-    elif re.fullmatch(f"(?:{part})+", text) and all(
+    elif re.fullmatch(f"(?:{part}){{1,5}}", text) and all(
         unit in _TIME_UNITS for _, unit in re.findall(part, text)
     ):
         terms = (parse_number(n) * _TIME_UNITS[unit] for n, unit in re.findall(part, text))
@@ -64,7 +74,7 @@ def parse_duration(text: str) -> float:
         raise ValueError("write a time with its unit, such as 90s, 30min, 2h or 1:30:00")
     if total <= 0:
         raise ValueError("write a time above zero")
-    return float(total)
+    return float(_bounded(total, "a time of up to 3650 days", _LONGEST_SECONDS))
 
 
 def parse_percent(text: str) -> float:

@@ -22,6 +22,9 @@ from tare.study.document import Document, KeyPath, normal_key
 Schema = Mapping[str, Any]
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_TEXT_KINDS = ("string", "name", "words")
+# No file name, command line or UTF-8 file can hold these.
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 
 @cache
@@ -50,7 +53,7 @@ def _boolean(text: str) -> bool:
 def _threads(text: str) -> int:
     if text.lower() == "all":
         return 0
-    if not text.isdecimal() or int(text) < 1:
+    if not text.isdecimal() or _integer(text) < 1:
         raise ValueError("write a whole number from 1, or all")
     return int(text)
 
@@ -98,19 +101,40 @@ def choose(document: Document, path: KeyPath, given: Any, choices: Any, what: st
     return str(by_key[normal_key(given)])
 
 
+def _check_text(document: Document, path: KeyPath, value: Any, schema: Schema) -> None:
+    if _NOT_TEXT.search(str(value)):
+        raise document.error(
+            path,
+            f"{ascii(value)[:80]} holds a zero byte, or half of a character.",
+            "type it again, in UTF-8 and without \\u or \\0 escapes.",
+        )
+    # Our own files are read as text. Snakemake's --configfile makes 2026.1 of 2026.10.
+    if isinstance(value, float) and _kind(schema) in _TEXT_KINDS:
+        raise document.error(
+            path,
+            f"this is text, but was read as the number {value}, which may have lost digits.",
+            'put it in quotes, as in "2026.10".',
+        )
+
+
+def _kind(schema: Schema) -> str:
+    return str(schema.get("format") or schema.get("type"))
+
+
 def _scalar(document: Document, path: KeyPath, value: Any, schema: Schema) -> Any:
     if schema.get("format") == "words" and isinstance(value, list):
         # Each entry of a list is one word, whatever it holds.
         return [_scalar(document, (*path, i), v, {"type": "string"}) for i, v in enumerate(value)]
     if value is None or isinstance(value, list | dict):
         raise document.error(path, "this needs one value.", "write one value after the key.")
+    _check_text(document, path, value, schema)
     if "enum" in schema:
         return choose(document, path, str(value), schema["enum"], "value")
     word = schema.get("or_word")
     if word and str(value).strip().lower() == word:
         return word
     try:
-        converted = _CONVERTERS[schema.get("format") or schema["type"]](str(value))
+        converted = _CONVERTERS[_kind(schema)](str(value))
     except ValueError as error:
         remedy = f"{error}, or {word}." if word else f"{error}."
         raise document.error(path, f"'{value}' is not valid.", remedy) from None
