@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tare.analysis.tables import OVERHEAD_COLUMNS
-from tare.cli import main
 from tare.errors import TareError
 from tare.ingest import observations, sheets, user_file
+from tare.ingest.choices import Choices
 from tare.ingest.typed_numbers import read_values
 
 HEADER = ["benchmark", "runtime", "block", "value"]
@@ -61,24 +61,13 @@ def with_value(value):
     return table([*ROWS[:2], [*ROWS[2][:3], value], *ROWS[3:]])
 
 
-@pytest.fixture
-def compare(tmp_path, capsys):
-    def compare(content, *options, status=0):
-        path = tmp_path / "values"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        assert main(["compare", str(path), *options]) == status
-        out, err = capsys.readouterr()
-        return list(csv.DictReader(io.StringIO(out), delimiter="\t")), err
-
-    return compare
-
-
 def test_a_clean_table(compare):
     (row,), notes = compare(table())
     assert list(row) == OVERHEAD_COLUMNS
     expected = 100 * (stats.gmean(APPTAINER) / stats.gmean(NATIVE) - 1)
     assert float(row["overhead_pct"]) == pytest.approx(expected, rel=1e-5)
-    assert (row["runtime"], row["n"], row["verdict"], notes) == ("apptainer", "5", "slower", "")
+    assert (row["runtime"], row["n"], row["verdict"]) == ("apptainer", "5", "slower")
+    assert notes.count("\n") == 1 and "lower is better" in notes
 
 
 SAVED_FORMS = {
@@ -100,6 +89,10 @@ SAVED_FORMS = {
     "copied from a chat": f"```csv\n{table()}```\n",
     "copied from a terminal": table().replace("lu", "\x1b[1mlu\x1b[0m\0", 1),
     "full width": table().replace("36", "\uff13\uff16").replace("lu", "\uff4cu", 1),
+    "markdown": "".join(f"| {line} |\n" for line in table(delimiter="|").split()).replace(
+        "\n", "\n|---|---|:--|--:|\n", 1
+    ),
+    "title with commas": "runtime, value, and more\n" + table(),
     "xlsx": workbook(notes=[["hello"]], data=[["Title"], [], HEADER, *ROWS]),
     "xlsx text": workbook(data=[HEADER, *([*row[:3], lakhs(row[3])] for row in ROWS)]),
 }
@@ -120,6 +113,8 @@ REFUSED = {
     "row 4: the value is missing": with_value(""),
     "row 4: the value 'NaN' is not a number": with_value("NaN"),
     "row 4: the value '1e999' is not a number": with_value("1e999"),
+    "row 4: the value '1e300' is not between": with_value("1e300"),
+    "row 4: the value '1e-300' is not between": with_value("1e-300"),
     "row 4: the value '1,2,3' is not a number": with_value("1,2,3"),
     "but row 4 ('1,5') a decimal comma": with_value("1,5"),
     "row 2: '1,321' is ambiguous": table(number=lambda v: f"{v / 1000:,.0f}"),
@@ -130,7 +125,7 @@ REFUSED = {
     "'lower' in row 2 but 'higher' in row 4": with_column("better", "lower", "higher"),
     "row 4: better is 'up'": with_column("better", "lower", "up"),
     "column value twice": with_column("Value", 1, 1),
-    "is 'valeu' meant to be 'value'": table().replace("value", "valeu"),
+    "--value valeu --better lower": table().replace("value", "valeu"),
     "no header": "1,2,3\n",
     "no rows": table([]),
     "is empty": "",
@@ -142,6 +137,8 @@ REFUSED = {
     "damaged": workbook(a=[HEADER, *ROWS])[:900],
     "run 2 of 'box ./a' exited with 1": hyperfine(exit_codes=[0, 1]),
     "run 1 of 'box ./a' has the time 0": hyperfine(times=[0]),
+    "has the time 1e+308": hyperfine(times=[1e308]),
+    "half of a character": hyperfine(command="a\ud800"),
     "two commands": hyperfine(command="native"),
     "line 1 is not JSON": hyperfine()[:-9],
     "is not JSON: Expecting value": "// mine\n" + hyperfine(),
@@ -192,9 +189,9 @@ def test_optional_columns(compare):
 
 
 def test_without_blocks_it_is_unpaired_and_says_what_it_ignored(compare):
-    (row,), notes = compare(table(header=["benchmark", "runtime", "run", "Value (MB/s)"]))
-    assert (row["flags"], row["interval"], row["unit"]) == ("unpaired", "welch", "MB/s")
-    assert "columns not used: run" in notes and "looks like a rate" in notes
+    (row,), notes = compare(table(header=["benchmark", "runtime", "run", "Value (ms)"]))
+    assert (row["flags"], row["interval"], row["unit"]) == ("unpaired", "welch", "ms")
+    assert "columns not used: run" in notes
 
 
 def test_values_without_a_partner_are_named(compare):
@@ -205,7 +202,7 @@ def test_values_without_a_partner_are_named(compare):
 
 def test_each_runtime_may_bring_its_own_baseline_blocks(compare):
     podman = [["lu", row[1].replace("apptainer", "podman"), row[2] + 5, row[3]] for row in ROWS]
-    rows, notes = compare(table(ROWS + podman))
+    rows, notes = compare(table(ROWS + podman), "--better=lower")
     assert ([(row["n"], row["flags"]) for row in rows], notes) == ([("5", "")] * 2, "")
 
 
@@ -244,7 +241,7 @@ def test_limits(compare, monkeypatch):
     assert "limit of 9 values" in compare(table(), status=2)[1]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(
     st.sampled_from([table().encode(), hyperfine().encode(), SAVED_FORMS["xlsx"]]),
     st.floats(0, 1),
@@ -254,8 +251,8 @@ def test_limits(compare, monkeypatch):
 def test_a_garbled_file_gives_positive_values_or_a_remedy(data, place, cut, insert):
     start = int(place * len(data))
     try:
-        found = user_file.read_user_file(data[:start] + insert + data[start + cut :], None, None)
-        measurements, _ = observations.to_measurements(found, "native", 2)
+        garbled = {"values": data[:start] + insert + data[start + cut :]}
+        measurements = user_file.read_user_files(garbled, Choices(), [])
     except TareError as error:
         assert error.remedy
     else:

@@ -76,6 +76,20 @@ def test_a_mistake_names_the_file_the_key_and_the_remedy(plan_of, study, where, 
     assert hint in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    "level", ["a{0}: &a{0}\n" + "  <<: *a{1}\n" * 9, "a{0}: &a{0} [" + "*a{1}, " * 9 + "]\n"]
+)
+def test_aliases_and_merges_that_multiply_are_refused(plan_of, level):
+    levels = (level.format(n, n - 1) for n in range(1, 12))
+    with pytest.raises(TareError, match="expand without bound"):
+        plan_of(f"a0: &a0 {{x: {'y' * 5000}}}\n" + "".join(levels))
+
+
+def test_the_first_merge_wins_and_own_keys_win_over_it(plan_of):
+    merged = "    <<: [{files: 300, size: 1M}, {files: 400}]\n    size: 2M\n"
+    assert ids(plan_of(FIO + merged)) == ids(plan_of(FIO + "    files: 300\n    size: 2M\n"))
+
+
 def test_mistakes_in_the_site_file_and_the_settings(plan_of):
     with pytest.raises(TareError, match=r"(?s)config/site.yaml, line 1, acount.*'account'"):
         plan_of(FIO, "acount: x\n")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tare.units import GIB, exact_size, parse_duration, parse_size
+from tare.units import GIB, exact_size, parse_duration, parse_number, parse_size
 
 
 @pytest.mark.parametrize(

@@ -188,9 +188,10 @@ FLAGS: dict[str, tuple[str, str]] = {
         "before 30 runs a side.",
         "Run snakemake again with more budget, or use more rounds.",
     ),
-    "control-drifted": (
-        "Native against native changed between the sites as well, so the machine was not quiet.",
-        "Measure again on idle nodes.",
+    "different-hosts": (
+        "The two sites of a `tare diff` share no host, and one has a single host, so the change "
+        "may be between hosts.",
+        "Measure both on the same hosts, or on several.",
     ),
     "skewed": (
         "Mean and median disagree, as with rare stalls, so the interval may be too narrow.",

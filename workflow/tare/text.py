@@ -5,8 +5,9 @@ from pathlib import Path
 
 from tare.errors import TareError
 
-# Given every encoding that it knows, the library reads a short German table as HP Roman-8.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# Given every encoding that it knows, the library reads a short German table as HP Roman-8, and
+# a log with colour codes as UTF-16 without a byte order mark.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 def decode(data: bytes) -> str:

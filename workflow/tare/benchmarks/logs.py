@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\(B|\ufeff")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\(B|\ufeff|(?<!\0)\0(?!\0)")
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$)", re.M)
 # `srun --label`, Open MPI's `--tag-output` and Hydra's `-prepend-rank`.
 _RANK_LABEL = re.compile(

@@ -1,27 +1,42 @@
-"""Get overheads, intervals and verdicts from a table of your own or hyperfine's JSON.
+"""Get overheads, intervals and verdicts from results that you already have.
 
-The table (CSV, TSV or xlsx, up to 64 MiB) has one row a value, with the columns benchmark,
-runtime, block and value, and optionally case, metric, point, unit and better (lower, the default,
-or higher). Values in the same block are a pair; without that column they are compared unpaired.
-Prints the columns of overhead.tsv, and on standard error whatever it assumed or left out.
+Reads a table (CSV, TSV or xlsx), hyperfine's JSON, Phoronix's composite.xml, ReFrame's perflogs or
+Tare's own measurements.tsv, up to 64 MiB. A table has one row a value, with the columns runtime and
+value, and optionally benchmark, block, host, case, metric, point, unit and better. Values in the
+same block are a pair; without blocks they are compared unpaired. Prints the columns of
+overhead.tsv, and on standard error whatever it assumed or left out.
 
 example: tare compare timings.csv --baseline bare-metal
+         tare compare runs.csv --runtime environment --value time_ms --better lower
+         tare compare runs.xlsx --wide --block run --better higher
 """
 
 import argparse
 import math
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 from tare.errors import TareError
+from tare.ingest.choices import DEFAULT_BASELINE, DIRECTIONS, Choices
 from tare.text import read_bytes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a table or a hyperfine export")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="one file, or several perflogs or composite.xml"
+    )
+    parser.add_argument(
+        "--better",
+        action="append",
+        default=[],
+        type=_direction,
+        metavar="[METRIC=]lower|higher",
+        help="lower for times, higher for rates; may be repeated",
+    )
     parser.add_argument(
         "--baseline",
-        default="native",
+        default=DEFAULT_BASELINE,
         metavar="NAME",
         help="the runtime or command that the others are compared with (default: native)",
     )
@@ -41,6 +56,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--decimal", choices=("point", "comma"), help="the decimal mark, if 1,234 is ambiguous"
     )
     parser.add_argument("--sheet", metavar="NAME", help="the sheet, if several hold a table")
+    columns = parser.add_argument_group("a table with its own headings")
+    for role, meaning in (
+        ("benchmark", "what was run"),
+        ("runtime", "how it was run; also a parameter of hyperfine or ReFrame"),
+        ("value", "the measured number"),
+        ("block", "values with the same label here were measured together"),
+        ("metric", "what was measured"),
+    ):
+        columns.add_argument(f"--{role}", metavar="HEADING", help=meaning)
+    for option, meaning in (
+        ("--point", "keep rows apart that differ in this column; may be repeated"),
+        ("--ignore", "do not read this column; may be repeated"),
+    ):
+        columns.add_argument(option, action="append", default=[], metavar="HEADING", help=meaning)
+    columns.add_argument("--wide", action="store_true", help="each runtime has a column of values")
+
+
+def _direction(text: str) -> str:
+    name, equals, way = text.rpartition("=")
+    if way.strip().lower() not in DIRECTIONS:
+        raise argparse.ArgumentTypeError(f"'{way}' is neither lower nor higher")
+    return name + equals + way.strip().lower()
 
 
 def _percentage(text: str) -> float:
@@ -53,23 +90,42 @@ def _percentage(text: str) -> float:
     return value
 
 
-def run(args: argparse.Namespace) -> int:
-    from tare.analysis.overhead import overhead_table
-    from tare.analysis.tables import format_table
-    from tare.analysis.verdicts import DEFAULT_MARGIN_PCT
-    from tare.ingest.observations import to_measurements
-    from tare.ingest.user_file import LIMIT_MIB, read_user_file
+def _read_files(names: list[str], limit_mib: int) -> dict[str, bytes]:
+    contents, size = {}, 0
+    for name in dict.fromkeys(names):
+        contents[name] = read_bytes(Path(name), limit_mib)
+        size += len(contents[name])
+        if size > limit_mib * 2**20:
+            raise TareError(
+                f"together, the files are larger than the limit of {limit_mib} MiB.",
+                "name those of one test at a time.",
+            )
+    return contents
 
-    data = read_bytes(args.file, LIMIT_MIB)
+
+def run(args: argparse.Namespace) -> int:
+    from tare.analysis.cells import unescape
+    from tare.analysis.overhead import overhead_table
+    from tare.analysis.tables import format_table, typed
+    from tare.ingest.user_file import LIMIT_MIB, read_user_files
+
+    choices = Choices(**{field.name: getattr(args, field.name) for field in fields(Choices)})
+    source = args.files[0] + (f" and {len(args.files) - 1} more" if args.files[1:] else "")
+    contents = _read_files(args.files, LIMIT_MIB)
+    notes: list[str] = []
     try:
-        found = read_user_file(data, args.decimal, args.sheet)
-        margin = args.margin or DEFAULT_MARGIN_PCT
-        measurements, unused = to_measurements(found, args.baseline, margin)
+        measurements = typed(read_user_files(contents, choices, notes), unescape)
+        if args.margin:
+            measurements.loc[measurements["scale"] == "ratio", "margin"] = args.margin
+        overhead = overhead_table(measurements, interval=args.interval)
+        if overhead["n_hosts"].eq(1).any():
+            notes.append("a row whose n_hosts is 1 rests on one host; others may differ.")
     except TareError as error:
-        raise TareError(f"{args.file}: {error.cause}", error.remedy) from None
-    for note in found.notes + unused:
-        print(f"tare: {args.file}: {note}", file=sys.stderr)
-    table = format_table(overhead_table(measurements, interval=args.interval))
+        raise TareError(f"{source}: {error.cause}", error.remedy) from None
+    finally:
+        # What was assumed on the way often explains a refusal.
+        for note in dict.fromkeys(notes):
+            print(f"tare: {source}: {note}", file=sys.stderr)
     # UTF-8 whatever the locale, like every table that Tare writes.
-    sys.stdout.buffer.write(table.encode(errors="replace"))
+    sys.stdout.buffer.write(format_table(overhead).encode(errors="replace"))
     return 0

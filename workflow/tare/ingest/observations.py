@@ -1,14 +1,18 @@
 """Values that a user brings, and how they become comparisons against a baseline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 import pandas as pd
 
+from tare.benchmarks.differences import setup_differences
 from tare.columns import MEASUREMENT_COLUMNS
-from tare.errors import TareError, nearest_choice
+from tare.errors import TareError
+from tare.ingest.choices import Choices, likely_baseline
+from tare.ingest.typed_numbers import Place
 
 MAX_READINGS = 2_000_000
 
@@ -30,6 +34,7 @@ class Observation(NamedTuple):
     runtime: str
     block: str
     value: float
+    host: str = ""
 
 
 @dataclass
@@ -37,29 +42,45 @@ class Observations:
     by_quantity: dict[Quantity, list[Observation]]
     paired: bool
     flags: str = ""
-    # Everything that was assumed or left out, for the user to read.
-    notes: list[str] = field(default_factory=list)
+    place: Place = "row {}".format
+    # Other names by which the user may ask for a runtime.
+    aliases: dict[str, str] = field(default_factory=dict)
+    # By runtime, what the file tells of its machine and build.
+    setups: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
-def name_rows(rows: Sequence[int]) -> str:
-    shown = ", ".join(map(str, sorted(rows)[:8]))
-    more = f" and {len(rows) - 8} more" if len(rows) > 8 else ""
-    return f"row{'s' if len(rows) > 1 else ''} {shown}{more}"
+def name_rows(rows: Iterable[int], place: Place) -> str:
+    places = list(dict.fromkeys(map(place, sorted(rows))))
+    more = f" and {len(places) - 8} more" if len(places) > 8 else ""
+    if len(places) > 1 and places[0].startswith("row "):
+        return f"rows {', '.join(each.removeprefix('row ') for each in places[:8])}{more}"
+    return ", ".join(places[:8]) + more
 
 
-def _find_baseline(found: Observations, wanted: str) -> str:
-    names = {each.runtime for group in found.by_quantity.values() for each in group}
-    alike = [name for name in names if name.casefold().split() == wanted.casefold().split()]
-    if wanted not in names and len(alike) != 1:
+def _find_baseline(found: Observations, choices: Choices) -> str:
+    names = dict.fromkeys(each.runtime for group in found.by_quantity.values() for each in group)
+    known = found.aliases | {name: name for name in names}
+    wanted = choices.baseline
+    alike = {known[name] for name in known if name.casefold().split() == wanted.casefold().split()}
+    if wanted not in known and len(alike) != 1:
+        likely = replace(choices, baseline=likely_baseline(names) or next(iter(names)))
         raise TareError(
-            f"no runtime is called '{wanted}', so there is no baseline.",
-            f"name it with --baseline; {nearest_choice(wanted, names)}",
+            f"no runtime is called '{wanted}', so there is no baseline. "
+            f"The runtimes are {', '.join(map(repr, islice(names, 20)))}.",
+            f"name it with --baseline, as in\n    {likely.command()}",
         )
     if len(names) == 1:
         raise TareError(
             f"all values are the baseline's ('{wanted}').", "add those of another runtime."
         )
-    return wanted if wanted in names else alike[0]
+    return known[wanted] if wanted in known else alike.pop()
+
+
+def _flags(found: Observations, baseline: str, runtime: str, notes: list[str]) -> str:
+    differences = setup_differences(*([found.setups.get(name, {})] for name in (baseline, runtime)))
+    if differences:
+        notes.append(f"{runtime} has another setup: {'; '.join(differences)}.")
+    return found.flags + ",different-setup" * bool(differences)
 
 
 def _baselines(
@@ -87,11 +108,9 @@ def _without_partner(
     return [each.row for each in base + rest if each.block not in complete]
 
 
-def to_measurements(
-    found: Observations, baseline: str, margin_pct: float
-) -> tuple[pd.DataFrame, list[str]]:
-    """The measurements table, and notes on the values that it cannot compare."""
-    baseline = _find_baseline(found, baseline)
+def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> pd.DataFrame:
+    """The measurements table, without margins. The values that it cannot compare are noted."""
+    baseline = _find_baseline(found, choices)
     readings: list[tuple[object, ...]] = []
     alone: list[int] = []
     for quantity, group in found.by_quantity.items():
@@ -107,7 +126,7 @@ def to_measurements(
         alone += _without_partner(base, others, found.paired)
         for runtime, native in _baselines(base, others, found.paired).items():
             readings += [
-                (*quantity, runtime, side, each.block or str(each.row), each.value)
+                (*quantity, runtime, side, each.block or str(each.row), each.value, each.host)
                 for side, members in (("native", native), ("runtime", others[runtime]))
                 for each in members
             ]
@@ -116,9 +135,12 @@ def to_measurements(
     if len(alone) == sum(map(len, found.by_quantity.values())):
         unpair = "; if the runs were not made in pairs, remove the block column" * found.paired
         raise TareError(f"no value has a partner: {rule}.", f"check those columns{unpair}.")
-    frame = pd.DataFrame(readings, columns=[*Quantity._fields, "runtime", "side", "block", "value"])
+    if alone:
+        notes.append(f"{name_rows(alone, found.place)} not used: {rule}.")
+    columns = [*Quantity._fields, "runtime", "side", "block", "value", "host"]
+    frame = pd.DataFrame(readings, columns=columns)
+    flags = {name: _flags(found, baseline, name, notes) for name in frame["runtime"].unique()}
     frame = frame.assign(
-        scale="ratio", margin=margin_pct, primary=True, paired=found.paired, flags=found.flags
+        scale="ratio", primary=True, paired=found.paired, flags=frame["runtime"].map(flags)
     )
-    notes = [f"{name_rows(alone)} not used: {rule}."] if alone else []
-    return frame.reindex(columns=MEASUREMENT_COLUMNS), notes
+    return frame.reindex(columns=MEASUREMENT_COLUMNS)

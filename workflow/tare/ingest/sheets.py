@@ -6,37 +6,45 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
 
 from tare.errors import TareError, nearest_choice
+from tare.ingest.choices import Choices
+from tare.ingest.headings import Cell, is_value, needed_headings, positions_of
+from tare.ingest.suggestion import unknown_columns
+from tare.ingest.typed_numbers import Place
 
-REQUIRED = ("benchmark", "runtime", "value")
 MAX_UNPACKED_MIB = 64
 MAX_ROWS = 2**20  # as in a spreadsheet
 _HEADER_WITHIN_ROWS = 100
+# The space comes last, as any title has some.
 _DELIMITERS = ",\t;| "
+# As under the header of a Markdown table.
+_RULE = re.compile(r"[|+: ]*[-=]{3}[-=|+:\s]*")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a\x00"))
 # Not Unicode's compatibility form, which would also turn 10² into 102.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
-_NAME_AND_UNIT = re.compile(r"[# ]*(.*?):? ?(?:[(\[](.*)[)\]])?")
 
-Cell = str | float
+Rows = dict[int, list[Cell]]
 
 
 @dataclass(frozen=True)
 class Sheet:
     header: list[Cell]
     # By the number that an editor or spreadsheet shows; empty rows are left out.
-    rows: dict[int, list[Cell]]
+    rows: Rows
     usual_decimal: str = "point"
+    # Where a row is, in the words of a message.
+    place: Place = "row {}".format
+    # Headings that the file's format defines as parameters.
+    parameters: Collection[str] = ()
 
 
-def _clean(cell: object) -> Cell:
+def clean(cell: object) -> Cell:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return float(cell)
     return _clean_text("" if cell is None else str(cell))
@@ -51,35 +59,48 @@ def _clean_text(text: str) -> str:
     return " ".join(text.split())
 
 
-def split_heading(cell: Cell) -> tuple[str, str]:
-    """`Value (MB/s)` is the column `value`, in MB/s."""
-    match = _NAME_AND_UNIT.fullmatch(str(cell)[:200])
-    return (match[1].casefold(), match[2] or "") if match else ("", "")
+def _find_header(readings: Sequence[Rows], choices: Choices) -> tuple[int, int] | None:
+    """Which of these ways to read the first rows holds the header, and in which row.
+
+    A title may name the columns too, but has no number beneath the value's heading.
+    """
+    needed = needed_headings(choices)
+    candidates = []
+    for way, rows in enumerate(readings):
+        for (number, row), below in zip_longest(rows.items(), islice(rows.values(), 1, None)):
+            if len(row) > 1 and all(positions_of(name, row) for name in needed):
+                index = positions_of(needed[0], row)[0]
+                has_number = any(map(is_value, (below or [])[index : index + 1]))
+                candidates.append((not has_number, way, number))
+    return min(candidates)[1:] if candidates else None
 
 
-def _missing(row: Iterable[Cell]) -> list[str]:
-    names = {split_heading(cell)[0] for cell in row}
-    return [name for name in REQUIRED if name not in names]
+def _likely_header(readings: Sequence[Rows]) -> tuple[int, int] | None:
+    """The first row of words that has numbers beneath it."""
+    for way, rows in enumerate(readings):
+        for (number, row), (_, below) in pairwise(rows.items()):
+            words = [cell for cell in row if cell != "" and not is_value(cell)]
+            is_full = 2 * len(words) > len(row) == len(below) or len(words) >= len(below)
+            if len(words) > 1 and is_full and any(map(is_value, below)):
+                return way, number
+    return None
 
 
-def _no_header(candidates: Sequence[tuple[int, list[Cell]]]) -> TareError:
-    remedy = f"the table needs a header row with {', '.join(REQUIRED)}, and block for paired runs."
-    if not any(cell != "" for _, row in candidates for cell in row):
+def _no_header(readings: Iterable[Rows]) -> TareError:
+    remedy = "start the table with a row of headings, such as benchmark,runtime,block,value."
+    if not any(readings):
         return TareError("it is empty.", remedy)
-    number, row = min(candidates, key=lambda candidate: len(_missing(candidate[1])))
-    missing = _missing(row)
-    if len(missing) == len(REQUIRED):
-        return TareError(f"there is no header in its first {_HEADER_WITHIN_ROWS} rows.", remedy)
-    for close in get_close_matches(missing[0], [split_heading(cell)[0] for cell in row], n=1):
-        remedy = f"is '{close}' meant to be '{missing[0]}'? If not, {remedy}"
-    return TareError(f"the header in row {number} has no column {' or '.join(missing)}.", remedy)
+    return TareError(
+        f"there is no header with numbers beneath it in its first {_HEADER_WITHIN_ROWS} rows.",
+        f"{remedy} A benchmark's own output is for `tare import`.",
+    )
 
 
 def _has_content(row: list[Cell]) -> bool:
     return row.count("") < len(row)
 
 
-def _text_rows(lines: list[str], after: int, delimiter: str) -> dict[int, list[Cell]]:
+def _text_rows(lines: list[str], after: int, delimiter: str) -> Rows:
     reader = csv.reader(lines[after:], delimiter=delimiter, skipinitialspace=True)
     rows, number = {}, after + 1
     try:
@@ -88,7 +109,7 @@ def _text_rows(lines: list[str], after: int, delimiter: str) -> dict[int, list[C
             inside = (line for cell in cells if "\n" in cell for line in cell.split("\n")[1:])
             if any(line.count(delimiter) >= 2 for line in inside if delimiter != " "):
                 raise csv.Error("a quotation mark is not closed on its row")
-            if _has_content(row := [_clean(cell) for cell in cells]):
+            if _has_content(row := [clean(cell) for cell in cells]):
                 rows[number] = row
             number = after + reader.line_num + 1
     except csv.Error as error:
@@ -96,27 +117,34 @@ def _text_rows(lines: list[str], after: int, delimiter: str) -> dict[int, list[C
     return rows
 
 
-def read_text_sheet(text: str) -> Sheet:
+def _first_rows(lines: list[str], delimiter: str) -> Rows:
+    """Line by line, so that a quotation mark in a title swallows nothing."""
+    rows = {}
+    for number, line in enumerate(lines[: _HEADER_WITHIN_ROWS + 1], 1):
+        cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True))
+        if _has_content(row := [clean(cell) for cell in cells]):
+            rows[number] = row
+    return rows
+
+
+def read_text_sheet(text: str, choices: Choices) -> Sheet:
     if text.count("\n") > MAX_ROWS:
         raise TareError(
             f"it is longer than the limit of {MAX_ROWS:,} rows.", "split it by benchmark."
         )
-    lines = list(io.StringIO(text))
-    candidates = []
-    for number, line in enumerate(lines[:_HEADER_WITHIN_ROWS], 1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True))
-            header = [_clean(cell) for cell in cells]
-            candidates.append((number, header, delimiter))
-    # A title may name the columns too, between spaces, so that delimiter is the last resort.
-    for number, header, delimiter in sorted(candidates, key=lambda each: each[2] == " "):
-        if not _missing(header):
-            usual = "comma" if delimiter == ";" else "point"
-            return Sheet(header, _text_rows(lines, number, delimiter), usual)
-    raise _no_header([(number, header) for number, header, _ in candidates])
+    lines = ["\n" if _RULE.fullmatch(line) else line for line in io.StringIO(text)]
+    readings = [_first_rows(lines, delimiter) for delimiter in _DELIMITERS]
+    found = _find_header(readings, choices)
+    if not (place := found or _likely_header(readings)):
+        raise _no_header(readings)
+    way, number = place
+    header, rows = readings[way][number], _text_rows(lines, number, _DELIMITERS[way])
+    if not found:
+        raise unknown_columns(header, list(rows.values()), choices)
+    return Sheet(header, rows, "comma" if _DELIMITERS[way] == ";" else "point")
 
 
-def _workbook_rows(data: bytes) -> dict[str, dict[int, list[Cell]]]:
+def _workbook_rows(data: bytes) -> dict[str, Rows]:
     import openpyxl  # slow to import, and text tables do without it
 
     try:
@@ -134,7 +162,7 @@ def _workbook_rows(data: bytes) -> dict[str, dict[int, list[Cell]]]:
             for sheet in book.worksheets:
                 # Some programs store a wrong size, which would cut the table short.
                 sheet.reset_dimensions()
-                rows = ([_clean(cell) for cell in row] for row in sheet.values)
+                rows = ([clean(cell) for cell in row] for row in sheet.values)
                 sheets[sheet.title] = {n: row for n, row in enumerate(rows, 1) if _has_content(row)}
         return sheets
     except TareError:
@@ -145,23 +173,26 @@ def _workbook_rows(data: bytes) -> dict[str, dict[int, list[Cell]]]:
         ) from None
 
 
-def read_workbook_sheet(data: bytes, wanted: str | None) -> Sheet:
+def read_workbook_sheet(data: bytes, choices: Choices) -> Sheet:
     sheets = _workbook_rows(data)
-    if wanted is not None:
+    if (wanted := choices.sheet) is not None:
         if wanted not in sheets:
             raise TareError(f"it has no sheet '{wanted}'.", nearest_choice(wanted, sheets))
         sheets = {wanted: sheets[wanted]}
-    tables, candidates = {}, []
-    for title, rows in sheets.items():
-        for number, row in islice(rows.items(), _HEADER_WITHIN_ROWS):
-            candidates.append((number, row))
-            if not _missing(row):
-                tables[title] = Sheet(row, {n: cells for n, cells in rows.items() if n > number})
-                break
-    if not tables:
-        raise _no_header(candidates)
-    if len(tables) > 1:
+    starts = {t: dict(islice(rows.items(), _HEADER_WITHIN_ROWS + 1)) for t, rows in sheets.items()}
+
+    def table(title: str, number: int) -> Sheet:
+        rows = sheets[title]
+        return Sheet(rows[number], {n: cells for n, cells in rows.items() if n > number})
+
+    found = {t: at[1] for t, rows in starts.items() if (at := _find_header([rows], choices))}
+    if len(found) > 1:
         raise TareError(
-            f"several sheets hold a table: {', '.join(tables)}.", "choose one with --sheet."
+            f"several sheets hold a table: {', '.join(found)}.", "choose one with --sheet."
         )
-    return next(iter(tables.values()))
+    if found:
+        return table(*found.popitem())
+    if not (place := _likely_header(list(starts.values()))):
+        raise _no_header(starts.values())
+    likely = table(list(starts)[place[0]], place[1])
+    raise unknown_columns(likely.header, list(likely.rows.values()), choices)

@@ -2,11 +2,17 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from tare.errors import TareError
+from tare.units import parse_duration
 
 MARKS = {"point": ".", "comma": ","}
+# Within these, no ratio of two values or square of one overflows.
+SMALLEST, LARGEST = 1e-30, 1e30
+
+Place = Callable[[int], str]
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -18,6 +24,7 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_WITH_UNIT = re.compile(r"([\d.,]{1,40}) ?([^\W\d_](?:[^\W\d]|/){0,20})")
 _TO_PLAIN = {
     "point": str.maketrans("", "", ", '\u2019_"),
     "comma": str.maketrans(",", ".", ". '\u2019_"),
@@ -29,7 +36,7 @@ def _read(text: str, mark: str) -> float | None:
     return float(text.translate(_TO_PLAIN[mark])) if _PATTERNS[mark].fullmatch(text) else None
 
 
-def _infer_mark(texts: Mapping[int, str], usual: str, notes: list[str]) -> str:
+def _infer_mark(texts: Mapping[int, str], usual: str, notes: list[str], place: Place) -> str:
     """The decimal mark that the column itself shows; `usual` is that of its kind of file."""
     shown: dict[str, int] = {}
     ambiguous = []
@@ -42,8 +49,8 @@ def _infer_mark(texts: Mapping[int, str], usual: str, notes: list[str]) -> str:
     if len(shown) == 2:
         first, second = shown["point"], shown["comma"]
         raise TareError(
-            f"row {first} ('{texts[first]}') needs a decimal point, "
-            f"but row {second} ('{texts[second]}') a decimal comma.",
+            f"{place(first)} ('{texts[first]}') needs a decimal point, "
+            f"but {place(second)} ('{texts[second]}') a decimal comma.",
             "write all values in one way.",
         )
     if shown or not ambiguous:
@@ -54,33 +61,62 @@ def _infer_mark(texts: Mapping[int, str], usual: str, notes: list[str]) -> str:
         if has_hundreds or MARKS[usual] not in texts[row]:
             small, large = sorted(_read(texts[row], mark) or 0 for mark in MARKS)
             raise TareError(
-                f"row {row}: '{texts[row]}' is ambiguous: it could be {small:g} or {large:g}.",
+                f"{place(row)}: '{texts[row]}' is ambiguous: it could be {small:g} or {large:g}.",
                 "name the decimal mark with --decimal point or --decimal comma.",
             )
     if usual == "comma":
         notes.append(
-            f"'{texts[ambiguous[0]]}' in row {ambiguous[0]} and its like are read with a decimal "
-            "comma, as is usual with semicolons; --decimal point says otherwise."
+            f"'{texts[ambiguous[0]]}' in {place(ambiguous[0])} and its like are read with a "
+            "decimal comma, as is usual with semicolons; --decimal point says otherwise."
         )
     return usual
 
 
+def without_units(
+    cells: Mapping[int, str | float],
+) -> tuple[Mapping[int, str | float], dict[int, str]]:
+    """The numbers and units of cells like `412 ms`, `1:30:00` or `2m3.5s`, if all are such."""
+    matches = {}
+    for row, cell in cells.items():
+        if not (match := _WITH_UNIT.fullmatch(str(cell))):
+            break
+        matches[row] = match
+    units = {row: match[2] for row, match in matches.items()}
+    is_all = len(matches) == len(cells)
+    if not (is_all and len(set(units.values())) == 1):
+        with suppress(ValueError):
+            seconds = {row: parse_duration(str(cell)) for row, cell in cells.items()}
+            return seconds, dict.fromkeys(cells, "s")
+    return ({row: match[1] for row, match in matches.items()}, units) if is_all else (cells, {})
+
+
+def read_numbers(
+    cells: Mapping[int, str | float], mark: str | None, usual: str, notes: list[str], place: Place
+) -> dict[int, float | None]:
+    texts = {row: cell for row, cell in cells.items() if isinstance(cell, str)}
+    chosen = mark or _infer_mark(texts, usual, notes, place)
+    return {row: _read(c, chosen) if isinstance(c, str) else c for row, c in cells.items()}
+
+
 def read_values(
-    cells: Mapping[int, str | float], mark: str | None, usual: str, notes: list[str]
+    cells: Mapping[int, str | float],
+    mark: str | None,
+    usual: str,
+    notes: list[str],
+    place: Place = "row {}".format,
 ) -> tuple[dict[int, float], dict[int, str]]:
     """By row: the positive numbers, and what is wrong with the other cells."""
-    texts = {row: cell for row, cell in cells.items() if isinstance(cell, str)}
-    chosen = mark or _infer_mark(texts, usual, notes)
     values, problems = {}, {}
-    for row, cell in cells.items():
-        value = _read(cell, chosen) if isinstance(cell, str) else cell
-        if cell == "":
+    for row, value in read_numbers(cells, mark, usual, notes, place).items():
+        if value is not None and SMALLEST <= value <= LARGEST:
+            values[row] = value
+        elif (text := str(cells[row])[:40]) == "":
             problems[row] = "the value is missing"
         elif value is None or not math.isfinite(value):
             how = f" with a decimal {mark}" if mark else ""
-            problems[row] = f"the value '{str(cell)[:40]}' is not a number{how}"
+            problems[row] = f"the value '{text}' is not a number{how}"
         elif value <= 0:
-            problems[row] = f"the value '{cell}' is {'negative' if value else 'zero'}"
+            problems[row] = f"the value '{text}' is {'negative' if value else 'zero'}"
         else:
-            values[row] = value
+            problems[row] = f"the value '{text}' is not between {SMALLEST:g} and {LARGEST:g}"
     return values, problems

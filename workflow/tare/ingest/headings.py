@@ -1,0 +1,104 @@
+"""Which column of a table holds what, going by its heading."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from tare.errors import TareError
+from tare.ingest.choices import Choices
+
+Cell = str | float
+
+ROLES = ("benchmark", "runtime", "value", "block", "case", "metric", "point", "unit", "better")
+_NAME_AND_UNIT = re.compile(r"[# ]*(.*?):? ?(?:[(\[](.*)[)\]])?")
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,'\u2019_ ]*(?:[eE][-+]?\d+)?")
+_QUANTITY = re.compile(r"[\d.,]+ ?[^\W\d_][\w/.]{0,12}|[\d-]+:\d\d:\d\d")
+_COUNTER = re.compile(
+    r"(?:run|rep|repeat|repetition|replicate|iter|iteration|trial|round|sample|attempt|pair|job"
+    r"|index|id|no|nr)(?: ?(?:id|no|nr|num|number|index|#))?\.?|#"
+)
+_REMARK = re.compile(r"date|day|when|time ?stamp|date ?time|seed|order|notes?|comments?|remarks?")
+_PARAMETER = re.compile(
+    r"(?:(?:n|num|number of|omp num|omp|mpi) ?)?"
+    r"(?:threads?|ranks?|nodes|tasks|procs|processes|cores|cpus|gpus|clients|connections|workers)"
+    r"(?: per \w+)?|np|ppn|concurrency|bs|(?:\w+ ?)?size|input|dataset|problem|class|test|workload"
+    r"|app|application|program|operation|site|cluster"
+)
+
+
+def label(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
+
+
+def split_heading(cell: Cell) -> tuple[str, str]:
+    """`Value (MB/s)` is the column `value`, in MB/s."""
+    match = _NAME_AND_UNIT.fullmatch(label(cell)[:200])
+    return (match[1].casefold(), match[2] or "") if match else ("", "")
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def positions_of(heading: str, header: Sequence[Cell]) -> list[int]:
+    """The columns with this heading; failing that, those that only add a unit to it."""
+    wanted = _plain(heading)
+    exact = [index for index, cell in enumerate(header) if _plain(label(cell)) == wanted]
+    return exact or [i for i, cell in enumerate(header) if _plain(split_heading(cell)[0]) == wanted]
+
+
+def is_number(cell: Cell) -> bool:
+    return not isinstance(cell, str) or _NUMBER.fullmatch(cell) is not None
+
+
+def is_value(cell: Cell) -> bool:
+    """A number, perhaps with its unit, or a time as on a clock."""
+    return is_number(cell) or _QUANTITY.fullmatch(str(cell)) is not None
+
+
+def holds_numbers(cells: Sequence[Cell], test: Callable[[Cell], bool] = is_number) -> bool:
+    filled = [cell for cell in cells if cell != ""]
+    return 2 * sum(map(test, filled)) > len(filled)
+
+
+def counts_runs(heading: Cell) -> bool:
+    return _COUNTER.fullmatch(_plain(split_heading(heading)[0] or label(heading))) is not None
+
+
+def is_remark(heading: Cell) -> bool:
+    return _REMARK.fullmatch(_plain(split_heading(heading)[0])) is not None
+
+
+def is_parameter(heading: Cell) -> bool:
+    return _PARAMETER.fullmatch(_plain(split_heading(heading)[0])) is not None
+
+
+def _chosen(choices: Choices) -> dict[str, str]:
+    roles = ("benchmark", "runtime", "value", "block", "metric")
+    return {role: heading for role in roles if (heading := getattr(choices, role))}
+
+
+def needed_headings(choices: Choices) -> list[str]:
+    """Those by which the header row is known."""
+    defaults = {"value": choices.baseline} if choices.wide else {r: r for r in ("value", "runtime")}
+    return [*(defaults | _chosen(choices)).values(), *choices.point, *choices.ignore]
+
+
+def position_of(heading: str, header: Sequence[Cell]) -> int:
+    index, *more = positions_of(heading, header)
+    if more:
+        raise TareError(f"the header has the column {heading} twice.", "remove or rename one.")
+    return index
+
+
+def role_positions(header: Sequence[Cell], choices: Choices) -> dict[str, int]:
+    """A column that an option names has only that role, whatever its heading."""
+    positions = {role: position_of(name, header) for role, name in _chosen(choices).items()}
+    if len(set(positions.values())) < len(positions):
+        raise TareError("two options name the same column.", "give each its own heading.")
+    taken = {position_of(name, header) for name in (*choices.point, *choices.ignore)}
+    taken |= set(positions.values())
+    free = ["" if index in taken else cell for index, cell in enumerate(header)]
+    for role in ROLES:
+        if role not in positions and positions_of(role, free):
+            positions[role] = position_of(role, free)
+    return positions
