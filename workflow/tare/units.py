@@ -4,9 +4,11 @@ import re
 from fractions import Fraction
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
+# For a measured value. Within these, no ratio of two values or square of one overflows.
+SMALLEST, LARGEST = 1e-30, 1e30
 
 # What 64 bits hold, in programs' arguments and in the columns of our tables.
-_LARGEST = 2**63 - 1
+_LARGEST_SETTING = 2**63 - 1
 _LONGEST_SECONDS = 3650 * 86400
 _NUMBER = r"(\d[\d.,_ ]{0,40}|\.\d{1,40})"
 _SIZE_PREFIXES = "kmgtp"
@@ -23,7 +25,7 @@ _TIME_UNITS = {
 }
 
 
-def _bounded(number: Fraction, what: str, limit: int = _LARGEST) -> Fraction:
+def _bounded(number: Fraction, what: str, limit: int = _LARGEST_SETTING) -> Fraction:
     if abs(number) > limit:
         raise ValueError(f"write {what}")
     return number

@@ -1,12 +1,12 @@
 """Collecting one run's numbers under the rules that hold for every parser."""
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from itertools import pairwise, product
 
 from tare.benchmarks.logs import launcher_failure
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
+from tare.units import LARGEST, SMALLEST
 
 INTERLEAVED = (
     "the lines of several processes are interleaved; label them with srun --label, "
@@ -118,7 +118,7 @@ class Tally:
 
     def add(self, metric: Metric, text: str, unit: str, point: str = "") -> None:
         where = f"{metric.name} at {point}" if point else metric.name
-        if not is_number(text) or not 0 <= float(text) < math.inf:
+        if not is_number(text) or not (is_zero(text) or SMALLEST <= float(text) <= LARGEST):
             self.fail(f"{where} has the impossible value {text[:40]!r}")
         elif (metric.name, point) in self._readings:
             self.fail(f"{where} is given twice, as when the lines of two runs are mixed")

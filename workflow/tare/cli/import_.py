@@ -73,7 +73,8 @@ def run(args: argparse.Namespace) -> int:
     if not any(usable):
         raise TareError(
             "none of these files holds a good run.",
-            f"name logs with the complete output of {', '.join(parser_names())}.",
+            f"name logs with the complete output of {', '.join(parser_names())}. Tables, and the "
+            "results of hyperfine, Phoronix and ReFrame, are for `tare compare`.",
         )
     _report_doubts(site, {record["id"] for record in records})
     return 0

@@ -62,7 +62,7 @@ def _ask(cause: str, quantities: Sequence[Quantity], choices: Choices) -> TareEr
 
 
 def _named(quantities: Sequence[Quantity], choices: Choices) -> dict[Quantity, str]:
-    ways = {}
+    ways: dict[Quantity, str] = {}
     for name, _, way in (each.rpartition("=") for each in choices.better if "=" in each):
         meant = [
             each

@@ -11,7 +11,7 @@ from tare.errors import TareError, nearest_choice
 from tare.ingest.choices import Choices
 from tare.ingest.headings import is_number
 from tare.ingest.observations import Observation, Observations, Quantity
-from tare.ingest.typed_numbers import LARGEST, SMALLEST
+from tare.units import LARGEST, SMALLEST
 
 Result = dict[str, Any]
 

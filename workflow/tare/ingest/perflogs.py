@@ -9,7 +9,7 @@ from tare.ingest.choices import Choices
 from tare.ingest.headings import Cell, needed_headings, positions_of
 from tare.ingest.sheets import Sheet, clean
 from tare.ingest.suggestion import unknown_columns
-from tare.ingest.typed_numbers import LARGEST, SMALLEST
+from tare.units import LARGEST, SMALLEST
 
 Fields = dict[str, str]
 

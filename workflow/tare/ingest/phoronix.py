@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from tare.errors import TareError
 from tare.ingest.headings import Cell
 from tare.ingest.sheets import Sheet, clean
-from tare.ingest.typed_numbers import LARGEST, SMALLEST
+from tare.units import LARGEST, SMALLEST
 
 _HEADER = "benchmark case point metric unit better arguments version runtime value"
 _DIRECTIONS = {"HIB": "higher", "LIB": "lower"}
@@ -54,7 +54,8 @@ def read_phoronix(
     """The trials, and the setup of each system."""
     # Merged result files repeat entries, which must count once.
     entries: dict[tuple[Cell, ...], None] = {}
-    setups, other_kinds, failed = {}, [], []
+    setups: dict[str, dict[str, str]] = {}
+    other_kinds, failed = [], []
     for root in (_root(name, text) for name, text in texts.items()):
         setups |= {_text(s, "Identifier").lower(): _setup(s) for s in root.findall("System")}
         for result in root.findall("Result"):

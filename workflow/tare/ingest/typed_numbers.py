@@ -6,11 +6,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from tare.errors import TareError
-from tare.units import parse_duration
+from tare.units import LARGEST, SMALLEST, parse_duration
 
 MARKS = {"point": ".", "comma": ","}
-# Within these, no ratio of two values or square of one overflows.
-SMALLEST, LARGEST = 1e-30, 1e30
 
 Place = Callable[[int], str]
 

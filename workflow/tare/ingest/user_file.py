@@ -50,7 +50,7 @@ def _from_tools(texts: Mapping[str, str], choices: Choices, notes: list[str]) ->
         found.setups = setups
     elif len(texts) == 1:
         choices.allow_only("JSON", "baseline", "runtime", "better")
-        found = read_hyperfine(*texts.values(), choices)
+        found = read_hyperfine(next(iter(texts.values())), choices)
     else:
         raise TareError(
             "several files are read together only if all are perflogs, or all composite.xml.",
