@@ -271,6 +271,21 @@ def test_verify_finds_what_no_study_asks_for(open_fixture, tare):
     assert "no records in results/raw" in tare("verify", status=2)
 
 
+def test_a_folder_that_cannot_be_read_is_not_taken_as_empty(open_fixture, tare, monkeypatch):
+    open_fixture(FORMAT_2)
+    closed, listdir = victim().record.parent, os.listdir
+
+    def refuse(folder):
+        # Permissions do not hold root back.
+        if folder == closed:
+            raise PermissionError(13, "Permission denied")
+        return listdir(folder)
+
+    monkeypatch.setattr(os, "listdir", refuse)
+    for command in (["verify"], ["status"], ["diff", "fixture", "fixture"]):
+        assert f"cannot read the folder {closed}: Permission denied" in tare(*command, status=2)
+
+
 def test_diff_leaves_out_a_bad_record_and_says_so(open_fixture):
     from tare.parse.snapshots import read_snapshot
 

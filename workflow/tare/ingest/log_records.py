@@ -15,7 +15,7 @@ from tare.store.record import IMPORTED, Record, log_spec, new_record, publish, r
 from tare.store.record import imported_folder as imported_folder
 
 BASELINE = "native"
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def checked_name(what: str, name: str) -> str:
     if not _NAME.fullmatch(name):
         raise TareError(
             f"{name!r} cannot be a {what}.",
-            "use up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit.",
+            "use up to 64 letters, digits, '.', '_' and '-', starting with a letter or digit.",
         )
     return name
 

@@ -1,7 +1,6 @@
 """How far a plan has come, from the files under results/ alone."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,18 +12,12 @@ from tare.errors import TareError
 from tare.ids import spec_id
 from tare.store.checked import Intact, check_records
 from tare.store.origin import first_machine, foreign
-from tare.store.record import IMPORTED, imported_folder, read_imported, record_files
+from tare.store.record import IMPORTED, imported_folder, names_in, read_imported, record_files
 from tare.store.site_state import SiteState
 from tare.study.arms import is_arm
 from tare.study.plan import Block, Comparison, Plan
 from tare.study.site import RuntimeChoice
 from tare.study.trial import trial_settings
-
-
-def _names_in(folder: Path) -> list[str]:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        return sorted(os.listdir(folder))
-    return []
 
 
 def _file_digest(path: Path) -> str:
@@ -46,7 +39,7 @@ def site_machine(label: str) -> dict[str, str]:
         return facts
     origins = []
     for folder in (layout.RAW / label).glob("*-*/*"):
-        names = (name for name in _names_in(folder) if name.endswith(".json"))
+        names = (name for name in names_in(folder) if name.endswith(".json"))
         found = check_records(folder, names).values()
         origins += [each.origin for each in found if isinstance(each, Intact)]
     return first_machine(origins)
@@ -55,7 +48,7 @@ def site_machine(label: str) -> dict[str, str]:
 def _evidence_of(comparison: Comparison) -> dict[Block, list[Path]]:
     by_stem = {block.file_stem: block for block in comparison.blocks}
     evidence: dict[Block, list[Path]] = {}
-    for name in _names_in(failed := layout.FAILED / comparison.folder):
+    for name in names_in(failed := layout.FAILED / comparison.folder):
         if block := by_stem.get("-".join(name.split("-")[:2])):
             evidence.setdefault(block, []).append(failed / name)
     return evidence
@@ -92,7 +85,7 @@ class ComparisonProgress:
         progress = cls(comparison, evidence=_evidence_of(comparison))
         blocks = {f"{block.file_stem}.json": block for block in comparison.blocks}
         folder = layout.RAW / comparison.folder
-        found = check_records(folder, (name for name in _names_in(folder) if name in blocks))
+        found = check_records(folder, (name for name in names_in(folder) if name in blocks))
         for name, block in blocks.items():
             if (checked := found.get(name)) is None:
                 progress.missing.append(block)

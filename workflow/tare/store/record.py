@@ -1,6 +1,5 @@
 """The record format, and the only ways to write and read a record. See docs/records.md."""
 
-import glob
 import hashlib
 import itertools
 import json
@@ -62,8 +61,23 @@ def log_spec(text: str) -> dict[str, str]:
     return {"kind": IMPORTED, "sha256": hashlib.sha256(content.encode()).hexdigest()}
 
 
+def names_in(folder: Path) -> list[str]:
+    """Without hidden files, which are drafts or a file manager's.
+
+    A folder that cannot be read is an error: taken as empty, its blocks would be measured again.
+    """
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise TareError(
+            f"cannot read the folder {folder}: {error.strerror}.", "correct its permissions."
+        ) from None
+
+
 def site_labels() -> list[str]:
-    labels = sorted(folder.name for folder in layout.RAW.glob("[!.]*") if folder.is_dir())
+    labels = [name for name in names_in(layout.RAW) if (layout.RAW / name).is_dir()]
     if not labels:
         raise TareError(f"there are no records in {layout.RAW}.", "run this in a project's root.")
     return labels
@@ -80,8 +94,11 @@ def imported_folder(site: str) -> Path:
 
 
 def record_files(folder: Path) -> list[Path]:
-    """At any depth, also behind links. Hidden files are drafts, or a file manager's."""
-    return sorted(map(Path, glob.glob(f"{glob.escape(str(folder))}/**/*.json", recursive=True)))
+    """At any depth, also behind links."""
+    files = []
+    for path in (folder / name for name in names_in(folder)):
+        files += [path] if path.suffix == ".json" else record_files(path)
+    return files
 
 
 def set_aside_command(path: Path) -> str:
