@@ -28,7 +28,7 @@ from tare.analysis.stopping import decisions
 from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError
-from tare.flow.building import ensure_image
+from tare.building import ensure_image
 from tare.images.recipe import Image
 from tare.looks import LOOKS
 from tare.measure.allocation import Allocation

@@ -8,8 +8,9 @@ from design.planted import CONTAINED, FILTERED, MITIGATED, comparisons, plant
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import read_table, write_table
 from tare.errors import TareError
-from tare.flow.explaining import write_explanation
-from tare.flow.tabulating import tabulate
+from tare.explain.evidence import write_explanation
+from tare.parse.case_rows import case_rows
+from tare.parse.frames import frames
 from tare.present.explanation import explanation_html, explanation_text
 from tare.store.progress import Progress
 from tare.store.site_state import SiteState
@@ -23,9 +24,9 @@ TABLE = Path("explanation.tsv")
 
 
 def explained():
-    plan, files = load_plan({}), [Path(name) for name in ("m.tsv", "c.tsv", "stamp")]
-    tabulate(Progress(plan), *files)
-    write_table(overhead_table(*map(read_table, files[:2])), "overhead.tsv")
+    progress = Progress(plan := load_plan({}))
+    tables = frames(case_rows(progress, progress.broken))
+    write_table(overhead_table(tables["measurements"], tables["comparisons"]), "overhead.tsv")
     write_explanation(plan, Path("overhead.tsv"), TABLE)
     return {row["factor"]: row for row in read_table(TABLE).to_dict("records")}
 

@@ -6,7 +6,7 @@ from support.project import BIN
 
 _MEASURE = """
 from tare.errors import TareError
-from tare.flow.building import convert, ensure_image
+from tare.building import convert, ensure_image
 from tare.measure.driver import measure_block
 from tare.store.evidence import store_evidence
 from tare.study.load import load_plan

@@ -128,6 +128,6 @@ def test_counts_are_read_from_perfs_report():
 
 
 def test_the_driver_imports_no_heavy_library():
-    code = "import sys, tare.flow.jobs; print(*sys.modules)"
+    code = "import sys, tare.jobs.batch; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "scipy", "numpy", "snakemake", "jsonschema", "rattler"} & set(loaded)

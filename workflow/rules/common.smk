@@ -1,53 +1,120 @@
 import re
-import shlex
-import sys
 
 from tare import layout
-from tare.flow.session import Session
-from tare.images.recipe import tool_prefix
+from tare.call import builds, targets
+from tare.call.node_work import job_command
+from tare.call.parts import ESTIMATE_TABLES, PARSED, ROW_TABLES
+from tare.call.resources import batch_resources, short_job_resources
+from tare.call.session import Session, plain_errors
+from tare.study.claim_spec import CLAIM_FIGURE, CLAIM_FILES
 from tare.study.trial import trial_image
-from tare.store.site_state import SiteState
-from tare.study.requests import preflight_request, site_resources
 
 session = Session.of(workflow, config)
-plan, call, queue, site = session.plan, session.call, session.queue, session.plan.site
+plan, call, waves, graph = session.plan, session.call, session.waves, session.graph
 
-LOGS = call.folder / "logs"
 ENVIRONMENT = "../envs/jobs.yaml"
 STUDY = layout.RESULTS / "{study}"
+CASE = STUDY / "cases/{site}/{case}"
+LOGS = STUDY / "logs"
+# Snakemake cuts this down to the cores that there are, so nothing else runs here meanwhile.
+ALL_CORES = 2**16
+WHOLE_NODE = 1 if plan.site.uses_slurm else ALL_CORES
 
 
 wildcard_constraints:
     study=re.escape(plan.study),
+    site="[^/]+",
     case="[^/]+",
     runtime="[^/]+",
-    block=r"\d+",
     image="[^/]+",
 
 
-def python(module, arguments):
-    """With `exec`, a job is Snakemake's own child, and so learns of its death."""
-    return f"exec {shlex.quote(sys.executable)} -m tare.{module} {arguments} 2>{{log:q}}"
+def job(name, arguments=""):
+    command = job_command(name).replace("{", "{{").replace("}", "}}")
+    return f"{command} {arguments} >{{log:q}} 2>&1"
 
 
-def job(arguments):
-    return python("flow.jobs", arguments)
+def study_outputs(wildcards):
+    return targets.study_files(plan)
 
 
-def image_files(image):
-    return [image.root_filesystem, image.oci_archive, image.description]
+def image_of(wildcards):
+    return session.images[wildcards.image]
 
 
-def node_resources():
-    """The site's Slurm settings. An `mpi` key, even empty, keeps the job out of `srun -n1`."""
-    return {**site_resources(site), "mpi": ""} if site.uses_slurm else {}
+def payload_inputs(wildcards):
+    image = image_of(wildcards)
+    needs = session.built_from(image.root_filesystem, *builds.tool_files())
+    return [*needs, *builds.image_sources(image)]
 
 
-def whole_machine():
-    """Locally, asking for every core keeps all other rules off the machine."""
-    return 1 if site.uses_slurm else workflow.resource_settings.cores or 1
+def converted_from(name):
+    def inputs(wildcards):
+        image = image_of(wildcards)
+        output = image.file(name.format(**wildcards))
+        return [*builds.image_files(image), *session.after(output, call.prepared)]
+
+    return inputs
 
 
-def staged_hosts(wildcards):
-    hosts = SiteState(site.label).staged_hosts() if site.uses_slurm else []
-    return [str(call.folder / "cleared" / host) for host in hosts]
+def input_sources(wildcards):
+    comparison = builds.comparison_with_input(plan, wildcards.name)
+    needs = session.after(comparison.case.input_folder, comparison.image.root_filesystem)
+    return [*needs, *builds.input_sources(comparison)]
+
+
+@plain_errors()
+def part_of(wildcards):
+    return graph.parts.on(wildcards.site).named(wildcards.case)
+
+
+def measured_for(wildcards):
+    """A case's receipts, or the last look at it. With nothing to measure, its trigger."""
+    part = part_of(wildcards)
+    own = part.comparisons if graph.is_own(part) else []
+    awaited = waves.awaited(own, lambda wave, look: checkpoints.look.get(wave=wave, look=look))
+    return graph.trigger(graph.parsed(part)) * (not awaited) + awaited
+
+
+def inputs_of(node, files):
+    """Stamps say what is current. File times do not, after results/ has been copied."""
+    files = [str(file) for file in files]
+    return list(map(ancient, files)) if graph.is_current(node) else files + graph.trigger(node)
+
+
+def case_files(parts, *tables):
+    names = [".estimated", *(f"{table}.tsv" for table in tables)]
+    return [part.folder / name for part in parts for name in names]
+
+
+def bootstrap_inputs(wildcards):
+    part = part_of(wildcards)
+    return inputs_of(graph.estimated(part), [part.folder / PARSED, part.parsed_stamp])
+
+
+def overhead_inputs(wildcards):
+    parts = graph.parts.whole(plan.comparisons)
+    return inputs_of(graph.tables, case_files(parts, *ESTIMATE_TABLES, *ROW_TABLES))
+
+
+def study_tables(*names):
+    folder = layout.RESULTS / plan.study
+    tables = [f"tables/{name}.tsv" for name in ("overhead", "measurements", *names)]
+    return [folder / name for name in ("tables/.sources", *tables)]
+
+
+def findings(*names):
+    explained = (layout.RESULTS / plan.study / name for name in targets.explanation_files(plan))
+    return [*study_tables(*names), *explained]
+
+
+@plain_errors()
+def figure_inputs(wildcards):
+    node, parts = graph.figure(wildcards.figure), graph.figure_parts(wildcards.figure)
+    return inputs_of(node, case_files(parts, "overhead", "measurements", "runs", "usage"))
+
+
+def report_inputs(wildcards):
+    claims = [layout.RESULTS / plan.study / name for name in CLAIM_FILES if plan.claims]
+    figures = targets.figure_files(plan, plan.figures.named)
+    return inputs_of(graph.report, [*findings("runs", "usage", "provenance"), *claims, *figures])

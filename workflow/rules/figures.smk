@@ -1,7 +1,6 @@
 rule figure:
     input:
-        figure_receipts,
-        source_files(*targets.READING_SOURCES, "analysis/*.py", "present/*.py"),
+        figure_inputs,
     output:
         multiext(str(STUDY / "figures/{figure}"), ".pdf", ".svg", ".tsv", ".txt"),
         png=report(
@@ -12,31 +11,33 @@ rule figure:
         ),
         stamp=STUDY / "figures/.{figure}.sources",
     log:
-        LOGS / "figure/{study}/{figure}.log",
+        LOGS / "figure/{figure}.log",
     wildcard_constraints:
-        figure="[^/.][^/]*",
+        figure=(rf"(?!{CLAIM_FIGURE}\.[a-z]+$)" if plan.claims else "") + "[^/.][^/]*",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        # Snakemake draws the figure again when these change.
-        settings=lambda wildcards: targets.figure_settings(plan, wildcards.figure),
         caption=lambda wildcards: plan.figures.named[wildcards.figure].description,
+    message:
+        "Draw the figure {wildcards.figure}"
     shell:
-        python("flow.presenting", "figure {wildcards.figure:q} {output.stamp:q}")
+        job("present.figure", "{wildcards.figure:q} {input:q}")
 
 
 rule figure_set:
     input:
-        lambda wildcards: targets.set_files(plan, wildcards.name),
+        plain_errors()(lambda wildcards: session.set_files(wildcards.name)),
     output:
         STUDY / "figures/{name}.set",
     log:
-        LOGS / "figure_set/{study}/{name}.log",
+        LOGS / "figure_set/{name}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
         members=lambda wildcards: list(plan.figures.sets[wildcards.name]),
+    message:
+        "List the figures of the set {wildcards.name}"
     shell:
         "printf '%s\\n' {input:q} >{output:q} 2>{log:q}"

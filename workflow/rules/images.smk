@@ -1,95 +1,141 @@
 rule install_tool:
+    input:
+        lambda wildcards: session.built_from(builds.tool_file(wildcards.tool)),
     output:
-        layout.TOOLS / "{environment,compiler|skopeo}-{pins}/.installed",
+        layout.TOOLS / "{tool,compiler|skopeo}-{pins}/.installed",
     log:
-        LOGS / "install_tool/{environment}-{pins}.log",
+        layout.BUILD_LOGS / "install_tool/{tool}-{pins}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Install the build tool {wildcards.tool}"
     shell:
-        job("install_tool {wildcards.environment}")
+        job("build.install_tool", "{wildcards.tool}")
 
 
 rule payload:
     input:
-        ancient(tool_prefix("compiler") / ".installed"),
-        ancient(tool_prefix("skopeo") / ".installed"),
-        lambda wildcards: queue.image_sources(wildcards.image),
+        payload_inputs,
     output:
         layout.IMAGES / "{image}/rootfs.tar",
     log:
-        LOGS / "payload/{image}.log",
+        layout.BUILD_LOGS / "payload/{image}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Build the payload {wildcards.image}"
     shell:
-        job("payload {wildcards.image}")
+        job("build.payload", "{wildcards.image}")
 
 
 rule oci_image:
     input:
-        rules.payload.output,
+        lambda wildcards: image_of(wildcards).root_filesystem,
+        lambda wildcards: session.retry_of(image_of(wildcards).oci_archive),
     output:
         archive=layout.IMAGES / "{image}/image.oci.tar",
         description=layout.IMAGES / "{image}/image.json",
     log:
-        LOGS / "oci_image/{image}.log",
+        layout.BUILD_LOGS / "oci_image/{image}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Pack {wildcards.image} as an OCI image"
     shell:
-        job("oci_image {wildcards.image}")
+        job("build.oci_image", "{wildcards.image}")
+
+
+rule sif_image:
+    input:
+        converted_from("image.sif"),
+    output:
+        layout.IMAGES / "{image}/image.sif",
+    log:
+        layout.BUILD_LOGS / "sif_image/{image}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    message:
+        "Convert {wildcards.image} to a .sif"
+    shell:
+        job("build.convert", "{output:q}")
+
+
+rule ch_convert:
+    input:
+        converted_from("image.sqfs"),
+    output:
+        layout.IMAGES / "{image}/image.sqfs",
+    log:
+        layout.BUILD_LOGS / "ch_convert/{image}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    message:
+        "Convert {wildcards.image} with ch-convert"
+    shell:
+        job("build.convert", "{output:q}")
 
 
 rule convert_image:
+    """For a runtime that names another `converted_file`."""
     input:
-        rules.payload.output,
-        rules.oci_image.output,
+        converted_from("image.{format}"),
     output:
-        layout.IMAGES / "{image}/image.{format,(?!json$)[a-z0-9-]+}",
+        layout.IMAGES / "{image}/image.{format,(?!(json|sif|sqfs)$)[a-z0-9-]+}",
     log:
-        LOGS / "convert_image/{image}-{format}.log",
+        layout.BUILD_LOGS / "convert_image/{image}-{format}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Convert {wildcards.image} to .{wildcards.format}"
     shell:
-        job("convert_image {wildcards.image} image.{wildcards.format}")
+        job("build.convert", "{output:q}")
 
 
 rule prepare_input:
     input:
-        lambda wildcards: map(ancient, image_files(queue.case_with_input(wildcards.name).image)),
-        lambda wildcards: queue.input_sources(wildcards.name),
+        input_sources,
     output:
         directory(layout.INPUTS / "{name,[^/]+}"),
     log:
-        LOGS / "prepare_input/{name}.log",
+        layout.BUILD_LOGS / "prepare_input/{name}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Prepare the input {wildcards.name}"
     shell:
-        job("prepare_input {wildcards.name}")
+        job("build.prepare_input", "{output:q}")
 
 
 rule fetch:
     """Download what the study needs into resources/downloads, for a machine with no network."""
     log:
-        LOGS / "fetch.log",
+        layout.BUILD_LOGS / "fetch.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Download what the study needs"
     shell:
-        job("fetch")
+        job("build.fetch")
 
 
 rule images:
     """Build the study's images and install its runtimes here, without measuring."""
     input:
-        lambda wildcards: [file for image in queue.images.values() for file in image_files(image)],
+        lambda wildcards: [f for each in session.images.values() for f in builds.image_files(each)],
     log:
-        LOGS / "images.log",
+        layout.BUILD_LOGS / "images.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Install the study's runtimes"
     shell:
-        job("install_runtimes")
+        job("build.install_runtimes")

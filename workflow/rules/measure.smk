@@ -1,107 +1,123 @@
-workflow.register_resource("shared_storage", 1)
+rule freeze_plan:
+    """Takes the project for this call, and asks Slurm whether it would run the jobs."""
+    input:
+        call.origin_file,
+    output:
+        call.frozen_plan,
+    log:
+        call.logs / "freeze_plan.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    message:
+        "Fix the plan of this call"
+    shell:
+        job("plan.freeze")
 
 
 rule prepare_runtimes:
     input:
-        image_files(trial_image(site)),
+        call.frozen_plan,
+        builds.image_files(trial_image(plan.site)),
     output:
         call.prepared,
     log:
-        LOGS / "prepare_runtimes.log",
+        call.logs / "prepare_runtimes.log",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        runtimes=lambda wildcards: queue.runtimes_to_try(),
+    message:
+        "Install the runtimes"
     shell:
-        job("prepare_runtimes {params.runtimes}")
+        job("build.prepare_runtimes")
 
 
-checkpoint preflight:
+rule preflight:
     input:
         call.prepared,
     output:
         call.preflight,
     log:
-        LOGS / "preflight.log",
+        call.logs / "preflight.log",
     conda:
         ENVIRONMENT
-    threads: whole_machine()
+    threads: WHOLE_NODE
     resources:
-        **node_resources(),
-        runtime=preflight_request(site).minutes,
-        mem_mb=preflight_request(site).memory_mib,
+        **short_job_resources(plan.site),
+    message:
+        "Try each runtime on a node"
     shell:
-        job("preflight")
-
-
-rule images_ready:
-    input:
-        lambda wildcards: queue.files_to_build(),
-    output:
-        touch(call.ready),
-    localrule: True
+        job("node.preflight")
 
 
 rule measure:
     input:
-        call.ready,
+        call.preflight,
+        lambda wildcards: session.files_for(session.batch(wildcards.batch)),
     output:
         call.receipts,
     log:
-        LOGS / "measure/{case}/{runtime}/{block}.log",
-    priority: queue.priority()
+        call.logs / "measure-{runtime}-{batch}.log",
+    priority: lambda wildcards: 10**6 - int(wildcards.batch)
+    # A batch that is run again measures only what is still open.
+    retries: 2
     conda:
         ENVIRONMENT
-    threads: whole_machine()
+    threads: WHOLE_NODE
     resources:
-        **node_resources(),
-        **queue.resources(),
+        **batch_resources(plan.site, session.batch),
+    params:
+        what=lambda wildcards: session.describe(session.batch(wildcards.batch)),
+    message:
+        "Measure {params.what}"
     shell:
-        job("measure {wildcards.case} {wildcards.runtime} {wildcards.block}")
+        job("batch.measure", "{wildcards.batch}")
 
 
-checkpoint first_blocks:
+checkpoint look:
     input:
-        lambda wildcards: queue.first_wave(),
+        lambda wildcards: waves.before_look(int(wildcards.wave), int(wildcards.look)),
     output:
-        touch(call.first_blocks),
+        call.looks,
+    log:
+        call.logs / "look-{wave}-{look}.log",
     localrule: True
-
-
-rule all_blocks:
-    input:
-        lambda wildcards: session.receipts(checkpoints),
-    output:
-        touch(f"{call.measured}-{{comparisons}}"),
-    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: ALL_CORES
+    message:
+        "Decide which comparisons need more blocks (look {wildcards.look})"
+    shell:
+        job("look.look", "{wildcards.wave} {wildcards.look}")
 
 
 rule clear_node:
+    input:
+        call.frozen_plan,
     output:
-        touch(call.folder / "cleared/{host}"),
+        call.cleared / "{host}",
     log:
-        LOGS / "clear_node/{host}.log",
+        call.logs / "clear-{host}.log",
     conda:
         ENVIRONMENT
     resources:
-        **{
-            **node_resources(),
-            "slurm_extra": lambda wildcards: f"--exclusive --nodelist={wildcards.host}",
-        },
-        runtime=preflight_request(site).minutes,
-        mem_mb=preflight_request(site).memory_mib,
+        **short_job_resources(plan.site, on_host=True),
+    message:
+        "Remove the staged images from {wildcards.host}"
     shell:
-        job("clear_staged")
+        job("node.clear_staged", "{output:q}")
 
 
 rule clear_staged:
     input:
-        staged_hosts,
+        call.frozen_plan,
+        lambda wildcards: session.staged_hosts(),
     log:
-        LOGS / "clear_staged.log",
+        call.logs / "clear_staged.log",
     localrule: True
     conda:
         ENVIRONMENT
+    message:
+        "Remove the staged images from this machine"
     shell:
-        job("clear_staged")
+        job("node.clear_staged")

@@ -1,12 +1,9 @@
 rule study_report:
     input:
-        source_files("present/paper/*.py", "present/report/*.*", "flags.py"),
-        rules.measurements.output,
-        rules.overhead.output,
-        [STUDY / name for name in targets.explanation_files(plan)],
-        targets.figure_files(plan, plan.figures.named),
+        report_inputs,
     output:
         [STUDY / name for name in targets.PAPER_FILES],
+        STUDY / ".report",
         html=report(
             STUDY / "report.html",
             caption="../report/report.rst",
@@ -14,34 +11,31 @@ rule study_report:
             labels={"page": "report"},
         ),
     log:
-        LOGS / "study_report/{study}.log",
+        LOGS / "study_report.log",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        settings=[
-            plan.description,
-            plan.scale,
-            *plan.unsupplied,
-            *plan.figures.named,
-            *targets.explanation_files(plan),
-        ],
+    message:
+        "Write the report and the tables for a paper"
     shell:
-        python("flow.presenting", "report")
+        job("present.report")
 
 
 rule study_archive:
     input:
         rules.study_report.output.html,
-        targets.config_files(plan, config),
+        targets.config_files(plan, call.origin.config),
     output:
         STUDY / "archive.tar.gz",
     log:
-        LOGS / "study_archive/{study}.log",
+        LOGS / "study_archive.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        settings=targets.archive_settings(config),
+        # Snakemake packs the archive again when these change.
+        settings=lambda wildcards: repr(targets.archive_settings(call.origin.config)),
+    message:
+        "Pack the study's records and code"
     shell:
-        python("flow.presenting", "archive {output:q} {params.settings:q}")
+        job("archive.archive", "{output:q}")

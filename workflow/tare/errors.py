@@ -21,9 +21,14 @@ class TareError(Exception):
 USER_ERRORS = (TareError, OSError)
 
 
+def as_tare_error(error: Exception) -> TareError:
+    if isinstance(error, TareError):
+        return error
+    return TareError(f"{error}.", "check the path, its permissions and the free space.")
+
+
 def print_error(error: Exception) -> None:
-    if not isinstance(error, TareError):
-        error = TareError(f"{error}.", "check the path, its permissions and the free space.")
+    error = as_tare_error(error)
     print(f"tare: {error}", file=sys.stderr)
 
 

@@ -17,6 +17,7 @@ RESOURCES = Path("resources")
 TOOLS = RESOURCES / "tools"
 IMAGES = RESOURCES / "images"
 INPUTS = RESOURCES / "inputs"
+BUILD_LOGS = RESOURCES / "logs"
 # Filled by the target `fetch`. Unlike the others, it serves any user at any path.
 DOWNLOADS = RESOURCES / "downloads"
 
@@ -24,4 +25,5 @@ RESULTS = Path("results")
 RAW = RESULTS / "raw"
 FAILED = RESULTS / "failed"
 SITES = RESULTS / "sites"
-CALLS = RESULTS / ".calls"
+
+CALLS = Path(".snakemake/tare/calls")

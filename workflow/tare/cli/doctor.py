@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     from itertools import chain
 
     from tare import machine
-    from tare.flow.diagnosis import compare_features, diagnose_runtimes, diagnose_slurm
+    from tare.diagnosis import compare_features, diagnose_runtimes, diagnose_slurm
     from tare.measure.processes import stop_on_signals
     from tare.study.settings import load_settings, load_site
 
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         if finding.problem:
             print(f"  Cause:  {finding.problem}")
         else:
-            for flag in finding.doubts:
-                print(f"  Note:   {FLAGS.get(flag, (flag,))[0]}")
+            for note in (*(FLAGS.get(flag, (flag,))[0] for flag in finding.doubts), *finding.notes):
+                print(f"  Note:   {note}")
     _print_features(compare_features(site, chosen, found))
     return 1 if args.names and any(finding.problem for finding in found) else 0

@@ -38,7 +38,7 @@ def _node_seconds(text: str) -> float:
 
 def _print_jobs(plan: "Plan") -> None:
     from tare.budget.costs import cost_of
-    from tare.flow.summary import left_out_lines
+    from tare.call.summary import left_out_lines
     from tare.store.progress import Progress
     from tare.study.requests import check_stated_limits, request_for
     from tare.study.sizes import sizes_file

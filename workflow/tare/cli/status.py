@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tare.flow.activity import active_blocks
-    from tare.flow.summary import left_out_lines, why_missing
+    from tare.call.activity import active_blocks
+    from tare.call.summary import left_out_lines, why_missing
     from tare.store.progress import Progress
 
     plan = plan_from(args)

@@ -12,10 +12,11 @@ from tare import layout
 from tare.errors import TareError
 from tare.files import replace_text
 from tare.ids import spec_id
+from tare.looks import LOOKS, look_holding
 from tare.study.plan import Comparison, Plan
 
 AUTO = "auto"
-FIRST_LOOK = 5
+FIRST_LOOK = LOOKS[0]
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,14 @@ def with_looks(plan: Plan) -> Plan:
 
     def at_its_look(each: Comparison) -> Comparison:
         design = {key: value for key, value in each.design.items() if key != "pilot"}
-        return replace(each, n_blocks=looks.get(each.id, Look(FIRST_LOOK)).blocks, design=design)
+        stored = (layout.RAW / each.folder).glob("[0-9][0-9][0-9]-*.json")
+        numbers = [int(file.name[:3]) for file in stored]
+        highest = max([looks.get(each.id, Look(FIRST_LOOK)).blocks, *numbers])
+        return replace(each, n_blocks=look_holding(highest), design=design)
 
     return replace(plan, comparisons=[at_its_look(c) if c.is_auto else c for c in plan.comparisons])
+
+
+def is_settled(plan: Plan, comparison: Comparison, looks: Mapping[str, Look]) -> bool:
+    look = looks.get(comparison.id)
+    return bool(look and look.stopped and look.basis == basis_of(plan, comparison))

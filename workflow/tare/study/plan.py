@@ -1,6 +1,5 @@
 """A plan: each case's comparisons with native, and their blocks, with their ids."""
 
-import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -101,21 +100,8 @@ class Plan:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """In the order of submission: block by block, the comparisons shuffled anew for each."""
-        ordered: list[Block] = []
-        for number in range(1, max((c.n_blocks for c in self.comparisons), default=0) + 1):
-            layer = [c.blocks[number - 1] for c in self.comparisons if number <= c.n_blocks]
-            random.Random(f"{self.site.label} {number}").shuffle(layer)
-            ordered += layer
-        return ordered
+        return [block for comparison in self.comparisons for block in comparison.blocks]
 
     @cached_property
     def runtimes(self) -> Mapping[str, RuntimeChoice]:
         return {c.runtime.name: c.runtime for c in self.comparisons}
-
-    @cached_property
-    def _by_names(self) -> Mapping[tuple[str, str], Comparison]:
-        return {(c.case.slug, c.runtime.name): c for c in self.comparisons}
-
-    def block(self, case_slug: str, runtime: str, number: int | str) -> Block:
-        return self._by_names[case_slug, runtime].blocks[int(number) - 1]

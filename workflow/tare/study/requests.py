@@ -1,7 +1,7 @@
-"""What a block asks of Slurm, and the limits that a plan must keep."""
+"""What a job asks of Slurm, and the limits that a plan must keep."""
 
 import math
-import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tare.errors import TareError
@@ -11,12 +11,11 @@ from tare.study.plan import Plan
 from tare.study.site import Site
 from tare.units import GIB, MIB, format_duration, format_size
 
-_STAGING_SECONDS = 300
+STAGING_SECONDS = 300
 _SAFETY_FACTOR = 3
-# Snakemake and the driver on the node, and the unpacking of an image.
+_USUAL_JOB_LENGTH = 7200
+# The driver on the node, and the unpacking of an image.
 _OWN_MEMORY = GIB
-# Start-up, witness and clean-up of a block whose images are staged.
-_USUAL_OVERHEAD_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -26,53 +25,57 @@ class Request:
     nodes: int = 1
     tasks: int = 1
     cpus_per_task: int = 1
+    # On each node.
+    gpus: int = 0
+    host: str = ""
+
+
+def job_length(site: Site) -> float:
+    return min(site.job_length or _USUAL_JOB_LENGTH, site.walltime or math.inf)
 
 
 def expected_seconds(case: Case, node: NodeSize) -> float:
-    """A block's runs: two a round, and two warm-ups that cost about one."""
-    return _USUAL_OVERHEAD_SECONDS + (2 * case.rounds + 1) * case.needs(node).seconds
+    return case.block_seconds(node)
+
+
+def allowed_seconds(case: Case, node: NodeSize) -> float:
+    """For a block that is slower than expected, but does not hang."""
+    return _SAFETY_FACTOR * case.block_seconds(node)
+
+
+def longest_seconds(case: Case, node: NodeSize) -> float:
+    """A hung run must meet its own timeout, which leaves evidence, before Slurm's limit."""
+    return max(allowed_seconds(case, node), case.block_seconds(node) + case.run_timeout(node))
 
 
 def request_for(case: Case, node: NodeSize) -> Request:
-    # A hung run must meet its own timeout, which leaves evidence, before Slurm's limit.
-    working = max(_SAFETY_FACTOR * expected_seconds(case, node), case.run_timeout(node))
+    """Of a job that holds one block."""
     return Request(
-        minutes=math.ceil((_STAGING_SECONDS + working) / 60),
+        minutes=math.ceil((STAGING_SECONDS + longest_seconds(case, node)) / 60),
         memory_mib=math.ceil((case.memory or case.needs(node).memory + _OWN_MEMORY) / MIB),
         nodes=case.workload.nodes,
         tasks=case.workload.ranks,
         cpus_per_task=case.cpus_per_rank or 1,
+        gpus=case.gpus,
+    )
+
+
+def batch_request(cases: Sequence[Case], node: NodeSize, length: float) -> Request:
+    """Time for every block to hang, as far as `length` allows. One task for each CPU."""
+    alone = [request_for(case, node) for case in cases]
+    seconds = STAGING_SECONDS + sum(longest_seconds(case, node) for case in cases)
+    minutes = min(math.ceil(seconds / 60), math.floor(length / 60))
+    return Request(
+        minutes=max(minutes, *(each.minutes for each in alone)),
+        memory_mib=max(each.memory_mib for each in alone),
+        nodes=alone[0].nodes,
+        tasks=max(each.tasks * each.cpus_per_task for each in alone),
+        gpus=alone[0].gpus,
     )
 
 
 def preflight_request(site: Site) -> Request:
-    return Request(max(1, int(min(site.walltime or math.inf, 900) / 60)), 2 * _OWN_MEMORY // MIB)
-
-
-def extra_sbatch_flags(site: Site) -> list[str]:
-    """The flags that Snakemake's Slurm plugin has no resource for."""
-    flags = ["--exclusive"]
-    if site.reservation:
-        flags.append(f"--reservation={site.reservation}")
-    if site.exclude:
-        flags.append(f"--exclude={','.join(site.exclude)}")
-    if site.smt is not None:
-        flags.append(f"--hint={'multithread' if site.smt else 'nomultithread'}")
-    return flags
-
-
-def site_resources(site: Site) -> dict[str, str]:
-    """Snakemake resources that every Slurm job of the site has."""
-    if not site.uses_slurm:
-        return {}
-    named = {
-        "slurm_account": site.account,
-        "slurm_partition": site.partition,
-        "qos": site.qos,
-        "constraint": site.constraint,
-        "slurm_extra": shlex.join(extra_sbatch_flags(site)),
-    }
-    return {name: value for name, value in named.items() if value}
+    return Request(max(1, int(min(job_length(site), 900) / 60)), 2 * _OWN_MEMORY // MIB)
 
 
 def check_stated_limits(plan: Plan, node: NodeSize) -> None:

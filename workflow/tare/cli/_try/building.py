@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tare import layout
-from tare.flow.building import convert
+from tare.building import convert
 from tare.images.oci import build_oci_image
 from tare.images.recipe import Image
 from tare.images.root_filesystem import build_root_filesystem

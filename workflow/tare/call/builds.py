@@ -1,0 +1,97 @@
+"""What a plan builds, and the marks of builds that failed.
+
+A batch needs the images of many cases, and Snakemake holds a job back if one input fails. So a
+failed build leaves an empty output with its cause beside it, and only its own cases are skipped.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tare.call.folder import Call, read_error, read_json, write_error
+from tare.errors import TareError
+from tare.files import replace_text
+from tare.ids import spec_id
+from tare.images.recipe import Image, tool_prefix
+from tare.study.plan import Comparison, Plan
+from tare.study.site import expanded
+from tare.study.trial import trial_image
+from tare.subprocesses import remove_tree
+
+_BUILD_TOOLS = ("compiler", "skopeo")
+
+
+def tool_file(name: str) -> Path:
+    return tool_prefix(name) / ".installed"
+
+
+def tool_files() -> list[Path]:
+    return [tool_file(name) for name in _BUILD_TOOLS]
+
+
+def image_files(image: Image) -> list[Path]:
+    return [image.root_filesystem, image.oci_archive, image.description]
+
+
+def files_for(comparison: Comparison) -> list[Path]:
+    image, converted = comparison.image, comparison.runtime.kind.converted_file
+    own = [image.file(converted) if converted else None, comparison.case.input_folder]
+    return [*image_files(image), *filter(None, own)]
+
+
+def images_of(plan: Plan) -> dict[str, Image]:
+    images = [trial_image(plan.site), *(comparison.image for comparison in plan.comparisons)]
+    return {image.key: image for image in dict.fromkeys(images)}
+
+
+def comparison_with_input(plan: Plan, name: str) -> Comparison:
+    return next(c for c in plan.comparisons if (f := c.case.input_folder) and f.name == name)
+
+
+def image_sources(image: Image) -> list[Path]:
+    """The user's files, so that a change to one builds anew. A missing one fails the build."""
+    if image.recipe.supply is None:
+        return []
+    watched = read_json(image.file("program.json")).get("watched", [])
+    return [file for file in map(Path, (image.recipe.supply.image, *watched)) if file.is_file()]
+
+
+def input_sources(comparison: Comparison) -> list[Path]:
+    sources = map(expanded, comparison.case.inputs)
+    return [file for source in sources for file in (source, *source.rglob("*")) if file.is_file()]
+
+
+def _mark(output: Path) -> Path:
+    return output.with_name(f"{output.name}.failed")
+
+
+def is_built(output: Path) -> bool:
+    return output.exists() and not _mark(output).exists()
+
+
+def build_failure(outputs: Iterable[Path]) -> TareError | None:
+    return next(filter(None, (read_error(_mark(output)) for output in outputs)), None)
+
+
+def mark_failed(call: Call, output: Path, error: TareError, is_folder: bool = False) -> None:
+    write_error(_mark(output), error)
+    replace_text(call.failed_builds / spec_id({"output": str(output)}), str(output))
+    remove_tree(output)
+    if is_folder:
+        output.mkdir()
+    else:
+        output.touch()
+
+
+def unmark(output: Path) -> None:
+    _mark(output).unlink(missing_ok=True)
+
+
+def failed_outputs(call: Call) -> list[Path]:
+    return sorted(Path(note.read_text()) for note in call.failed_builds.glob("[!.]*"))
+
+
+def remove_placeholders(call: Call) -> None:
+    for output in failed_outputs(call):
+        if _mark(output).exists():
+            remove_tree(output)
+            unmark(output)

@@ -1,0 +1,68 @@
+"""What a dry run says is to come."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tare.budget.costs import cost_of
+from tare.call.builds import is_built
+from tare.call.spending import spending
+from tare.call.waves import Waves
+from tare.images.recipe import Image, environment_file
+from tare.looks import LOOKS
+from tare.study.batches import pack
+from tare.study.trial import trial_image
+from tare.units import MIB, format_duration, format_size
+
+# Fitted to the bundled images; see docs/performance.md.
+_SECONDS_PER_IMAGE, _SECONDS_PER_PACKAGE = 5, 0.5
+_BYTES_PER_IMAGE, _BYTES_PER_PACKAGE = 20 * MIB, 20 * MIB
+
+
+def _amount(jobs: int, blocks: int, node_seconds: float) -> str:
+    hours = node_seconds / 3600
+    return f"{jobs} jobs, {blocks} blocks, about {hours:.{2 if hours < 10 else 0}f} node-hours"
+
+
+def _packages(image: Image) -> int:
+    lines = environment_file(image.recipe.environment).read_text().splitlines()
+    return sum(bool(line.partition("#")[0].strip()) for line in lines)
+
+
+def _build_lines(waves: Waves) -> Iterator[str]:
+    images = {block.comparison.image for batch in waves.batches for block in batch.blocks}
+    images |= {trial_image(waves.plan.site)} if images else set()
+    if new := [image for image in images if not is_built(image.description)]:
+        packages = sum(map(_packages, new))
+        seconds = len(new) * _SECONDS_PER_IMAGE + packages * _SECONDS_PER_PACKAGE
+        size = len(new) * _BYTES_PER_IMAGE + packages * _BYTES_PER_PACKAGE
+        yield (
+            f"To build: {len(new)} images, roughly {format_duration(round(seconds))} and "
+            f"{format_size(size)} under resources/, plus the time for downloads."
+        )
+
+
+def _measuring_lines(waves: Waves) -> Iterator[str]:
+    plan, node = waves.plan, waves.progress.site_state.node_size()
+    pending = [waves.pending[each.id] for wave in waves.waves for each in wave.comparisons]
+    costs = {each.comparison.id: cost_of(each, node).per_block for each in pending}
+    blocks = [block for batch in waves.batches for block in batch.blocks]
+    jobs, least = len(waves.batches), sum(costs[block.comparison.id] for block in blocks)
+    auto = [each.comparison for each in pending if each.comparison.is_auto]
+    yield f"To measure{', at least' if auto else ''}: {_amount(jobs, len(blocks), least)}."
+    if auto:
+        more = [b for c in auto for b in replace(c, n_blocks=LOOKS[-1]).blocks[c.n_blocks :]]
+        most = least + sum(costs[block.comparison.id] for block in more)
+        jobs += len(pack(more, plan.site, node))
+        yield f"At most, if nothing is decided early: {_amount(jobs, len(blocks + more), most)}."
+    if plan.budget:
+        left = max(0, plan.budget - spending(waves.progress)[0])
+        yield f"The budget stops the call at {left / 3600:.2f} more node-hours." + (
+            " That may not be enough for the first blocks." if least > left else ""
+        )
+    if blocks:
+        yield "One short job tries the runtimes first."
+
+
+def forecast(waves: Waves) -> str:
+    heading = f"\nTare: study '{waves.plan.study}' on site '{waves.plan.site.label}'"
+    return "\n".join([heading, *_build_lines(waves), *_measuring_lines(waves)])

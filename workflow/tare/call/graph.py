@@ -1,0 +1,114 @@
+"""The inputs of the rules that turn records into tables, figures and the report."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from tare.call import products, targets
+from tare.call.parts import Part, Parts
+from tare.call.products import Product
+from tare.call.waves import Waves
+from tare.store.progress import Progress
+
+
+@dataclass(frozen=True)
+class Node:
+    product: Product
+    # Whether records that it rests on are still to be measured.
+    is_pending: bool
+
+    @classmethod
+    def after(cls, make: Callable[..., Product], sources: Sequence["Node"]) -> "Node":
+        product = make(*(source.product for source in sources))
+        return cls(product, any(source.is_pending for source in sources))
+
+
+class Graph:
+    """Answers are kept, since Snakemake asks again after a checkpoint, when records have come."""
+
+    def __init__(self, waves: Waves, only_reads: bool = False) -> None:
+        self._want = (lambda comparisons: None) if only_reads else waves.want
+        self.waves, self.plan, self.parts = waves, waves.plan, Parts(waves.plan)
+        # The labels of other sites whose tables or figures this call replaces.
+        self.replaced_sites: set[str] = set()
+        self.reads_records = False
+        self._progress = cache(self._progress_on)
+        self.parsed = cache(self._parsed)
+        self.estimated = cache(self._estimated)
+        self.figure = cache(self._figure)
+        self.figure_parts = cache(self._figure_parts)
+
+    def _progress_on(self, label: str) -> Progress:
+        is_own = label == self.plan.site.label
+        return self.waves.progress if is_own else Progress(self.parts.on(label).plan)
+
+    @cached_property
+    def _gaps(self) -> set[str]:
+        """Of comparisons with a damaged record. A call must run to end with an error."""
+        gaps = self.waves.progress.gaps() if self.plan.measure else []
+        return {each.comparison.id for each in gaps}
+
+    def is_own(self, part: Part) -> bool:
+        return part.plan is self.plan
+
+    def _parsed(self, part: Part) -> Node:
+        self.reads_records = True
+        ids = [each.id for each in part.comparisons] if self.is_own(part) else []
+        is_pending = any(key in self.waves.pending or key in self._gaps for key in ids)
+        return Node(products.parsed(part, self._progress(part.plan.site.label)), is_pending)
+
+    def _estimated(self, part: Part) -> Node:
+        return Node.after(lambda *s: products.estimated(part, *s), [self.parsed(part)])
+
+    @cached_property
+    def tables(self) -> Node:
+        self._want(self.plan.comparisons)
+        sources = [self.estimated(part) for part in self.parts.whole(self.plan.comparisons)]
+        return Node.after(lambda *s: products.tables(self.plan, *s), sources)
+
+    @cached_property
+    def explanation(self) -> Node:
+        return Node.after(lambda *s: products.explanation(self.plan, *s), [self.tables])
+
+    @cached_property
+    def _findings(self) -> list[Node]:
+        return [self.tables, *([self.explanation] if targets.explanation_files(self.plan) else [])]
+
+    @cached_property
+    def claims(self) -> Node:
+        return Node.after(lambda *s: products.claims(self.plan, *s), self._findings)
+
+    def _figure_parts(self, name: str) -> list[Part]:
+        """A figure that shows only some runtimes of a case does not have the others measured."""
+        own = targets.figure_comparisons(self.plan, name)
+        self._want(own)
+        parts = [
+            self.parts.narrowed(part, own)
+            if any(map(self.waves.is_left_aside, part.comparisons))
+            else part
+            for part in self.parts.whole(own)
+        ]
+        elsewhere = self.parts.other_sites(self.plan.figures.named[name])
+        return [*parts, *(part for site in elsewhere for part in site.whole(own))]
+
+    def _figure(self, name: str) -> Node:
+        sources = [self.estimated(part) for part in self.figure_parts(name)]
+        return Node.after(lambda *s: products.figure(self.plan, name, *s), sources)
+
+    @cached_property
+    def report(self) -> Node:
+        sources = [*self._findings, *([self.claims] if self.plan.claims else [])]
+        sources += map(self.figure, self.plan.figures.named)
+        return Node.after(lambda *s: products.report(self.plan, *s), sources)
+
+    def is_current(self, node: Node) -> bool:
+        if (label := node.product.stamped_for) not in ("", node.product.label):
+            self.replaced_sites.add(label)
+        return not node.is_pending and node.product.is_current
+
+    def trigger(self, node: Node) -> list[Path]:
+        """The frozen plan is new in every call, so a job that has it as an input runs."""
+        if self.is_current(node) or (node.is_pending and node.product.sources):
+            return []
+        return [self.waves.call.frozen_plan]

@@ -1,0 +1,137 @@
+"""The closing summary: what was found, what is missing and why, and where the figures are."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from tare import layout
+from tare.call.drift import seen_drift
+from tare.call.graph import Graph
+from tare.call.targets import explanation_files
+from tare.errors import TareError
+from tare.store.evidence import failure_in
+from tare.store.progress import ComparisonProgress, Progress
+from tare.store.site_state import DRIFT_REMEDY
+from tare.study.load import IMPORTED
+from tare.study.looks import stored_looks
+
+_MOST_NAMED = 8
+_STOPS = {
+    "hopeless": "stopped with little hope of a decision",
+    "last-look": "undecided at the last look",
+    "budget": "stopped by the budget",
+}
+
+
+def _indented(text: object, spaces: int) -> str:
+    return "\n".join(" " * spaces + line for line in str(text).splitlines())
+
+
+def left_out_lines(progress: Progress) -> Iterator[str]:
+    if progress.plan.skip_unavailable and progress.broken:
+        yield "\nLeft out, because they do not work here (to try again: --config recheck=true):"
+        for name, error in sorted(progress.broken.items()):
+            yield _indented(f"{name}: {error}", 2)
+    by_lack: dict[str, list[str]] = {}
+    for case, lack in progress.plan.unsupplied.items():
+        by_lack.setdefault(lack, []).append(case)
+    if by_lack:
+        yield "\nLeft out, because the site has not supplied what they need:"
+    for lack, (first, *others) in by_lack.items():
+        yield _indented(f"{first}{f' and {len(others)} more' if others else ''}: {lack}", 2)
+
+
+def why_missing(each: ComparisonProgress, progress: Progress) -> TareError | None:
+    name = each.comparison.runtime.name
+    if broken := progress.broken.get(name):
+        return TareError(f"{name} does not work: {broken.cause}", broken.remedy)
+    if each.failed:
+        newest = max((each.evidence[b][-1] for b in each.failed), key=lambda f: f.stat().st_mtime)
+        return failure_in(newest)
+    return None
+
+
+def _gap_lines(progress: Progress, obstacles: Mapping[str, TareError]) -> Iterator[str]:
+    by_reason: dict[str, list[ComparisonProgress]] = {}
+    unmeasured = "Not measured yet." + ("" if progress.plan.measure else " Drop measure=false.")
+    for each in (each for each in progress.gaps() if each.missing):
+        reason = obstacles.get(each.comparison.id) or why_missing(each, progress) or unmeasured
+        by_reason.setdefault(str(reason), []).append(each)
+    if by_reason:
+        missing = sum(len(each.missing) for each in progress.gaps())
+        yield f"\nMissing: {missing} of {sum(e.comparison.n_blocks for e in progress)} blocks."
+    for reason, affected in by_reason.items():
+        for each in affected[:_MOST_NAMED]:
+            failed = f", {len(each.failed)} failed" if each.failed else ""
+            yield f"  {each.comparison}: {len(each.missing)} missing{failed}"
+        if len(affected) > _MOST_NAMED:
+            yield f"  and {len(affected) - _MOST_NAMED} more (tare status)"
+        yield _indented(reason, 4)
+    if any(each.failed for each in progress.gaps()):
+        yield f"  Evidence: {layout.FAILED / progress.plan.site.label}/"
+
+
+def _damage_lines(progress: Progress) -> Iterator[str]:
+    damaged = [error for each in progress for error in each.damaged.values()]
+    damaged += progress.imported.damaged.values()
+    if damaged:
+        yield f"\nDamaged, and left out of the tables: {len(damaged)} records (tare verify)."
+        yield from (_indented(error, 2) for error in damaged[:_MOST_NAMED])
+
+
+def _stopping_lines(progress: Progress) -> Iterator[str]:
+    looks = stored_looks(progress.plan)
+    auto = [looks.get(each.comparison.id) for each in progress if each.comparison.is_auto]
+    if reasons := Counter(look.stopped for look in auto if look and look.stopped):
+        counts = (f"{count} {_STOPS.get(why, why)}" for why, count in reasons.most_common())
+        yield f"\nComparisons with blocks: auto: {', '.join(counts)}."
+
+
+def _finding_lines(graph: Graph, folder: Path) -> Iterator[str]:
+    # These load pandas, which a dry run and `tare status` do not need.
+    from tare.present.claims import claims_line
+    from tare.present.explanation import explanation_text
+    from tare.present.findings import findings
+
+    yield findings(folder / "tables/overhead.tsv")
+    if (names := explanation_files(graph.plan)) and graph.explanation.product.is_current:
+        yield f"\n{explanation_text(folder / names[0])}"
+    if graph.plan.claims and graph.claims.product.is_current:
+        yield f"\n{claims_line(folder)} See {folder}/tables/claims.tsv."
+
+
+def replaced_sites_line(graph: Graph, verb: str) -> str:
+    if not graph.replaced_sites:
+        return ""
+    plan, other = graph.plan, min(graph.replaced_sites)
+    return (
+        f"\n\nTables or figures in {layout.RESULTS / plan.study}/ were of site '{other}', and "
+        f"{verb} site '{plan.site.label}'. The records of '{other}' stay. To draw them "
+        f"again: --config site={other} measure=false"
+    )
+
+
+def closing_summary(graph: Graph, progress: Progress, obstacles: Mapping[str, TareError]) -> str:
+    """`graph` knows the records as they are now, and `progress` covers what was asked for."""
+    plan = graph.plan
+    folder = layout.RESULTS / plan.study
+    lines = [f"\nTare: study '{plan.study}' on site '{plan.site.label}'"]
+    is_current = (folder / "tables/overhead.tsv").exists() and graph.tables.product.is_current
+    if is_current:
+        lines += _finding_lines(graph, folder)
+    if plan.study == IMPORTED and not progress.imported_records():
+        lines.append("This site has no imported records: see `tare import --help`.")
+    lines += (*_stopping_lines(progress), *left_out_lines(progress))
+    lines += (*_gap_lines(progress, obstacles), *_damage_lines(progress))
+    if drift := seen_drift(plan):
+        lines.append(f"\nSite '{plan.site.label}' has changed since it was first measured:")
+        lines += [*(f"  {change}" for change in drift), f"  To measure, {DRIFT_REMEDY}"]
+    lines.append("")
+    if is_current:
+        lines.append(f"Tables:  {folder}/tables/")
+    if names := [n for n in plan.figures.named if (folder / f"figures/{n}.pdf").exists()]:
+        lines.append(f"Figures: {folder}/figures/ ({', '.join(names)}: .pdf, .svg, .png)")
+    if is_current and graph.report.product.is_current:
+        lines.append(f"Paper:   {folder}/paper/ (LaTeX, Markdown, CSV)")
+        lines.append(f"Report:  {folder}/report.html")
+    return "\n".join(lines).rstrip()

@@ -1,1 +1,0 @@
-"""What the Snakemake rules call: which jobs to queue, the jobs themselves, and the summary."""

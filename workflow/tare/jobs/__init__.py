@@ -1,0 +1,1 @@
+"""What the rules run: `python -m tare.jobs MODULE.FUNCTION ARGUMENT...`."""

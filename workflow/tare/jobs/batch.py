@@ -1,0 +1,113 @@
+"""The job that measures a batch: one block after another, each in a process of its own."""
+
+import math
+import multiprocessing
+import os
+import signal
+import time
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from tare import machine
+from tare.call.folder import Call
+from tare.call.ledger import Ledger
+from tare.call.node_work import killed, request_of, runnable_blocks
+from tare.call.spending import Purse, budget_spent
+from tare.errors import USER_ERRORS, TareError
+from tare.measure import stage
+from tare.measure.driver import measure_block
+from tare.measure.node import erase_leftovers
+from tare.measure.processes import Interrupted, stop_on_signals
+from tare.store.site_state import SiteState
+from tare.study.batches import Batch
+from tare.study.plan import Block
+from tare.study.requests import longest_seconds
+from tare.subprocesses import load_modules
+
+# The batch has blocks left, for which its time limit has no room. It is submitted again.
+_OUT_OF_TIME = 75
+_DISK_REMEDY = "check the free space and permissions of results/, the stage and the storage."
+
+
+def _measure(call: Call, batch: Batch, block: Block) -> None:
+    stop_on_signals()
+    content: dict[str, Any] = {}
+    try:
+        measure_block(block, content)
+    except USER_ERRORS as problem:
+        error = (
+            problem if isinstance(problem, TareError) else TareError(f"{problem}.", _DISK_REMEDY)
+        )
+        print(f"tare: {block} failed: {error}", flush=True)
+        Ledger(call, batch).fail(block, error, content)
+    except Interrupted as stop:
+        raise SystemExit(128 + stop.signal_number) from None
+
+
+def _outlasts_budget(child: BaseProcess, ledger: Ledger, block: Block, purse: Purse) -> bool:
+    """Waits for the block, and sets more aside each time that it has used up its reserve."""
+    step = held = purse.reserve_for(block)
+    while True:
+        child.join(step)
+        if not child.is_alive():
+            return False
+        step = max(1, held / 4)
+        if not purse.set_aside(Ledger(ledger.call, ledger.batch), block, held := held + step):
+            return True
+
+
+def _run_block(ledger: Ledger, block: Block, purse: Purse | None) -> None:
+    call, batch, started = ledger.call, ledger.batch, time.monotonic()
+    failure = killed(machine.host_name())
+    child = multiprocessing.get_context("fork").Process(target=_measure, args=(call, batch, block))
+    ledger.start(block)
+    child.start()
+    try:
+        if purse and _outlasts_budget(child, ledger, block, purse):
+            failure = budget_spent(purse.budget)
+            child.terminate()
+        child.join()
+    except Interrupted as stop:
+        # The block stays `running`: only the executor can learn why Slurm stopped the job.
+        with suppress(ProcessLookupError):
+            os.kill(child.pid or 0, stop.signal_number)
+        child.join()
+        raise
+    if child.exitcode == 128 + signal.SIGINT:
+        raise Interrupted(signal.SIGINT)
+    if child.exitcode == 1:
+        failure = TareError("Tare itself failed.", f"report this, with the logs in {call.logs}.")
+    ledger = Ledger(call, batch)
+    if ledger.running:
+        ledger.fail(block, failure)
+    ledger.charge(block, (time.monotonic() - started) * batch.nodes)
+    print(f"tare: {block}: {ledger.entries[block.id].outcome}", flush=True)
+    if child.exitcode:
+        with stage.node_lock(call.plan.site):
+            erase_leftovers(call.plan.site)
+
+
+def measure(call: Call, number: str) -> int:
+    """A batch with failed blocks still gets its receipt, so that the tables are made."""
+    site, batch, started = call.plan.site, call.batch(number), time.monotonic()
+    ledger = Ledger(call, batch)
+    if lost := ledger.running:
+        ledger.fail(lost, killed(ledger.entries[lost.id].runner.get("host", "its node")))
+    blocks, node = runnable_blocks(ledger), SiteState(site.label).node_size()
+    limit = 60 * request_of(call, blocks).minutes if blocks and site.uses_slurm else math.inf
+    purse = Purse(call, call.plan.budget) if call.plan.budget else None
+    if blocks:
+        load_modules(site.modules)
+    for block in blocks:
+        needed = time.monotonic() - started + longest_seconds(block.comparison.case, node)
+        if needed > limit and block is not blocks[0]:
+            return _OUT_OF_TIME
+        ledger = Ledger(call, batch)
+        if purse and not purse.set_aside(ledger, block, purse.reserve_for(block)):
+            ledger.charge(block, 0)
+            ledger.settle(block, "skipped", budget_spent(purse.budget))
+        else:
+            _run_block(ledger, block, purse)
+    ledger.close()
+    return 0

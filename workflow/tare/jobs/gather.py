@@ -1,0 +1,19 @@
+"""The job that joins the tables of all cases. A case's rows do not depend on the others."""
+
+from tare import layout
+from tare.call import products
+from tare.call.folder import Call
+from tare.call.parts import ESTIMATE_TABLES, ROW_TABLES, Parts
+from tare.files import replace_text
+
+
+def overhead(call: Call) -> None:
+    plan = call.plan
+    parts = Parts(plan).whole(plan.comparisons)
+    for name in (*ROW_TABLES, *ESTIMATE_TABLES):
+        tables = [(part.folder / f"{name}.tsv").read_bytes().decode() for part in parts]
+        rows = (table.partition("\n")[2] for table in tables[1:])
+        replace_text(
+            layout.RESULTS / plan.study / f"tables/{name}.tsv", "".join([tables[0], *rows])
+        )
+    products.tables(plan).seal(products.estimated(part).stamp for part in parts)

@@ -1,0 +1,26 @@
+"""The job that every call which builds or measures begins with."""
+
+from tare import layout
+from tare.call.admission import Admission, admit, take_project
+from tare.call.folder import Call, write_error
+from tare.call.spending import spending
+from tare.errors import TareError
+from tare.files import replace_text
+from tare.store.progress import Progress
+
+
+def freeze(call: Call) -> None:
+    plan, admission = call.plan, Admission()
+    try:
+        if plan.measure:
+            take_project(call)
+        if call.wanted:
+            admission = admit(call, dict.fromkeys(each.case for each in call.wanted))
+            # Flags and versions are part of the ids, so a copy of results/ needs them to draw.
+            replace_text(layout.SITES / plan.site.label / "site.yaml", plan.site.text)
+    except TareError as error:
+        write_error(call.refusal, error)
+        raise
+    if call.wanted and plan.budget:
+        admission.spent, admission.block_costs = spending(Progress(plan))
+    admission.store(call)

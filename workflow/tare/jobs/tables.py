@@ -1,0 +1,35 @@
+"""The jobs that estimate: one case's intervals, and the causes of an overhead."""
+
+import json
+from typing import cast
+
+from tare import layout
+from tare.analysis.intervals import Interval
+from tare.analysis.overhead import overhead_table
+from tare.analysis.pairs import contrast_table
+from tare.analysis.tables import write_table
+from tare.call import products
+from tare.call.folder import Call
+from tare.call.parts import PARSED, Parts
+from tare.parse.frames import frames
+from tare.study.arms import is_arm
+
+
+def bootstrap(call: Call, site: str, case: str) -> None:
+    part = Parts(call.plan).on(site).named(case)
+    tables = frames(json.loads((part.folder / PARSED).read_bytes()))
+    interval = cast(Interval, call.plan.interval)
+    overhead = overhead_table(tables["measurements"], tables["comparisons"], interval)
+    arms = {(each.case.name, each.runtime.name) for each in part.comparisons if is_arm(each)}
+    tables |= {"overhead": overhead, "contrasts": contrast_table(overhead, leave_out=arms)}
+    for name, table in tables.items():
+        write_table(table, part.folder / f"{name}.tsv")
+    products.estimated(part).seal([part.parsed_stamp])
+
+
+def explanation(call: Call) -> None:
+    from tare.explain.evidence import write_explanation
+
+    folder = layout.RESULTS / call.plan.study / "tables"
+    write_explanation(call.plan, folder / "overhead.tsv", folder / "explanation.tsv")
+    products.explanation(call.plan).seal([products.tables(call.plan).stamp])
