@@ -14,7 +14,7 @@ cases:
     threads: [1, 4]
     cpus: 1
     domains: 0
-    smoke: { blocks: 1, rounds: 1, steps: 20, runtimes: [apptainer] }
+    smoke: { blocks: 1, rounds: 1, steps: 20 }
 
   # The paper's eleven systems are inputs of the site. `atoms` only sizes the request to Slurm.
   - { <<: *gromacs, system: water, name: gromacs water-3072, input: water-3072, atoms: 3072000 }
@@ -37,7 +37,7 @@ cases:
     threads: 4
     domains: 4
     cpus: 1
-    smoke: { blocks: 1, rounds: 1, system: water, runtimes: [podman-default] }
+    smoke: { blocks: 1, rounds: 1, system: water }
 
   # The paper's script binds a temporary folder. Its text speaks of NFS and of Podman's layer.
   - &fileio
@@ -51,10 +51,12 @@ cases:
     smoke: { blocks: 1, rounds: 1, size: [4M, 8M] }
   - { <<: *fileio, name: fileio-shared, storage: shared, smoke: &one { blocks: 1, rounds: 1, files: 10, size: 4M } }
   - { <<: *fileio, name: fileio-layer, storage: layer, runtimes: [podman-default], smoke: *one }
+  - { <<: *fileio, name: layer-gain, storage: layer, runtimes: [podman-default], files: 100, size: 8G, explain: true, smoke: { <<: *one, size: 8M } }
 
   - benchmark: stream
     name: stream
     repetitions: 10
+    runtimes: [podman-default, apptainer, control]
     smoke: { blocks: 1, rounds: 1 }
 
 figures:
@@ -73,4 +75,104 @@ figures:
   # load_imbalance, waiting_time and wall_time. A short run may report only the last.
   table2: { kind: values, cases: [imbalance], metrics: ["[lw]*"] }
   table4: { kind: heatmap, cases: [gromacs * threads=1] }
-  sites: { kind: sites, cases: [gromacs protein, stream] }
+  sites: { kind: sites, cases: [gromacs protein, imbalance, fileio files=10 *, stream] }
+
+# Thresholds are ours. `paper` is in our terms: a rate that falls by 20% is an overhead of 25%.
+claims:
+  B1:
+    claim: On one thread, GROMACS under Podman is near native.
+    source: section 5.2
+    <<: &mean-time
+      cases: &one-thread [gromacs water-* threads=1, gromacs adh_* threads=1, gromacs rnase_* threads=1]
+      stand_in: &protein [gromacs protein threads=1]
+      metrics: [wall_time]
+      over_cases: mean
+    form: bound
+    runtimes: [podman-default]
+    within: 4%
+    paper: [-3.1%]
+  B2:
+    claim: On one thread, Apptainer costs GROMACS a little.
+    source: section 5.2, on Emmy and on virtual machines
+    <<: *mean-time
+    form: bound
+    runtimes: [apptainer]
+    over: 2%
+    under: 7%
+    paper: [3.6%, 6.2%]
+  B3:
+    claim: Apptainer is slower than Podman on every system.
+    source: Table 4
+    form: order
+    cases: *one-thread
+    stand_in: *protein
+    runtimes: [apptainer]
+    against: [podman-default]
+    paper: [6.3%, 12.9%]
+  B4:
+    claim: Podman's overhead grows when four threads share the core.
+    source: sections 5.2 and 6.1
+    <<: *mean-time
+    form: trend
+    runtimes: [podman-default]
+    between: [threads=1, threads=4]
+    direction: grows
+    paper: [6.2%]
+  B5:
+    claim: Podman has the least load imbalance.
+    source: Table 2
+    form: order
+    cases: [imbalance]
+    metrics: [load_imbalance]
+    against: [podman-default]
+    margin: 0.5 points
+    parts:
+      - { runtimes: [native], paper: [1.38 points] }
+      - { runtimes: [apptainer], paper: [0.79 points] }
+  B6:
+    claim: With one folder bound for all, Podman writes over twice as fast as native, and Apptainer about as fast.
+    source: section 5.6 and Listing 2
+    form: bound
+    cases: [fileio]
+    parts:
+      - &podman-writes { runtimes: [podman-default], under: -50%, paper: [-66%] }
+      - &apptainer-writes { runtimes: [apptainer], within: 10%, paper: [-5.6%] }
+  B6-published:
+    claim: The same with Podman in its own layer, and the others on the shared storage.
+    source: sections 4.2 and 5.6
+    form: bound
+    parts:
+      - { <<: *podman-writes, cases: [fileio-layer], baseline: fileio-shared }
+      - { <<: *apptainer-writes, cases: [fileio-shared] }
+  B7:
+    claim: Podman's own layer makes its writes faster.
+    source: sections 5.5 and 6.3
+    form: cause
+    cases: [layer-gain]
+    factor: own layer
+    explains: gain
+    paper: [-66%]
+  B8:
+    claim: With one folder bound for all, the node uses more memory under Podman at 40 GB.
+    source: section 5.6
+    <<: &more-memory
+      form: order
+      metrics: [fileio_memory_used]
+      runtimes: [podman-default]
+      against: [native]
+      margin: 1 point
+      paper: [21 points]
+    cases: [fileio files=* size=40G]
+  B8-published:
+    claim: The same with Podman in its own layer.
+    source: section 5.6
+    <<: *more-memory
+    cases: [fileio-layer files=* size=40G *]
+  B9:
+    claim: Memory bandwidth changes by under 1%.
+    source: section 5.7
+    form: bound
+    cases: [stream]
+    metrics: [copy, scale, add, triad]
+    within: 1%
+    paper: [0%, 1%]

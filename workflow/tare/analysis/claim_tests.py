@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from scipy.special import stdtr, stdtrit
 
 from tare.analysis.claim_quantities import Quantity, Terms
-from tare.analysis.contrasts import contrast
-from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
+from tare.analysis.contrasts import contrast, joint_flags
+from tare.analysis.verdicts import AWAITING_RUNS, MIN_BLOCKS, SIGNIFICANCE
 from tare.study.claim_spec import Part
 
 # A factor is the cause if it accounts for more than this share of the cost.
@@ -75,6 +75,8 @@ class Test:
     # For a cause: the cost to be explained, and whether there is surely none.
     total: Amount | None = None
     is_moot: bool = False
+    # Whether the interval would do, but too few runs were made to rule out rare stalls.
+    awaits_runs: bool = False
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -141,9 +143,12 @@ def run_test(part: Part, quantity: Quantity) -> Test:
     margin = part.margin or quantity.row["margin"]
     if part.form == "bound":
         over = -math.inf if part.over is None else part.over
-        return _bound(
-            quantity, quantity.terms, over, math.inf if part.under is None else part.under
-        )
+        under = math.inf if part.under is None else part.under
+        test = _bound(quantity, quantity.terms, over, under)
+        flags = joint_flags([row for _, row in quantity.terms])
+        if test.holds and part.under is not None and AWAITING_RUNS in flags:
+            return replace(test, holds=False, awaits_runs=True)
+        return test
     if part.form == "cause":
         return _cause(quantity, 1 if part.explains == "cost" else -1, margin)
     return _signed(quantity, quantity.terms, -1 if part.direction == "shrinks" else 1, margin)

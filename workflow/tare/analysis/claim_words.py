@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from tare.analysis.claim_tests import Amount, Test
-from tare.analysis.verdicts import MIN_BLOCKS
+from tare.analysis.verdicts import ENOUGH_RUNS, MIN_BLOCKS
 from tare.study.claim_spec import NATIVE, PERCENT, POINTS, Part
 
 _MOST_REASONS = 3
@@ -84,6 +84,8 @@ def nothing_to_explain(part: Part, test: Test) -> str:
 def doubt(part: Part, test: Test) -> str:
     if (n := test.amount.n) < MIN_BLOCKS:
         return f"{where(test)} has {n} of the {MIN_BLOCKS} blocks that an interval needs"
+    if test.awaits_runs:
+        return f"{where(test)} has under {ENOUGH_RUNS} runs a side, too few to rule out stalls"
     return f"{where(test)}: {ours(test)} leaves open whether {_open_question(part)}"
 
 

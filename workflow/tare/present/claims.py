@@ -1,6 +1,7 @@
 """A study's claims as tables, a figure, a section of the report and a line for the terminal."""
 
 import base64
+from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 
@@ -63,6 +64,23 @@ def write_claims(table: pd.DataFrame, tests: pd.DataFrame, folder: Path) -> None
     replace_text(folder / "paper/claims.tex", _as_latex(table))
     replace_text(folder / "paper/claims.md", _table(table, _NOTE).as_markdown())
     _write_figure(table, tests, folder / "figures/claims")
+
+
+def write_claims_by_site(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    """`tables` holds the claims table of each site, by its label."""
+    rows = pd.concat([table.assign(site=site) for site, table in tables.items()])
+    # Each table is numbered by claim.
+    rows = rows.sort_index(kind="stable")[["site", *CLAIM_COLUMNS]]
+    write_table(rows, folder / "tables/claims_by_site.tsv")
+    lines = []
+    for name, sites in rows.groupby("id", sort=False):
+        own = sites.to_dict("records")
+        lines.append(TableRow([str(name), "published", own[0]["paper"], ""]))
+        lines += [TableRow(["", row["site"], row["ours"], row["outcome"]]) for row in own]
+    columns = ["l", "l", r"p{0.45\linewidth}", "l"]
+    table = Table(("Id", "Site", "Figure", "Outcome"), columns, lines, _NOTE, rows)
+    replace_text(folder / "paper/claims-by-site.tex", table.as_latex())
+    replace_text(folder / "paper/claims-by-site.md", table.as_markdown())
 
 
 def _read(folder: Path) -> pd.DataFrame:

@@ -83,7 +83,7 @@ class StudyCases:
                 raise self._document.error((*path, "between"), cause, remedy)
         for case in cases:
             runtimes, what = sorted(self._runtimes[case]), f"the runtimes of the case '{case}'"
-            self._named((*path, "runtimes"), part.runtimes, runtimes, what)
+            self._named((*path, "runtimes"), part.runtimes, [NATIVE, *runtimes], what)
             self._named((*path, "against"), part.against, [NATIVE, *runtimes], what)
             self._named((*path, "without"), filter(None, [part.without]), runtimes, what)
             if part.factor:

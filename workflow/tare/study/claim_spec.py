@@ -14,6 +14,11 @@ CLAIM_FILES = (
     "paper/claims.md",
     *(f"figures/{CLAIM_FIGURE}.{kind}" for kind in ("pdf", "svg", "png", "tsv", "txt")),
 )
+CLAIMS_BY_SITE_FILES = (
+    "tables/claims_by_site.tsv",
+    "paper/claims-by-site.tex",
+    "paper/claims-by-site.md",
+)
 NATIVE = "native"
 # The unit of an overhead, and that of a difference between two values that are percentages.
 PERCENT, POINTS = "%", "points"

@@ -6,7 +6,7 @@ from typing import Any
 
 from tare.study.arms import arms_by_comparison, is_arm
 from tare.study.claim_cases import StudyCases
-from tare.study.claim_spec import CLAIM_FIGURE, PERCENT, POINTS, Claim, Claims, Pair, Part
+from tare.study.claim_spec import CLAIM_FIGURE, NATIVE, PERCENT, POINTS, Claim, Claims, Pair, Part
 from tare.study.document import Document, KeyPath, normal_key
 from tare.study.plan import Comparison
 from tare.study.site import Site
@@ -48,6 +48,12 @@ def _check_keys(document: Document, path: KeyPath, given: Mapping[str, Any]) -> 
         if key in given and not len(given[key]) == len(set(given[key])) == 2:
             remedy = "write two different ones, such as [size=64, size=1024]."
             raise document.error((*path, key), "this needs a first and a second value.", remedy)
+    runtimes, against = (
+        {name.lower() for name in given.get(key, ())} for key in ("runtimes", "against")
+    )
+    if NATIVE in runtimes and (form == "cause" or not against - {NATIVE}):
+        remedy = "to compare it, name a runtime under `against` in a bound or an order."
+        raise document.error((*path, "runtimes"), "native has no overhead.", remedy)
     if len(given.get("paper", ())) > 2:
         cause = "this has more than two figures."
         raise document.error((*path, "paper"), cause, "give one, or the two ends of a range.")
