@@ -21,6 +21,8 @@ _MESSAGE = re.compile(r'^(?:[^\s"{}\[\],\d-]|\[\w|--|\d+\W*[A-Za-z]{2}).*', re.M
 def decode_report(text: str) -> Json:
     """The JSON object with which the text starts."""
     report: Json = _DECODER.raw_decode(_MESSAGE.sub("", text))[0]
+    # An escape can give half of a character, which no table can hold. This raises a ValueError.
+    json.dumps(report, ensure_ascii=False).encode()
     return report
 
 
