@@ -171,3 +171,14 @@ def test_each_run_of_a_lammps_input_is_a_test_of_its_own():
         ("run2", {"energy": -25.5}),
     ]
     assert "Lost atoms" in runs[2].error
+
+
+def test_half_a_character_in_a_name_voids_the_run():
+    (run,) = runs_of("fio", fio_report(name="a\ud800"))
+    assert "damaged" in run.error
+
+
+@pytest.mark.parametrize("value", ["1e308", "1e-308"])
+def test_a_value_that_would_overflow_voids_the_run(value):
+    (run,) = runs_of("osu", OSU.replace("1.25", value))
+    assert "impossible value" in run.error

@@ -1,0 +1,48 @@
+"""The commands of docs/compare.md and docs/import.md, as they are printed there."""
+
+import re
+
+import pytest
+
+from ingest.test_other_tools import composite, perflogs, scan
+from ingest.test_own_tables import LONG, WIDE, rows
+from parsers.samples import OSU
+from support.project import REPOSITORY
+
+pytestmark = pytest.mark.slow
+
+FILES = {
+    "timings.csv": LONG,
+    "runs.csv": "environment,time_ms\n" + rows("{side},{time}").replace("native", "host"),
+    "wide.csv": WIDE,
+    "hyperfine.json": scan(["./solve -t {threads}", "box ./solve -t {threads}"], threads=[1, 2]),
+    "composite.xml": composite("native", "box").replace("Native", "Bare Metal"),
+    "perflogs/emmy/cpu/Sum.log": "".join(perflogs("4.10")),
+    "slurm-1234.out": OSU,
+    "logs/bare-1.out": OSU,
+    "logs/apptainer-1.out": OSU.replace("1.25", "1.50"),
+}
+
+
+def run_page(project, page):
+    for name, text in FILES.items():
+        project.write(name, text)
+    text = (REPOSITORY / "docs" / page).read_text()
+    commands = re.findall(r"^    ((?:tare|python|snakemake) .*)", text, re.M)
+    return [project.run("bash", "-c", command) for command in commands]
+
+
+def test_compare(project):
+    _, _, *outputs = run_page(project, "compare.md")
+    assert (project.root / "forest.pdf").stat().st_size
+    assert len(outputs) == 5
+    assert all(re.search(r"\t(slower|faster)\t", output) for output in outputs)
+
+
+def test_import(project):
+    *_, parsed = run_page(project, "import.md")
+    assert "latency\tsize=1\t1.25\tus" in parsed
+    overhead = project.table(study="imported")
+    assert float(overhead[0]["overhead_pct"]) == pytest.approx(20)
+    again = project.tare("compare", "results/imported/tables/measurements.tsv")
+    assert "\t".join(overhead[0][name] for name in ("native", "value", "overhead_pct")) in again
