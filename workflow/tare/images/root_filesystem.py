@@ -104,7 +104,7 @@ def build_root_filesystem(image: Image, modules: Sequence[str] = ()) -> None:
         sides = SuppliedSides(variables, variables, watched=[*map(str, programs), LOADER_CACHE])
         host_files = [] if supply.image else host_program.host_files(supply, programs, variables)
     image.root_filesystem.parent.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(dir=image.root_filesystem.parent)).absolute()
+    work = Path(tempfile.mkdtemp(dir=image.root_filesystem.parent)).resolve()
     root = work / "root"
     try:
         if supply and supply.image:
