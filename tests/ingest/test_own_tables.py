@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tare.analysis.overhead import overhead_table
-from tare.analysis.tables import format_table, typed
+from tare.analysis.tables import COMPARISON_COLUMNS, format_table, typed, write_table
 from tare.columns import MEASUREMENT_COLUMNS
 
 TIMES = [10.1, 10.3, 10.2, 10.5, 10.4]
@@ -232,3 +232,10 @@ def test_our_own_measurements_give_the_workflows_estimates(compare, saved):
     expected = pd.read_csv(expected, sep="\t", dtype=str, na_filter=False).to_dict("records")
     assert compare(text)[0] == expected and len(expected) == 4
     assert "leave out --better" in compare(text, "--better=lower", status=2)[1]
+
+    plan = pd.DataFrame({"site": ["a", "b"], "benchmark": "b", "case": "=c", "runtime": "box"})
+    plan = plan.assign(auto=[True, False], n_planned=5).reindex(columns=COMPARISON_COLUMNS)
+    write_table(plan, "comparisons.tsv")
+    stopped, _, fixed, _ = compare(text)[0]
+    assert float(stopped["se"]) == float(fixed["se"])
+    assert stopped["interval"] != fixed["interval"] == expected[2]["interval"]

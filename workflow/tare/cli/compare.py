@@ -16,10 +16,14 @@ import math
 import sys
 from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tare.errors import TareError
 from tare.ingest.choices import DEFAULT_BASELINE, DIRECTIONS, Choices
 from tare.text import read_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -103,6 +107,26 @@ def _read_files(names: list[str], limit_mib: int) -> dict[str, bytes]:
     return contents
 
 
+def _plan_beside(
+    file: Path, measurements: "pd.DataFrame", notes: list[str]
+) -> "pd.DataFrame | None":
+    """The workflow's comparisons.tsv. A comparison that stopped early needs a wider interval."""
+    from tare.analysis.tables import REQUIRED_COMPARISON_COLUMNS, read_table
+    from tare.columns import COMPARISON_KEY
+
+    # Only the workflow's own table names sites.
+    if not measurements["site"].ne("").any():
+        return None
+    if not (beside := file.with_name("comparisons.tsv")).is_file():
+        notes.append(
+            "without comparisons.tsv beside it, some flags are missing, and a study with "
+            "`blocks: auto` gets intervals that are too narrow."
+        )
+        return None
+    plan = read_table(beside, REQUIRED_COMPARISON_COLUMNS)
+    return plan.merge(measurements[COMPARISON_KEY].drop_duplicates())
+
+
 def run(args: argparse.Namespace) -> int:
     from tare.analysis.cells import unescape
     from tare.analysis.overhead import overhead_table
@@ -117,7 +141,8 @@ def run(args: argparse.Namespace) -> int:
         measurements = typed(read_user_files(contents, choices, notes), unescape)
         if args.margin:
             measurements.loc[measurements["scale"] == "ratio", "margin"] = args.margin
-        overhead = overhead_table(measurements, interval=args.interval)
+        plan = _plan_beside(Path(args.files[0]), measurements, notes)
+        overhead = overhead_table(measurements, plan, args.interval)
         if overhead["n_hosts"].eq(1).any():
             notes.append("a row whose n_hosts is 1 rests on one host; others may differ.")
     except TareError as error:
