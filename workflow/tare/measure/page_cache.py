@@ -4,7 +4,8 @@ import ctypes
 import mmap
 import os
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from tare import machine
 _OWN_CACHE = ("gpfs", "zfs")
 # Of what a run read, so much may have been in memory already.
 _RESIDENT_SHARE = 0.01
+# On a network filesystem, each file costs several round trips.
+_THREADS = 8
 
 _LIBC = ctypes.CDLL(None)
 # Python's mmap gives no address of a read-only mapping, and a writable one counts as memory.
@@ -39,6 +42,18 @@ def _resident_pages(descriptor: int, size: int) -> int:
     return _pages(size) - (0 if failed else states.raw.count(0))
 
 
+def _evict(descriptor: int, size: int) -> int:
+    """The number of pages that stay."""
+    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+    if not _resident_pages(descriptor, size):
+        return 0
+    # The pages of a fresh copy can go only once they are written out.
+    with suppress(OSError):
+        os.fdatasync(descriptor)
+    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+    return _resident_pages(descriptor, size)
+
+
 def _regular_files(root: Path) -> Iterator[tuple[str, int]]:
     below = (os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
     for path in below if root.is_dir() else [str(root)]:
@@ -55,33 +70,24 @@ class CachedFiles:
         self._filesystem = machine.filesystem_type(roots[0]) if roots else "unknown"
         self._before = 0
 
-    def _opened(self) -> Iterator[tuple[int, int]]:
-        for path, size in self._sizes.items():
-            try:
-                descriptor = os.open(path, os.O_RDONLY)
-            except (PermissionError, FileNotFoundError):
-                # A run cannot read it either.
-                continue
-            try:
-                yield descriptor, size
-            finally:
-                os.close(descriptor)
+    def _total(self, count: Callable[[int, int], int]) -> int:
+        def of_share(files: Sequence[tuple[str, int]]) -> int:
+            total = 0
+            for path, size in files:
+                # A run cannot read such a file either.
+                with suppress(PermissionError, FileNotFoundError), open(path, "rb", 0) as file:
+                    total += count(file.fileno(), size)
+            return total
+
+        files = list(self._sizes.items())
+        with ThreadPoolExecutor(_THREADS) as pool:
+            return sum(pool.map(of_share, (files[at::_THREADS] for at in range(_THREADS))))
 
     def evict(self) -> None:
-        def left_in(descriptor: int, size: int) -> int:
-            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
-            return _resident_pages(descriptor, size)
-
-        self._before = 0
-        for descriptor, size in self._opened():
-            if left_in(descriptor, size):
-                # The pages of a fresh copy can go only once they are written out.
-                with suppress(OSError):
-                    os.fdatasync(descriptor)
-                self._before += left_in(descriptor, size)
+        self._before = self._total(_evict)
 
     def proof(self) -> dict[str, Any]:
-        after = sum(_resident_pages(*file) for file in self._opened())
+        after = self._total(_resident_pages)
         return {
             "filesystem": self._filesystem,
             "files": len(self._sizes),

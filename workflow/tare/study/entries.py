@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from tare.benchmarks.catalog import benchmark_named, benchmark_names
@@ -128,19 +127,6 @@ class Entry:
             capped |= {"nodes": nodes, "ranks_per_node": 2 // nodes, "threads": 1}
         return {**values, **capped, **self.benchmark.smoke_values}
 
-    @cached_property
-    def _has_twin(self) -> bool:
-        """Whether only its `rounds` could tell its cases' names from another entry's."""
-
-        def naming(raw: Mapping[str, Any]) -> tuple[str, set[str]]:
-            given = {normal_key(key): value for key, value in raw.items()}
-            swept = {k for k in given if self.schema["properties"].get(k, {}).get("sweep")}
-            return str(given.get("name") or given.get("benchmark")).lower(), swept
-
-        entries = next(v for key, v in self.document.data.items() if normal_key(key) == "cases")
-        own = naming(entries[self.path[-1]])
-        return [naming(raw) for raw in entries].count(own) > 1
-
     def _name(self, values: Mapping[str, Any]) -> str:
         """The user's name and what is swept, or else the benchmark and all that was given."""
         keys = [key for key, axis in self._axes.items() if len(axis) > 1 or not values["name"]]
@@ -149,7 +135,7 @@ class Entry:
         if not values["name"]:
             # What cannot be swept may still tell two cases apart.
             keys += [key for key in ("command", "inputs") if values.get(key)]
-            keys += ["rounds"] if values["rounds"] and self._has_twin else []
+            keys += ["rounds"] if values["rounds"] not in (None, AUTO) else []
             keys += [key for key in ("counters", "profile") if values[key]]
         shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
         return " ".join([*(values["name"] or self.benchmark.name).split(), *shown])
