@@ -40,7 +40,11 @@ def _fetched_list(file: Path) -> Path:
 
 
 def _rattler(file: Path, platform: str, *options: str) -> list[str]:
-    specs = _conda_specs(file, platform)
+    hashes = dict(re.findall(r"^(\S.*?) +# ([0-9a-f]{64})\s*$", read_text(file, limit_mib=1), re.M))
+    specs = [
+        f"{spec}[sha256={hashes[spec]}]" if spec in hashes else spec
+        for spec in _conda_specs(file, platform)
+    ]
     solver = [sys.executable, "-m", "tare.images.solver", f"--platform={platform}"]
 
     def attempt() -> str:

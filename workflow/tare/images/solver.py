@@ -57,6 +57,12 @@ async def _fetched(listing: Path) -> list[rattler.RepoDataRecord]:
     return packages
 
 
+def _pin(package: rattler.RepoDataRecord) -> str:
+    """The hash is a comment, which stays out of the name of the payload's packages in records."""
+    digest = f"  # {package.sha256.hex()}" if package.sha256 else ""
+    return f"{package.name.normalized} =={package.version} {package.build}{digest}"
+
+
 async def _main(args: argparse.Namespace) -> None:
     packages = await (_fetched(args.listing) if args.listing else _solve(args.platform, args.specs))
     if args.fetch:
@@ -69,7 +75,7 @@ async def _main(args: argparse.Namespace) -> None:
             execute_link_scripts=False,
             show_progress=False,
         )
-    print("\n".join(sorted(f"{p.name.normalized} =={p.version} {p.build}" for p in packages)))
+    print("\n".join(sorted(map(_pin, packages))))
 
 
 if __name__ == "__main__":
