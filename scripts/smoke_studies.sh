@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the papers' studies at smoke scale, and prints each one's wall time and what it left out.
+# Runs the papers' studies at smoke scale, and prints each one's wall time, gaps and claims.
 # Needs root. The project, with its results and logs, is build/smoke-studies.
 #   scripts/smoke_studies.sh [STUDY...]
 set -euo pipefail
@@ -32,6 +32,7 @@ for study in "$@"; do
   "${network[@]}" "${enter[@]}" snakemake "${settings[@]}" >>"$study.log" 2>&1 || outcome=FAILED
   echo "== $study: $outcome in $SECONDS s, of which $building s for images ($project/$study.log)"
   sed -n '/^\(Left out\|Missing:\)/,/^$/p' "$study.log"
+  cut -f 1,3,4 "results/$study/tables/claims.tsv" || outcome=FAILED
   # A figure without data fails no call, and its plotted data has no row.
   for data in "results/$study"/figures/*.tsv; do
     [ ! -f "$data" ] || [ "$(wc -l <"$data")" -gt 1 ] || echo "No data in $(basename "$data" .tsv)"
