@@ -94,6 +94,9 @@ SAVED_FORMS = {
     ),
     "title with commas": "runtime, value, and more\n" + table(),
     "xlsx": workbook(notes=[["hello"]], data=[["Title"], [], HEADER, *ROWS]),
+    "xlsx with side notes": workbook(
+        a=[HEADER, *([*row, None, 7] for row in ROWS), [None] * 5 + [1]]
+    ),
     "xlsx text": workbook(data=[HEADER, *([*row[:3], lakhs(row[3])] for row in ROWS)]),
 }
 

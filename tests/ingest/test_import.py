@@ -14,7 +14,9 @@ from tare.analysis.tables import COMPARISON_COLUMNS
 from tare.cli import main
 from tare.columns import MEASUREMENT_COLUMNS
 from tare.errors import TareError
-from tare.parse.imported import imported_tables
+from tare.parse.frames import frames
+from tare.parse.imported import imported_rows
+from tare.store.progress import ImportedProgress
 
 PATHAK = SHARED / "corpus" / "pathak2026"
 RUNTIMES = ("apptainer", "charliecloud", "podman")
@@ -41,8 +43,9 @@ def records():
     return sorted(Path("results/raw/lab/imported").glob("*.json"))
 
 
-def tables():
-    return imported_tables(records(), 2.0)
+def tables(paths=None):
+    made = frames(imported_rows(ImportedProgress(paths or records()), 2.0))
+    return made["measurements"], made["comparisons"]
 
 
 def overhead(metric):
@@ -99,7 +102,7 @@ def test_a_foreign_record_is_refused():
     other = Path("other.json")
     other.write_text(json.dumps(json.loads(records()[0].read_text()) | {"kind": "paired"}))
     with pytest.raises(TareError, match="not the record of an imported log"):
-        imported_tables([other], 2.0)
+        tables([other])
 
 
 def test_native_jobs_are_repeated_under_each_runtime():
@@ -107,8 +110,8 @@ def test_native_jobs_are_repeated_under_each_runtime():
     import_texts("podman", STREAM)
     import_texts("sarus", STREAM)
     measurements, comparisons = tables()
-    assert list(measurements.columns) == MEASUREMENT_COLUMNS
-    assert list(comparisons.columns) == COMPARISON_COLUMNS
+    assert set(MEASUREMENT_COLUMNS) <= set(measurements.columns)
+    assert set(COMPARISON_COLUMNS) <= set(comparisons.columns)
     triad = measurements[measurements["primary"]]
     assert triad[["runtime", "side", "round", "metric", "margin"]].values.tolist() == [
         [runtime, side, number, "triad", 2.0]

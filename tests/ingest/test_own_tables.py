@@ -88,6 +88,30 @@ def test_wide_tables(compare, table):
     assert results(found, "runtime", "interval") == [("box", "bootstrap", "5", 10)]
 
 
+@pytest.mark.parametrize(
+    ("header", "baseline", "runtime"),
+    [
+        ("vm_time,my_box_time,vm_rss,my_box_rss", "vm_time", "my_box_time"),
+        ("time native,time box,rss native,rss box", "time native", "time box"),
+        ("native,box,native /s,box /s", "native", "box"),
+        ("native,box,,overhead", "native", "box"),
+    ],
+)
+def test_a_wide_table_compares_one_quantity(compare, header, baseline, runtime):
+    table = header + "\n" + wide("{native},{box},{run}.5,{run}.7")
+    found, _ = compare(table, "--wide", "--baseline", baseline, "--better=lower")
+    assert results(found, "runtime") == [(runtime, "5", 10)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"), [("State", "COMPLETED", "TIMEOUT"), ("ExitCode", "0:0", "0:9")]
+)
+def test_failed_runs_are_not_data(compare, heading, good, bad):
+    table = f"runtime,value,{heading}\n" + rows("{side},{time}," + good) + f"box,0.2,{bad}\n"
+    found, notes = compare(table)
+    assert results(found, "n_runtime") == [("5", "5", 10)] and "row 12 skipped" in notes
+
+
 def test_a_wide_table_keeps_brackets_that_are_no_unit(compare):
     table = ",host,box (bridge),box (host)\n" + wide("{run},{native},{box},{native}") + "avg,1,2,3"
     found, _ = compare(table, "--wide", "--baseline=host", "--better=lower")

@@ -80,7 +80,7 @@ def _likely_header(readings: Sequence[Rows]) -> tuple[int, int] | None:
     for way, rows in enumerate(readings):
         for (number, row), (_, below) in pairwise(rows.items()):
             words = [cell for cell in row if cell != "" and not is_value(cell)]
-            is_full = 2 * len(words) > len(row) == len(below) or len(words) >= len(below)
+            is_full = all(2 * len(words) > len(each) - each.count("") for each in (row, below))
             if len(words) > 1 and is_full and any(map(is_value, below)):
                 return way, number
     return None
@@ -173,7 +173,7 @@ def _workbook_rows(data: bytes) -> dict[str, Rows]:
         ) from None
 
 
-def read_workbook_sheet(data: bytes, choices: Choices) -> Sheet:
+def read_workbook_sheet(data: bytes, choices: Choices, notes: list[str]) -> Sheet:
     sheets = _workbook_rows(data)
     if (wanted := choices.sheet) is not None:
         if wanted not in sheets:
@@ -182,8 +182,13 @@ def read_workbook_sheet(data: bytes, choices: Choices) -> Sheet:
     starts = {t: dict(islice(rows.items(), _HEADER_WITHIN_ROWS + 1)) for t, rows in sheets.items()}
 
     def table(title: str, number: int) -> Sheet:
-        rows = sheets[title]
-        return Sheet(rows[number], {n: cells for n, cells in rows.items() if n > number})
+        header, rows = sheets[title][number], {n: r for n, r in sheets[title].items() if n > number}
+        width = max(index for index, cell in enumerate(header) if cell != "") + 1
+        if any(_has_content(row[width:]) for row in rows.values()):
+            notes.append("cells to the right of the last heading are not used.")
+        return Sheet(
+            header, {n: row[:width] for n, row in rows.items() if _has_content(row[:width])}
+        )
 
     found = {t: at[1] for t, rows in starts.items() if (at := _find_header([rows], choices))}
     if len(found) > 1:

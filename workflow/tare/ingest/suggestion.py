@@ -46,7 +46,7 @@ def _corrected(choices: Choices, names: Sequence[str]) -> Choices:
 def _guess(columns: Columns, choices: Choices) -> Choices:
     choices = _corrected(choices, list(columns))
     numbers = [name for name in columns if headings.holds_numbers(columns[name], headings.is_value)]
-    texts = [name for name in columns if name not in numbers]
+    texts = [name for name in columns if name not in numbers and not headings.is_remark(name)]
     measured = [
         name
         for name in numbers

@@ -77,7 +77,7 @@ def read_user_files(
         if data.startswith(start):
             raise TareError(f"it is {kind}.", remedy)
     if data.startswith(b"PK\x03\x04") and not more:
-        return _from_table(read_workbook_sheet(data, choices), choices, notes)
+        return _from_table(read_workbook_sheet(data, choices, notes), choices, notes)
     if choices.sheet is not None:
         raise TareError("it is not a workbook, so it has no sheets.", "leave out --sheet.")
     texts = {name: _CODE_FENCE.sub("", decode(each)) for name, each in contents.items()}

@@ -20,6 +20,8 @@ _MAX_PROBLEMS = 10
 _WHOLE_NUMBER = re.compile(r"0*(\d{1,18})(?:[.,]00?)?")
 _NAMES = ("benchmark", "case", "metric", "runtime")
 _LABELS = [role for role in (*ROLES, "host") if role != "value"]
+_OUTCOME = re.compile(r"status|state|rc|(?:exit|return)[ _]?code")
+_FAILURE = re.compile(r"fail|error|time.?out|cancel|kill|oom|out.of.mem|node.fail", re.IGNORECASE)
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _KEY = ("benchmark", "case", "metric", "point")
 
@@ -119,16 +121,30 @@ def _columns(
     return labels, others
 
 
-def _drop_summaries(labels: dict[str, Column], others: dict[str, Column]) -> set[int]:
+def _failed_rows(others: dict[str, Column]) -> set[int]:
+    return {
+        row
+        for name, column in others.items()
+        if _OUTCOME.fullmatch(name)
+        for row, text in column.items()
+        if _FAILURE.match(text) or ("stat" not in name and re.match(r"[-\d:]*[1-9]", text))
+    }
+
+
+def _drop_what_is_no_run(
+    labels: dict[str, Column], others: dict[str, Column], place: Place, notes: list[str]
+) -> None:
     counters = [column for name, column in others.items() if headings.counts_runs(name)]
     rest = [c for n, c in others.items() if not (headings.counts_runs(n) or n in _NOTES)]
-    rows = summary_rows(labels, counters, [*rest, labels["host"]])
+    if summaries := summary_rows(labels, counters, [*rest, labels["host"]]):
+        notes.append(f"{name_rows(summaries, place)} skipped: a summary is not a run.")
+    if failed := _failed_rows(others) - summaries:
+        notes.append(f"{name_rows(failed, place)} skipped: the status or exit code is a failure.")
     for column in (*labels.values(), *others.values()):
-        for row in rows:
+        for row in (*summaries, *failed):
             column.pop(row, None)
     if not labels["runtime"]:
-        raise TareError("it holds only summaries.", "give the values of the single runs.")
-    return rows
+        raise TareError("it holds only summaries or failed runs.", "give the values of good runs.")
 
 
 def _words_among_numbers(column: Column) -> str:
@@ -203,8 +219,7 @@ def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Obser
             f"no column is left for the {missing[0]}.", f"name one with --{missing[0]} HEADING."
         )
     labels, others = _columns(sheet, positions, choices)
-    if summaries := _drop_summaries(labels, others):
-        notes.append(f"{name_rows(summaries, sheet.place)} skipped: a summary is not a run.")
+    _drop_what_is_no_run(labels, others, sheet.place, notes)
     for role in (*_KEY, "block", "host"):
         labels[role] = _one_spelling(role, labels[role], notes)
     if odd := _words_among_numbers(labels["block"]):
