@@ -4,11 +4,11 @@
 
 `openmpi4`, `openmpi5` and `mpich` start a short program 20 times in a row on each side, with one
 and with two ranks a node. `lammps` is conda-forge's build with Open MPI 5, and takes 20 GB of disk.
+The project stays in /tmp/tare-own-mpi, so a call that was interrupted goes on where it stopped.
 """
 
 import argparse
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from support.cluster import PROFILE, Cluster, ClusterProject
 from support.own_mpi import FABRIC, case_for, install_program
 from tare.subprocesses import remove_tree
 
+FOLDER = Path("/tmp/tare-own-mpi")
 USER = "tare-test"
 RUNTIMES = ["apptainer", "charliecloud", "podman-runc"]
 TABLE = "results/test/tables/overhead.tsv"
@@ -44,10 +45,12 @@ def main() -> None:
     parser.add_argument("programs", nargs="+", choices=["openmpi4", "openmpi5", "mpich", "lammps"])
     parser.add_argument("--build-only", action="store_true")
     args = parser.parse_args()
-    folder = Path(tempfile.mkdtemp(prefix="tare-own-mpi-", dir="/tmp"))
-    folder.chmod(0o755)
-    cluster = Cluster(folder / "cluster")
-    project = ClusterProject(folder / "project", USER, cluster.login(USER))
+    FOLDER.mkdir(mode=0o755, exist_ok=True)
+    cluster, root = Cluster(FOLDER / "cluster"), FOLDER / "project"
+    for entry in list(root.iterdir()) if root.exists() else []:
+        if entry.name != "results":
+            remove_tree(entry)
+    project = ClusterProject(root, USER, cluster.login(USER))
     programs = {name: install_program(name) for name in args.programs}
     project.site(programs=programs, mpi={"variables": FABRIC})
     project.study(*(case for name in programs for case in cases(name)), runtimes=RUNTIMES)
@@ -59,7 +62,6 @@ def main() -> None:
         finally:
             cluster.control("down")
             report(project)
-    remove_tree(folder)
 
 
 if __name__ == "__main__":
