@@ -1,6 +1,8 @@
 """The copies of images that runs start from: on the node, or on a storage of the site."""
 
+import os
 import secrets
+import shutil
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -48,6 +50,29 @@ def _open_storage(runtime: Runtime, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
 
 
+def _copy_tree(source: Path, target: Path) -> None:
+    target.mkdir()
+    for entry in os.scandir(source):
+        if entry.is_symlink():
+            (target / entry.name).symlink_to(os.readlink(entry))
+        elif entry.is_dir():
+            _copy_tree(source / entry.name, target / entry.name)
+        else:
+            shutil.copy2(entry, target / entry.name)
+    shutil.copymode(source, target)
+
+
+def _stage_on_storage(runtime: Runtime, image: Image, target: Path) -> None:
+    """By way of the node, since unpackers set the times of links, which sshfs and others cannot."""
+    draft = runtime.stage_folder / "tmp" / target.name
+    remove_tree(draft)
+    try:
+        runtime.stage(image, draft)
+        (_copy_tree if draft.is_dir() else shutil.copyfile)(draft, target)
+    finally:
+        remove_tree(draft)
+
+
 def stage(runtime: Runtime, image: Image, folder: Path | None = None) -> Path:
     """The copy of the image for this runtime, made if it is not there."""
     target = staged_path(runtime, image, folder)
@@ -68,7 +93,10 @@ def stage(runtime: Runtime, image: Image, folder: Path | None = None) -> Path:
             for old in [] if is_on_storage else _other_builds(target):
                 remove_tree(old)
             try:
-                runtime.stage(image, target)
+                if is_on_storage:
+                    _stage_on_storage(runtime, image, target)
+                else:
+                    runtime.stage(image, target)
             except BaseException:
                 remove_tree(target)
                 raise
