@@ -10,6 +10,7 @@ from tare.runtimes.native import Control
 
 
 class _Altered(Control):
+    can_pull = False
     remedies: ClassVar[Mapping[str, str]] = {
         "tare-alter: ssbd": "none is needed: this CPU or kernel does not let one process choose "
         "the mitigation, so no runtime can.",

@@ -31,6 +31,7 @@ class Apptainer(Runtime):
     install_remedy = "load its module (`modules` in the site file), or let the workflow install it."
     converted_file = "image.sif"
     staged_as = "sif"
+    can_pull = True
     help_pages = ("", "exec", "build", "oci")
     mode_flags: ClassVar[tuple[str, ...]] = ()
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--nv"], "amd": ["--rocm"]}
@@ -90,6 +91,11 @@ class Apptainer(Runtime):
         if _root_lacks_resource_capability():
             words += ["--drop-caps", "CAP_SYS_RESOURCE"]
         return words
+
+    def pull_steps(self, reference: str, folder: Path) -> list[list[str]]:
+        kind = [] if self.converted_file else ["--sandbox"]
+        words = [self.program(), "build", "--disable-cache", *kind]
+        return [[*words, str(folder / "image"), f"docker://{reference}"]]
 
     def joins_first_rank(self) -> bool:
         return has_option(self.program(), "exec", "--sharens")

@@ -3,6 +3,7 @@
 import os
 import pwd
 import shutil
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -24,6 +25,7 @@ class Charliecloud(Runtime):
         "and charliecloud-builders)."
     )
     staged_as = "charliecloud"
+    can_pull = True
     help_pages = ("",)
     helper_programs = ("ch-image", "ch-convert", "ch-fromhost")
     error_mark = r"ch-run\[\d+\]: (?!warning)|fuse: "
@@ -42,9 +44,23 @@ class Charliecloud(Runtime):
     def version(self) -> str:
         return self._version
 
+    def _tool(self, name: str) -> str:
+        beside = shutil.which(name, path=os.path.dirname(self.program()))
+        return beside or require(name, self.install_remedy)
+
+    def pull_steps(self, reference: str, folder: Path) -> list[list[str]]:
+        # ch-image is a script for whichever python3 comes first, and ours lacks its packages.
+        puller, ours = self._tool("ch-image"), os.path.dirname(sys.executable)
+        folders = [os.path.dirname(puller), *(each for each in os.get_exec_path() if each != ours)]
+        env = ["env", f"PATH={':'.join(folders)}", f"CH_IMAGE_STORAGE={folder / 'store'}"]
+        formats = ["-i", "ch-image", "-o", "squash" if self.converted_file else "dir"]
+        return [
+            [*env, puller, "pull", "--no-cache", reference],
+            [*env, self._tool("ch-convert"), *formats, reference, str(folder / "image")],
+        ]
+
     def _convert(self, image: Image, output_format: str, target: Path) -> None:
-        beside = shutil.which("ch-convert", path=os.path.dirname(self.program()))
-        converter = beside or require("ch-convert", self.install_remedy)
+        converter = self._tool("ch-convert")
         # Given the OCI archive, ch-convert reports success and unpacks only its blobs. The tar
         # is the image's one layer.
         with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:

@@ -81,6 +81,8 @@ class Runtime(ABC):
     can_join_ranks: ClassVar[bool] = True
     # Whether joined ranks lose their image when the first of them ends.
     first_rank_serves_image: ClassVar[bool] = False
+    # Whether it has `pull_steps`.
+    can_pull: ClassVar[bool] = False
     can_pass_gpus: ClassVar[bool] = True
     # By vendor, the options that bring GPUs into the container.
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": (), "amd": ()}
@@ -138,6 +140,10 @@ class Runtime(ABC):
     @abstractmethod
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         """The words that go before a program to run it in the container."""
+
+    def pull_steps(self, reference: str, folder: Path) -> list[list[str]]:
+        """The commands that get a registry's image ready in `folder`, using no cache."""
+        raise NotImplementedError(f"{self.name} cannot pull")
 
     def stored_files(self, staged: Path) -> Path:
         """The file or folder from which a container reads the image."""

@@ -9,6 +9,8 @@ from tare.runtimes.contract import Launch, Runtime, unpack
 class Control(Runtime):
     name = "control"
     is_container = False
+    # As native does, with no steps of its own.
+    can_pull = True
     staged_as = "native"
     error_mark = "tare-alter: "
 

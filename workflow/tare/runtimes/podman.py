@@ -41,6 +41,7 @@ class PodmanCrun(Runtime):
     program_name = "podman"
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
     staged_as = "podman"
+    can_pull = True
     help_pages = ("", "run", "build", "image")
     oci_runtime: ClassVar[str] = "crun"
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {
@@ -153,6 +154,9 @@ class PodmanCrun(Runtime):
             cwd=image.oci_archive.parent,
         )
         target.touch()
+
+    def pull_steps(self, reference: str, folder: Path) -> list[list[str]]:
+        return [[*self._podman(folder / "store"), "pull", "--quiet", reference]]
 
     def stored_files(self, staged: Path) -> Path:
         return self._store / "overlay" if self._is_in_store(staged) else staged

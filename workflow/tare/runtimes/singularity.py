@@ -38,6 +38,7 @@ class SingularityOci(Singularity):
     name = "singularity-oci"
     converted_file = ""
     staged_as = "oci"
+    can_pull = False
     # Every rank would convert the image at the same time.
     can_run_mpi = False
 
