@@ -37,4 +37,6 @@ def pytest_collection_modifyitems(items):
     """Two processes: one for the cluster and one for the rest, each taking its tests in order."""
     for item in items:
         is_on_cluster = item.path.parent.name == "cluster"
+        if is_on_cluster or "new_project" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
         item.add_marker(pytest.mark.xdist_group("cluster" if is_on_cluster else "local"))

@@ -1,11 +1,9 @@
 """The Slurm profile on a real cluster, and what people meet on theirs."""
 
-import contextlib
 from datetime import datetime
 from itertools import pairwise
 
 from support.cluster import NODES, PROFILE
-from support.project import wait_until
 
 TABLE = "results/test/tables/overhead.tsv"
 STARTUP = {"benchmark": "startup", "rounds": 1}
@@ -13,19 +11,23 @@ STARTUP = {"benchmark": "startup", "rounds": 1}
 
 def test_a_bare_call_measures_draws_and_then_has_nothing_to_do(on_cluster, cluster):
     project = on_cluster()
-    project.study(STARTUP, runtimes=["control", "apptainer"], blocks=3)
+    project.study(STARTUP, {**STARTUP, "rounds": 2}, runtimes=["control", "apptainer"], blocks=2)
+    site_file = project.write("a$(touch hit).yaml", {"sbatch_flags": ["--comment", "a $b"]})
+    config = ("--profile", "slurm", "--config", f"site_file={site_file.name}")
     project.build()
     assert "works" in project.tare("doctor", "slurm")
-    output = project.snakemake("--profile", "slurm")
+    output = project.snakemake(*config)
 
     assert "on site 'cluster'" in output
     assert (project.root / "results/test/figures/forest.pdf").exists()
     by_job = sorted(project.records(), key=lambda record: int(record["allocation"]["slurm_job"]))
-    assert [record["spec"]["block"] for record in by_job] == [1, 1, 2, 2, 3, 3]
+    assert [record["spec"]["block"] for record in by_job] == [1] * 4 + [2] * 4
+    assert len({record["allocation"]["slurm_job"] for record in by_job}) == 4
+    assert not (project.root / "hit").exists()
     assert {host for record in by_job for host in record["allocation"]["hosts"]} <= set(NODES)
     job = cluster.run("scontrol", "show", "job", by_job[0]["allocation"]["slurm_job"])
-    assert "OverSubscribe=NO" in job
-    assert "Nothing to be done" in project.snakemake("--profile", "slurm")
+    assert "OverSubscribe=NO" in job and "Comment=a $b" in job
+    assert "Nothing to be done" in project.snakemake(*config)
 
     used = {record["allocation"]["hosts"][0] for record in by_job}
     project.snakemake(*PROFILE, "clear_staged")
@@ -72,51 +74,36 @@ def test_podman_without_subuids_a_session_a_home_or_a_decimal_point(on_cluster, 
     assert all(float(row["value"]) > 0 for row in project.table() if row["metric"] == "latency")
 
 
-def test_a_step_with_fewer_cores_than_asked_stops_with_the_remedy(on_cluster):
+def test_a_step_with_fewer_cores_than_asked_stops_with_the_remedy(on_cluster, cluster):
     project = on_cluster()
     project.study({"benchmark": "stream", "threads": 2}, blocks=5)
     output = project.measure(TABLE, status=1)
     assert "needs 2 CPUs" in output
     assert "set `cpus`" in output
-    assert "rule measure:" not in output
+    assert [job.split("-")[1] for job in cluster.job_names(project)] == ["preflight"]
 
 
-@contextlib.contextmanager
-def reconfigured(cluster, change):
-    configuration = cluster.state / "etc/slurm/slurm.conf"
-    usual = configuration.read_text()
-
-    def restart(text):
-        configuration.write_text(text)
-        cluster.control("restart-controller")
-        wait_until(lambda: cluster.run("sinfo", "-h", "-o", "%T") == "idle", "idle nodes", 60)
-
-    restart(change(usual))
-    try:
-        yield
-    finally:
-        restart(usual)
-
-
-def test_a_required_account(on_cluster, cluster):
-    project = on_cluster("tare-test")
-    project.study(STARTUP)
-    cluster.run("sacctmgr", "-i", "add", "account", "physics,closed")
-    cluster.run("sacctmgr", "-i", "add", "user", "tare-test", "account=closed,physics")
-    cluster.run("sacctmgr", "-i", "modify", "user", "tare-test", "set", "DefaultAccount=closed")
-    enforced = "AllowAccounts=physics State=UP\nAccountingStorageEnforce=associations\n"
-    enforced += "EnforcePartLimits=ALL"
-    with reconfigured(cluster, lambda text: text.replace("State=UP", enforced)):
-        assert "set `account` in config/site.yaml" in project.measure(TABLE, status=2)
-        project.site(account="physics")
-        project.measure(TABLE)
-    assert len(project.records()) == 1
-
-
-def test_no_accounting(on_cluster, cluster):
+def test_a_profile_with_snakemakes_own_slurm_executor_still_works(on_cluster):
     project = on_cluster()
-    project.study(STARTUP)
-    project.site(account="physics")
-    with reconfigured(cluster, lambda text: text.replace("storage/slurmdbd", "storage/none")):
-        project.measure(TABLE)
-    assert len(project.records()) == 1
+    project.study({"benchmark": "command", "command": "true", "nodes": 2, "pmi": "none"})
+    theirs = ("--executor=slurm", "--slurm-init-seconds-before-status-checks=1")
+    project.measure(TABLE, *theirs, "--slurm-status-command=squeue")
+    (record,) = project.records()
+    assert sorted(record["allocation"]["hosts"]) == list(NODES)
+
+    project.write("a$(touch hit).yaml", "")
+    config = ("--config", "blocks=2", "site_file=a$(touch hit).yaml")
+    assert "executor: tare" in project.snakemake(*PROFILE, *theirs, *config, status=2)
+    assert not (project.root / "hit").exists()
+
+
+def test_gpus_are_requested_and_a_case_that_slurm_refuses_costs_only_itself(on_cluster, cluster):
+    project = on_cluster()
+    project.study(STARTUP, {**STARTUP, "name": "one", "gpus": 1}, {**STARTUP, "gpus": 3})
+    summary = project.measure(TABLE, status=1).partition("Tare: study")[2]
+    assert "Slurm would refuse its job" in summary and "--gres=gpu:3" in summary
+    assert [record["case"] for record in project.records()] == ["startup rounds=1"]
+    # Slurm gives it a GPU that is only a count, so the witness finds none.
+    (failed,) = project.evidence()
+    assert failed["case"] == "one" and "GPU" in failed["cause"]
+    assert "gpu:1" in cluster.run("scontrol", "show", "job", failed["allocation"]["slurm_job"])

@@ -1,5 +1,6 @@
 """The two-node Slurm cluster of cluster.sh."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -12,8 +13,7 @@ from support.project import ENTER, REPOSITORY, Project, wait_until
 SCRIPT = REPOSITORY / "tests/support/cluster.sh"
 NODES = ("n1", "n2")
 # Polling every second only makes the tests quicker.
-PROFILE = ("--profile", "slurm", "--slurm-init-seconds-before-status-checks=1")
-PROFILE += ("--seconds-between-status-checks=1", "--max-jobs-per-timespan=10/1s")
+PROFILE = ("--profile", "slurm", "--seconds-between-status-checks=1")
 
 
 class ClusterProject(Project):
@@ -52,7 +52,32 @@ class Cluster:
             self.control("pin", node, cpu if own else ",".join(cpus))
 
     def jobs(self, states="PENDING,RUNNING,COMPLETING"):
-        return self.run("squeue", "--noheader", f"--states={states}", "--format=%i").split()
+        return self.run("squeue", "--all", "-h", f"--states={states}", "--format=%i").split()
+
+    def job_names(self, project):
+        """Of all jobs that were submitted from it, as long as Slurm remembers them."""
+        listing = self.run("squeue", "--noheader", "--states=all", "--format=%j %Z").splitlines()
+        return [line.split()[0] for line in listing if line.endswith(f" {project.root}")]
+
+    def await_nodes(self):
+        states = ("sinfo", "--noheader", "--partition=main", "--format=%T")
+        wait_until(lambda: self.run(*states) == "idle", "idle nodes", 90)
+
+    @contextlib.contextmanager
+    def reconfigured(self, change):
+        configuration = self.state / "etc/slurm/slurm.conf"
+        usual = configuration.read_text()
+
+        def restart(text):
+            configuration.write_text(text)
+            self.control("restart-controller")
+            self.await_nodes()
+
+        restart(change(usual))
+        try:
+            yield
+        finally:
+            restart(usual)
 
     def await_idle(self):
         wait_until(lambda: not self.jobs(), "an empty queue", 90)
