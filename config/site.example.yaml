@@ -8,6 +8,11 @@ partition: compute
 # exclude: ["node[017-018]"]
 # smt: false
 walltime: 24h
+# job_length: 30min
+# max_queued: 10
+# request_memory: false
+# gres: gpu:1
+# sbatch_flags: --licenses=scratch
 
 # Modules that provide the runtimes.
 modules: [apptainer, charliecloud]

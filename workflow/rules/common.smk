@@ -6,7 +6,7 @@ from tare.call.node_work import job_command
 from tare.call.parts import ESTIMATE_TABLES, PARSED, ROW_TABLES
 from tare.call.resources import batch_resources, short_job_resources
 from tare.call.session import Session, plain_errors
-from tare.study.claim_spec import CLAIM_FIGURE, CLAIM_FILES
+from tare.study.claim_spec import CLAIM_FIGURE
 from tare.study.trial import trial_image
 
 session = Session.of(workflow, config)
@@ -114,7 +114,12 @@ def figure_inputs(wildcards):
     return inputs_of(node, case_files(parts, "overhead", "measurements", "runs", "usage"))
 
 
+def claims_inputs(wildcards):
+    elsewhere = case_files(graph.claims_elsewhere, "overhead", "measurements", "comparisons")
+    return inputs_of(graph.claims, [*findings("comparisons"), *elsewhere])
+
+
 def report_inputs(wildcards):
-    claims = [layout.RESULTS / plan.study / name for name in CLAIM_FILES if plan.claims]
+    claims = [layout.RESULTS / plan.study / name for name in targets.claim_files(plan)]
     figures = targets.figure_files(plan, plan.figures.named)
     return inputs_of(graph.report, [*findings("runs", "usage", "provenance"), *claims, *figures])

@@ -76,9 +76,9 @@ if plan.claims:
 
     rule claims:
         input:
-            lambda wildcards: inputs_of(graph.claims, findings("comparisons")),
+            claims_inputs,
         output:
-            [STUDY / name for name in CLAIM_FILES],
+            [STUDY / name for name in targets.claim_files(plan)],
             STUDY / "tables/.claims",
         log:
             LOGS / "claims.log",
@@ -88,4 +88,4 @@ if plan.claims:
         message:
             "Test the study's claims"
         shell:
-            job("present.claims")
+            job("present.claims", "{input:q}")

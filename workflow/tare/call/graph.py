@@ -76,8 +76,17 @@ class Graph:
         return [self.tables, *([self.explanation] if targets.explanation_files(self.plan) else [])]
 
     @cached_property
+    def claims_elsewhere(self) -> list[Part]:
+        """The cases of the other sites that a figure shows, and that have measured this study."""
+        specs = self.plan.figures.named.values()
+        sites = dict.fromkeys(site for spec in specs for site in self.parts.other_sites(spec))
+        measured = (s for s in sites if any(e.done for e in self._progress(s.plan.site.label)))
+        return [part for site in measured for part in site.whole(self.plan.comparisons)]
+
+    @cached_property
     def claims(self) -> Node:
-        return Node.after(lambda *s: products.claims(self.plan, *s), self._findings)
+        sources = [*self._findings, *map(self.estimated, self.claims_elsewhere)]
+        return Node.after(lambda *s: products.claims(self.plan, *s), sources)
 
     def _figure_parts(self, name: str) -> list[Part]:
         """A figure that shows only some runtimes of a case does not have the others measured."""

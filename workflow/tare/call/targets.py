@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from tare import layout
 from tare.errors import TareError, nearest_choice
-from tare.study.claim_spec import CLAIM_FILES
+from tare.study.claim_spec import CLAIM_FILES, CLAIMS_BY_SITE_FILES
 from tare.study.figures import comparisons_of
 from tare.study.plan import Comparison, Plan
 from tare.study.settings import load_settings
@@ -34,9 +34,19 @@ def explanation_files(plan: Plan) -> list[str]:
     return ["tables/explanation.tsv"] if any(c.case.explain for c in plan.comparisons) else []
 
 
+def shows_sites(plan: Plan) -> bool:
+    return any(spec.kind == "sites" for spec in plan.figures.named.values())
+
+
+def claim_files(plan: Plan) -> list[str]:
+    return (
+        [*CLAIM_FILES, *(CLAIMS_BY_SITE_FILES if shows_sites(plan) else ())] if plan.claims else []
+    )
+
+
 def study_files(plan: Plan) -> list[str]:
     names = ["tables/overhead.tsv", "tables/measurements.tsv", "report.html", *PAPER_FILES]
-    names += CLAIM_FILES if plan.claims else ()
+    names += claim_files(plan)
     folder = layout.RESULTS / plan.study
     return [*(str(folder / name) for name in names), *figure_files(plan, plan.figures.named)]
 

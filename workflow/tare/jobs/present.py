@@ -1,5 +1,7 @@
 """The jobs that make a figure, the claims and the report."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
@@ -19,17 +21,25 @@ def _findings(plan: Plan) -> list[Path]:
     return [each.stamp for each in (products.tables(plan), *explained)]
 
 
+def _case_stamps(inputs: Sequence[str]) -> list[Path]:
+    """A case's tables lie beside its stamp."""
+    return [file for file in map(Path, inputs) if file.name == ".estimated"]
+
+
+def _joined(stamps: Sequence[Path], table: str) -> pd.DataFrame:
+    parts = [read_named(stamp.parent, table) for stamp in stamps]
+    return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+
+
 def figure(call: Call, name: str, *inputs: str) -> None:
-    """From the tables of its own cases, which lie beside their stamps among `inputs`."""
     from tare.present.figures import write_figure
 
     plan, spec = call.plan, call.plan.figures.named[name]
-    stamps = [file for file in map(Path, inputs) if file.name == ".estimated"]
+    stamps = _case_stamps(inputs)
     own = [(each.case.name, each.runtime.name) for each in targets.figure_comparisons(plan, name)]
 
     def rows(table: str) -> pd.DataFrame:
-        parts = [read_named(stamp.parent, table) for stamp in stamps]
-        joined = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+        joined = _joined(stamps, table)
         if plan.study == IMPORTED:
             return joined
         is_own = joined.set_index(["case", "runtime"]).index.isin(own)
@@ -44,16 +54,23 @@ def figure(call: Call, name: str, *inputs: str) -> None:
     products.figure(plan, name).seal(stamps)
 
 
-def claims(call: Call) -> None:
+def claims(call: Call, *inputs: str) -> None:
+    """`inputs` has the stamps of the cases on other sites."""
     from tare.analysis.claims import claim_tables
-    from tare.present.claims import write_claims
+    from tare.present.claims import write_claims, write_claims_by_site
 
     plan, folder = call.plan, layout.RESULTS / call.plan.study
     names = ["overhead", "measurements", "comparisons"]
-    names += ["explanation"] if targets.explanation_files(plan) else []
-    tables = [read_named(folder / "tables", name) for name in names]
-    write_claims(*claim_tables(plan.claims, *tables), folder)
-    products.claims(plan).seal(_findings(plan))
+    own = [*names, *(["explanation"] if targets.explanation_files(plan) else [])]
+    table, tests = claim_tables(plan.claims, *(read_named(folder / "tables", name) for name in own))
+    write_claims(table, tests, folder)
+    stamps, by_site = _case_stamps(inputs), {plan.site.label: table}
+    for label, its in groupby(stamps, lambda stamp: stamp.parent.parent.name):
+        cases = list(its)
+        by_site[label] = claim_tables(plan.claims, *(_joined(cases, name) for name in names))[0]
+    if targets.shows_sites(plan):
+        write_claims_by_site(by_site, folder)
+    products.claims(plan).seal([*_findings(plan), *stamps])
 
 
 def report(call: Call) -> None:
