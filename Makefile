@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint venv
+.PHONY: demo test check lint venv
 
 demo: .venv/.installed
 	$(BIN)/snakemake --config study=demo
 
 test: lint
 	$(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder --durations=15
+
+# The linters, and the tests that need no runtime, Slurm or download.
+check: lint
+	$(BIN)/pytest --numprocesses=2 --quiet -m 'not slow'
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .
@@ -25,7 +29,7 @@ venv: .venv/.installed
 	  "Tare needs Python 3.11 or later. Name one: make demo PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
-# Bytecode matters: without it, every Slurm job spends seconds on starting Snakemake.
+# Bytecode matters: without it, every job spends seconds on compiling what it imports.
 .venv/.installed: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/pip install --quiet --compile --use-pep517 --editable .
 	touch $@
