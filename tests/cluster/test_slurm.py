@@ -104,6 +104,6 @@ def test_gpus_are_requested_and_a_case_that_slurm_refuses_costs_only_itself(on_c
     assert "Slurm would refuse its job" in summary and "--gres=gpu:3" in summary
     assert [record["case"] for record in project.records()] == ["startup rounds=1"]
     # Slurm gives it a GPU that is only a count, so the witness finds none.
-    (failed,) = project.evidence()
-    assert failed["case"] == "one" and "GPU" in failed["cause"]
+    (failed,) = [each for each in project.evidence() if each.get("case") == "one"]
+    assert "GPU" in failed["cause"]
     assert "gpu:1" in cluster.run("scontrol", "show", "job", failed["allocation"]["slurm_job"])

@@ -3,16 +3,19 @@
 import os
 import shlex
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tare.call.admission import Admission, obstacles
+from tare.call.builds import build_failure, files_for
 from tare.call.folder import Call, write_error
 from tare.call.ledger import Ledger, repeated_failures
 from tare.call.spending import Purse, budget_spent
 from tare.errors import TareError
 from tare.slurm.queue import FORGOTTEN
 from tare.slurm.sbatch import sbatch_flags
+from tare.store.evidence import store_evidence
 from tare.store.site_state import SiteState
 from tare.study.batches import Batch
 from tare.study.plan import Block
@@ -50,8 +53,14 @@ def runnable_blocks(ledger: Ledger) -> list[Block]:
     call, blocks = ledger.call, ledger.open_blocks
     reasons = repeated_failures(call, ledger.batch.runtime)
     reasons |= obstacles(call, [block.comparison for block in blocks])
+    refused = Admission.of(call).refused
     for block in blocks:
         if reason := reasons.get(block.comparison.id):
+            unbuilt = build_failure(files_for(block.comparison))
+            # The site's state tells later calls of a broken runtime, but not of these.
+            if block.comparison.case.id in refused or (unbuilt and unbuilt.cause == reason.cause):
+                with suppress(OSError):
+                    store_evidence(block, reason, {})
             ledger.settle(block, "skipped", reason)
     return ledger.open_blocks
 
