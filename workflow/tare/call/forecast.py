@@ -18,9 +18,12 @@ _SECONDS_PER_IMAGE, _SECONDS_PER_PACKAGE = 5, 0.5
 _BYTES_PER_IMAGE, _BYTES_PER_PACKAGE = 20 * MIB, 20 * MIB
 
 
+def _hours(seconds: float) -> str:
+    return f"{seconds / 3600:.2g}" if seconds < 36_000 else f"{seconds / 3600:.0f}"
+
+
 def _amount(jobs: int, blocks: int, node_seconds: float) -> str:
-    hours = node_seconds / 3600
-    return f"{jobs} jobs, {blocks} blocks, about {hours:.{2 if hours < 10 else 0}f} node-hours"
+    return f"{jobs} jobs, {blocks} blocks, about {_hours(node_seconds)} node-hours"
 
 
 def _packages(image: Image) -> int:
@@ -56,7 +59,7 @@ def _measuring_lines(waves: Waves) -> Iterator[str]:
         yield f"At most, if nothing is decided early: {_amount(jobs, len(blocks + more), most)}."
     if plan.budget:
         left = max(0, plan.budget - spending(waves.progress)[0])
-        yield f"The budget stops the call at {left / 3600:.2f} more node-hours." + (
+        yield f"The budget stops the call at {_hours(left)} more node-hours." + (
             " That may not be enough for the first blocks." if least > left else ""
         )
     if blocks:

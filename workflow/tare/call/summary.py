@@ -9,6 +9,8 @@ from tare.call.drift import seen_drift
 from tare.call.graph import Graph
 from tare.call.targets import explanation_files
 from tare.errors import TareError
+from tare.present.explanation import explanation_text
+from tare.present.findings import findings
 from tare.store.evidence import failure_in
 from tare.store.progress import ComparisonProgress, Progress
 from tare.store.site_state import DRIFT_REMEDY
@@ -88,15 +90,13 @@ def _stopping_lines(progress: Progress) -> Iterator[str]:
 
 
 def _finding_lines(graph: Graph, folder: Path) -> Iterator[str]:
-    # These load pandas, which a dry run and `tare status` do not need.
-    from tare.present.claims import claims_line
-    from tare.present.explanation import explanation_text
-    from tare.present.findings import findings
-
     yield findings(folder / "tables/overhead.tsv")
     if (names := explanation_files(graph.plan)) and graph.explanation.product.is_current:
         yield f"\n{explanation_text(folder / names[0])}"
     if graph.plan.claims and graph.claims.product.is_current:
+        # It loads pandas, which a call with nothing to do should not wait for.
+        from tare.present.claims import claims_line
+
         yield f"\n{claims_line(folder)} See {folder}/tables/claims.tsv."
 
 
