@@ -9,6 +9,7 @@ import itertools
 import math
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -31,14 +32,17 @@ def _fill(project: Path, records: int) -> tuple[int, int]:
     if not measured:
         sys.exit("There are no records: run `make demo` first.")
     blocks = math.ceil(records / len(measured))
-    originals = {str(e.comparison): [record.load(b.record) for b in e.done] for e in measured}
+    originals = {
+        str(each.comparison): [record.read_paired(block.record).content for block in each.done]
+        for each in measured
+    }
     for each in load_plan({"blocks": blocks, "measure": "false"}).comparisons:
         copies = itertools.cycle(originals.get(str(each), []))
         for block, stored in zip(each.blocks, copies, strict=False):
             record.publish(project / block.record, {**stored, "spec": block.spec, "id": block.id})
     for name in _PROJECT:
         (project / name).symlink_to(Path(name).resolve())
-    (project / layout.SITES).symlink_to(layout.SITES.resolve())
+    shutil.copytree(layout.SITES, project / layout.SITES)
     return blocks, blocks * len(measured)
 
 

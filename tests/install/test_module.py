@@ -1,5 +1,11 @@
 """Tare as a module of somebody else's workflow."""
 
+import pytest
+
+from support.project import job_counts
+
+pytestmark = pytest.mark.slow
+
 MODULE = """
 from tare import layout
 
@@ -50,5 +56,4 @@ def test_a_module_measures_beside_the_users_rules_and_handlers(project):
 def test_a_bare_module_as_the_catalog_deploys_it_makes_the_whole_study(project):
     _use_as_module(project, "use rule * from overhead\n")
     output = project.snakemake("--dry-run")
-    assert output.count("\nrule measure:\n") == 3
-    assert "results/inner/report.html" in output
+    assert (job_counts(output)["measure"], job_counts(output)["study_report"]) == (3, 1)

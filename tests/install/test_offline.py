@@ -7,7 +7,11 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
+import pytest
+
 from support.project import ENTER, need, need_programs, wait_until
+
+pytestmark = pytest.mark.slow
 
 TABLE = "results/test/tables/overhead.tsv"
 IOZONE = {"benchmark": "iozone", "name": "iozone", "rounds": 1}

@@ -7,6 +7,8 @@ import pytest
 from support.installing import SMOKE, assert_demo_is_drawn, build_wheel, initialise, install
 from support.project import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):

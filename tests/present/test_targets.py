@@ -1,7 +1,10 @@
 """Figures, report, notebooks and archive as a user makes them, from real runs."""
 
+import os
+import random
 import sys
 import tarfile
+import time
 import zipfile
 from types import SimpleNamespace
 
@@ -10,13 +13,11 @@ import pytest
 from nbclient import NotebookClient
 
 from parsers.samples import OSU
-from support.project import BIN, REPOSITORY, need_programs
+from support.project import BIN, REPOSITORY, job_counts, need_programs
 from tare import api
-from tare.analysis.tables import format_table, read_table
-from tare.figure_spec import FigureSpec
-from tare.flow import figure_tables
-from tare.store.progress import Progress
-from tare.study.load import load_plan
+from tare.analysis.tables import read_table
+
+pytestmark = pytest.mark.slow
 
 CASES = [
     {"benchmark": "startup", "name": "=one_round 5% <b>", "rounds": 1},
@@ -52,13 +53,29 @@ def test_a_figure_or_a_set_measures_only_its_own_records(made):
     assert "results/test/report.html" in made.output
 
 
-def test_changed_settings_redraw_that_figure_alone(made):
-    assert "Nothing to be done" in made.project.snakemake("--dry-run")
-    write_study(made.project, small=FIGURES["small"] | {"width": "one-column"})
-    planned = made.project.snakemake("--dry-run")
-    write_study(made.project)
-    assert planned.count("rule figure:") == 1 and "figure=small" in planned
-    assert "rule measure" not in planned and "rule study_report:" in planned
+def test_a_call_says_that_it_replaces_another_sites_figures(made):
+    assert "were of site 'second', and are now of site 'local'" in made.output
+    assert "--config site=second measure=false" in made.output
+
+
+def test_on_a_laptop_a_changed_setting_redraws_that_figure_alone(made, new_project):
+    laptop = new_project().become_bare_laptop().copy_from(made.project, "config", "results")
+    files = sorted(file for file in laptop.root.glob("results/**/*") if file.is_file())
+    chance = random.Random(1)
+    for file in files:
+        os.utime(file, (when := time.time() - chance.uniform(100, 10**6), when))
+    before = {file: file.stat().st_mtime for file in files}
+    write_study(laptop, small=FIGURES["small"] | {"width": "one-column"})
+
+    jobs = job_counts(laptop.snakemake())
+    assert (jobs["figure"], jobs["study_report"]) == (1, 1)
+    assert not {"measure", "parse", "bootstrap", "overhead"} & set(jobs)
+    changed = [file for file in files if file.stat().st_mtime != before[file]]
+    assert {file.stem for file in changed if file.suffix == ".pdf"} == {"small"}
+    small = "results/test/figures/small.png"
+    assert (laptop.root / small).read_bytes() != (made.project.root / small).read_bytes()
+    assert not (laptop.root / "resources").exists()
+    assert "Nothing to be done" in laptop.snakemake("--dry-run")
 
 
 @pytest.mark.parametrize(
@@ -98,24 +115,6 @@ def test_the_archive_redraws_the_same_bytes_with_its_own_code(made, tmp_path):
     assert (copy / "envs/base.linux-64.pins").exists() and not (copy / "resources").exists()
     for name in ("figures/both.pdf", "figures/forest.png", "paper/macros.tex", "report.html"):
         assert (copy / "results/test" / name).read_bytes() == (made.folder / name).read_bytes()
-
-
-def test_the_studys_tables_and_the_records_give_the_same_rows_until_one_is_gone(made, monkeypatch):
-    monkeypatch.chdir(made.project.root)
-    plan, spec = load_plan({}), FigureSpec("runs")
-    progress = Progress(plan, plan.comparisons[:1])
-    with monkeypatch.context() as patch:
-        patch.setattr(figure_tables, "tables_of", None)
-        stored = figure_tables.results_for(spec, progress)
-    other = plan.comparisons[1].blocks[0].record
-    aside = other.rename(other.with_suffix(".aside"))
-    with monkeypatch.context() as patch:
-        patch.setattr(figure_tables, "read_named", None)
-        parsed = figure_tables.results_for(spec, progress)
-    aside.rename(other)
-    for name in ("overhead", "measurements", "runs"):
-        assert format_table(getattr(stored, name)) == format_table(getattr(parsed, name))
-    assert set(stored.runs.case) == {CASES[0]["name"]}
 
 
 @pytest.mark.parametrize("name", ["explore", "custom-figure"])

@@ -48,6 +48,16 @@ def wait_until(condition, what, seconds=180):
     return result
 
 
+def job_counts(output):
+    """By rule, from the table that Snakemake prints before the first job."""
+    table = output.partition("Job stats:\n")[2].partition("\ntotal")[0]
+    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M)}
+
+
+def measured_jobs(output):
+    return len(re.findall(r"^Job \d+: Measure ", output, re.M))
+
+
 def without_job_listing(output):
     keys = r"    (input|output|log|jobid|reason|wildcards|resources|priority|threads): "
     listing = rf"(local)?(rule|checkpoint) |{keys}|\[|$"
@@ -128,7 +138,21 @@ class Project:
             return subprocess.Popen(**call, stdout=log, start_new_session=True)
 
     def planned_jobs(self, *arguments, rule="measure"):
-        return self.snakemake("--dry-run", *arguments).count(f"\nrule {rule}:\n")
+        return job_counts(self.snakemake("--dry-run", *arguments)).get(rule, 0)
+
+    def become_bare_laptop(self):
+        """With no image, and no runtime or Slurm on PATH."""
+        (self.root / "resources").unlink()
+        (self.root / "bin").mkdir()
+        for program in ("bash", "sh", "which", "find", "rm"):
+            (self.root / "bin" / program).symlink_to(shutil.which(program))
+        self.wrapper, self.environment["PATH"] = [], str(self.root / "bin")
+        return self
+
+    def copy_from(self, other, *folders):
+        for name in folders:
+            shutil.copytree(other.root / name, self.root / name, dirs_exist_ok=True)
+        return self
 
     def record_files(self):
         return sorted(self.root.glob("results/raw/**/*.json"))

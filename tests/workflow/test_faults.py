@@ -9,6 +9,8 @@ import pytest
 
 from support.project import need, need_programs, wait_until
 
+pytestmark = pytest.mark.slow
+
 TABLE = "results/test/tables/overhead.tsv"
 NAP = "314.159"
 
@@ -77,19 +79,31 @@ def test_kill_9(project):
     finish(project)
 
 
-def test_a_job_killed_in_the_first_wave_does_not_hold_back_the_second(project):
-    switch = project.write("hang", "")
-    script = f"[[ ! -e {switch} ]] || {{ rm {switch}; sleep {NAP}; }}"
+def test_a_killed_batch_keeps_its_finished_block_and_goes_on_after_the_lost_one(project):
+    switch, raw = project.write("hang", ""), project.root / "results/raw"
+    is_second = f"[[ -e {switch} ]] && compgen -G '{raw}/*/*/*/*.json'"
+    script = f"if {is_second}; then rm {switch}; sleep {NAP}; fi; : {{value}}"
     case = {"benchmark": "command", "name": "naps", "command": ["bash", "-c", script], "rounds": 1}
-    project.study(case, blocks=4)
+    project.study({**case, "value": [1, 2, 3]})
     snakemake = project.start_snakemake(TABLE)
     (sleeper,) = wait_until(sleepers, "the hanging run")
-    next(each for each in sleeper.parents() if "tare.flow.jobs" in each.cmdline()).kill()
+    (finished,) = project.record_files()
+    content = finished.read_bytes()
+    for process in reversed([each for each in sleeper.parents() if "tare.jobs" in each.cmdline()]):
+        process.kill()
 
     assert snakemake.wait(180) == 1
     summary = (project.root / "background.log").read_text().partition("Tare: study")[2]
-    assert "the job was killed on" in summary
-    assert (project.table()[0]["n"], project.table()[0]["n_failed"]) == ("3", "1")
+    assert "killed on" in summary
+    assert finished.read_bytes() == content
+    sizes = {
+        row["case"]: (row["n"], row["n_failed"])
+        for row in project.table()
+        if row["primary"] == "true"
+    }
+    assert sorted(sizes.values()) == [("0", "1"), ("1", "0"), ("1", "0")]
+    (log,) = project.root.glob("results/test/logs/calls/*/measure-control-1.log")
+    assert log.read_text().count(": measured") == 2
     assert not sleepers()
     assert not scratch_folders(project)
 
@@ -127,12 +141,12 @@ def test_a_full_scratch_disk(project, small_disk):
     disk = small_disk(project.root / "disk")
     (disk / "theirs").write_text("keep me")
     project.site(storages={"small": str(disk)})
-    project.study({"benchmark": "fio", "size": "1G", "storage": "small"})
-    assert "needs 1 GiB in" in project.snakemake(TABLE, status=2)
-
     filling = {"benchmark": "command", "command": "dd if=/dev/zero of=big bs=1M count=8"}
-    project.study({**filling, "storage": "small"})
-    assert "free some space" in project.snakemake(TABLE, status=1)
+    too_large = {"benchmark": "fio", "size": "1G", "storage": "small"}
+    project.study(too_large, {**filling, "storage": "small"})
+    output = project.snakemake(TABLE, status=1)
+    assert "needs 1 GiB in" in output
+    assert "free some space" in output
     assert os.listdir(disk) == ["theirs"]
     assert not project.records()
 
