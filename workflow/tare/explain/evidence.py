@@ -6,8 +6,9 @@ from pathlib import Path
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table, write_table
 from tare.explain.accounting import ArmEvidence, Explained, Key, explanation_table
 from tare.measure import traits
-from tare.store import record
 from tare.store.progress import ComparisonProgress
+from tare.store.record import read_paired
+from tare.store.shapes import Paired
 from tare.store.site_state import SiteState
 from tare.study import trait_names
 from tare.study.arms import Arm, arms_by_comparison
@@ -21,7 +22,7 @@ _CAUSES = {
     trait_names.WORKING_FOLDER,
 }
 
-_Records = Sequence[record.Record]
+_Records = Sequence[Paired]
 
 
 def _key(comparison: Comparison) -> Key:
@@ -30,15 +31,15 @@ def _key(comparison: Comparison) -> Key:
 
 
 def _records(comparison: Comparison) -> _Records:
-    return [record.load(block.record) for block in ComparisonProgress.of(comparison).done]
+    return [read_paired(block.record) for block in ComparisonProgress.of(comparison).done]
 
 
 def _all_have(trait: str, records: _Records) -> bool:
     return all(trait in traits.traits_of(stored) for stored in records)
 
 
-def _command_line(stored: record.Record) -> str:
-    return next(" ".join(run["command"]) for run in stored["runs"] if run["side"] == "runtime")
+def _command_line(stored: Paired) -> str:
+    return next(" ".join(run["command"]) for run in stored.runs if run["side"] == "runtime")
 
 
 def _obstacle(comparison: Comparison) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tare.measure.witness import Testimony
-from tare.store.record import Record
+from tare.store.shapes import Paired
 from tare.study.trait_names import (
     NETWORK_NAMESPACE,
     SECCOMP,
@@ -56,12 +56,12 @@ def traits_between(native: Testimony, other: Testimony) -> dict[str, str]:
     return found
 
 
-def traits_of(stored: Record) -> dict[str, str]:
+def traits_of(stored: Paired) -> dict[str, str]:
     """Of the first rank, since all are started alike."""
-    return traits_between(*(stored["witness"][side][0] for side in ("native", "runtime")))
+    return traits_between(stored.witness.native[0], stored.witness.runtime[0])
 
 
-def seen_in(records: Iterable[Record]) -> dict[str, str]:
+def seen_in(records: Iterable[Paired]) -> dict[str, str]:
     """The traits of any of the records, each with all the values that it had."""
     values: dict[str, set[str]] = {}
     for stored in records:

@@ -18,7 +18,7 @@ from tare.ids import spec_id
 from tare.measure import traits
 from tare.parse.circumstances import NODE_FACTS
 from tare.parse.frames import frames
-from tare.parse.imported import imported_tables
+from tare.parse.imported import imported_rows
 from tare.parse.readings import readings_of
 from tare.parse.rows import damage_note, no_rows
 from tare.parse.stages import is_topped_up, pilot_blocks
@@ -166,7 +166,8 @@ def overheads(snapshot: Snapshot, cases: Mapping[str, Case], margin: float) -> p
     paired = frames(rows)
     tables = [overhead_table(paired["measurements"], paired["comparisons"], "t")]
     if snapshot.imported:
-        tables.append(overhead_table(*imported_tables(snapshot.imported, margin), "t"))
+        logs = frames(imported_rows(ImportedProgress(snapshot.imported), margin))
+        tables.append(overhead_table(logs["measurements"], logs["comparisons"], "t"))
     return pd.concat([table for table in tables if len(table)] or tables)
 
 
@@ -187,7 +188,7 @@ def _settings_in(stored: Paired, case: str) -> Iterator[tuple[str, object]]:
     yield f"{runtime['name']}: version", software.runtime_version
     yield f"{runtime['name']}: base", runtime.get("base", runtime["name"])
     yield f"{runtime['name']}: flags", shlex.join(runtime.get("flags", ())) or "none"
-    for trait, value in traits.traits_of(dict(stored.content)).items():
+    for trait, value in traits.traits_of(stored).items():
         yield f"{runtime['name']}: {trait}", value
 
 

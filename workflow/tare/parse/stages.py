@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from tare.store.record import Record
-from tare.store.shapes import Design, Paired
+from tare.store.shapes import Paired
 
 
-def pilot_of(stored: Paired | Record) -> Sequence[int]:
+def pilot_of(stored: Paired) -> Sequence[int]:
     """The blocks from which the planner chose the size that this record was measured for."""
-    design = stored.design if isinstance(stored, Paired) else Design(**stored["design"])
-    pilot = design.pilot
+    pilot = stored.design.pilot
     # A block that only fills a gap in the pilot begins no second stage.
-    return pilot if pilot and design.n_planned > max(pilot) else ()
+    return pilot if pilot and stored.design.n_planned > max(pilot) else ()
 
 
 def pilot_blocks(records: Sequence[Paired]) -> Sequence[int]:

@@ -201,9 +201,3 @@ def read_imported(path: Path) -> Imported:
             raise damage(path, "was edited: its text is not the log that was imported")
     _check_place(path, Path(f"{layout.RAW}/{stored.site}/{IMPORTED}/{stored.id}.json"))
     return stored
-
-
-def load(path: Path) -> Record:
-    """The content alone, of a record of any kind and shape."""
-    content: Record = _json_in(path)
-    return content
