@@ -13,7 +13,7 @@ import pytest
 from tare.errors import TareError
 from tare.parse.case_rows import case_rows, imported_rows
 from tare.store import checked, record
-from tare.store.evidence import store_evidence
+from tare.store.evidence import likeness, store_evidence
 from tare.store.progress import ComparisonProgress, ImportedProgress, Progress
 from tare.study.load import load_plan
 
@@ -335,3 +335,12 @@ def test_only_our_own_timeout_flags_a_retried_block(open_fixture, cause, content
     digests.add(progress.digest())
     rewrite(evidence, evidence.read_bytes().replace(b"fixture", b"Fixture"))
     assert len(digests | {ComparisonProgress.of(comparison).digest()}) == 3
+
+
+def test_a_failure_is_the_same_whichever_side_went_first():
+    causes = [
+        "the native run exited with 7: no 12",
+        "the run under the runtime exited with 7: no 9",
+    ]
+    assert likeness(causes[0]) == likeness(causes[1]) != likeness("the native run timed out")
+    assert likeness("a native run gave no result") == likeness("a runtime run gave no result")

@@ -41,5 +41,8 @@ def timed_out(evidence: Path) -> bool:
 
 
 def likeness(cause: str) -> str:
-    """Equal for like failures, which differ only in times, process ids, hosts or tokens."""
-    return re.sub(r"\w*\d\w*", "#", cause)
+    """Equal for causes that differ only in times, process ids, hosts, tokens or the side.
+
+    A command that fails on both sides is reported for whichever went first, which is random.
+    """
+    return re.sub(r"\w*\d\w*|(native|runtime) run|run under the runtime", "#", cause)
