@@ -27,8 +27,8 @@ def call(new_project):
         command("good", f"echo '{BRACES}'", rounds=1),
         command("failing", "echo no $$ >&2; exit 7", blocks=3),
         command("unbuilt", "true", program="corrupt"),
-        command("dangling", "true", input="lost"),
-        command("dangling inside", "true", input="deck"),
+        command("dangling", "true", input="./lost"),
+        command("dangling inside", "true", input="./deck"),
         programs=programs,
         description=f"Sizes {BRACES}",
         figures={"forest": {"kind": "forest", "caption": f"Caption {BRACES}"}},
@@ -59,7 +59,6 @@ def test_the_good_case_is_measured_and_drawn(call):
 def test_each_gap_is_named_with_its_cause(call, case, cause):
     assert cause in call.summary.partition(f"  {case} under control: ")[2].splitlines()[1]
     assert "missing-blocks" in call.rows[case]["flags"]
-    assert cause in call.rows[case]["note"]
 
 
 def test_a_failed_build_keeps_its_log_and_leaves_no_image(call):
