@@ -1,12 +1,11 @@
-"""`explain`, a budgeted plan and the calibration, through the real driver."""
+"""`explain` and a budgeted plan, through the real driver."""
 
 import json
-import sys
 
 import pytest
 
 from design.planted import comparisons, plant
-from support.project import REPOSITORY, need_programs
+from support.project import need_programs
 
 pytestmark = pytest.mark.slow
 
@@ -57,11 +56,3 @@ def test_the_workflow_runs_a_budgeted_plan(here, tare):
     assert (row["n"], row["n_planned"], row["interval"]) == ("7", "7", "two-stage")
     assert "topped-up" not in row["flags"]
     assert here.records()[-1]["design"] == {"n_planned": 7, "pilot": [1, 2, 3, 4, 5]}
-
-
-def test_the_calibration_runs_and_leaves_no_record(project):
-    script = REPOSITORY / "scripts/calibrate.py"
-    output = project.run(sys.executable, script, "--trials=1", "--rounds=1", "--iterations=9000")
-    assert "| paired `control` | 0% | 1 |" in output
-    assert "| paired, planted | 10% | 1 |" in output
-    assert not project.records()

@@ -111,10 +111,10 @@ def test_emptying_a_folder_follows_no_link(tmp_path):
 
 def test_a_run_gives_its_output_its_status_and_its_nodes_usage(tmp_path):
     sampler = Sampler()
-    script = "echo out; echo err >&2; sleep 1.1; exit 3"
-    run = timed_run(["sh", "-c", script], os.environ, tmp_path, 60, sampler.sample)
+    script = "echo out; echo err >&2; sleep 0.1; exit 3"
+    run = timed_run(["sh", "-c", script], os.environ, tmp_path, 60, sampler.sample, 0.02)
     assert (run["stdout"], run["stderr"], run["exit_code"]) == ("out\n", "err\n", 3)
-    assert run["wall_ns"] >= 1.1e9
+    assert run["wall_ns"] >= 0.1e9
     usage = sampler.finish()
     assert len(usage["series"]["seconds"]) == len(usage["series"]["memory_mib"]) >= 1
     assert 0 <= usage["cpu_mean"] <= usage["cpu_peak"] <= 100

@@ -53,6 +53,7 @@ def measured(new_project, measure):
     return project
 
 
+@pytest.mark.slow
 def test_30_mb_a_run_leave_small_records_that_hold_the_output_once(measured):
     records = {record["case"]: record for record in measured.records()}
     assert set(records) == {"middle", "binary"}
@@ -65,6 +66,7 @@ def test_30_mb_a_run_leave_small_records_that_hold_the_output_once(measured):
         assert run["printed_bytes"] > 30_000_000
 
 
+@pytest.mark.slow
 def test_output_past_the_limit_is_refused_with_small_evidence(measured):
     causes = {failure["case"]: failure["cause"] for failure in measured.evidence()}
     assert "printed more than 64" in causes["endless"]
@@ -72,6 +74,7 @@ def test_output_past_the_limit_is_refused_with_small_evidence(measured):
     assert all(f.stat().st_size < 2 * MIB for f in measured.root.glob("results/failed/**/*.json"))
 
 
+@pytest.mark.slow
 def test_only_a_real_timeout_is_marked_as_one(measured):
     marks = {failure["case"]: failure["timed_out"] for failure in measured.evidence()}
     assert marks == {"hung": True, "refused": False, "endless": False, "quick": False}

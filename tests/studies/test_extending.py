@@ -3,11 +3,14 @@
 import re
 import shutil
 
+import pytest
+
 from support.project import REPOSITORY, need_programs
 
 _FILE = re.compile(r"^```\w+\n# (\S+)\n(.*?)^```$", re.M | re.S)
 
 
+@pytest.mark.slow
 def test_the_documented_benchmark_runs_under_the_documented_runtime(project):
     need_programs("bwrap")
     workflow = project.root / "workflow"

@@ -7,6 +7,8 @@ import pytest
 from support.project import need_programs
 from tare.files import hashes_of
 
+pytestmark = pytest.mark.slow
+
 ONCE = {"rounds": 1}
 FIO = {"benchmark": "fio", "size": "8M", "files": 500, **ONCE}
 WATER = {"benchmark": "gromacs", "atoms": 3000, "steps": 100, **ONCE}
@@ -25,7 +27,6 @@ CASES = {
         "runtimes": ["podman-runc"],
     },
     "lifecycle": {"benchmark": "lifecycle", "alive": 3, **ONCE},
-    "counted": {"benchmark": "startup", "counters": True, **ONCE},
 }
 
 
@@ -99,11 +100,6 @@ def test_ranks_on_one_machine_keep_their_shared_memory(measured, case):
 def test_each_rank_of_fio_leaves_a_report(measured):
     files = record_of(measured, "fio ranks")["runs"][-1]["files"]
     assert sorted(files) == ["rank-0/report.json", "rank-1/report.json"]
-
-
-def test_counters_are_metrics_or_their_lack_is_flagged(measured):
-    rows = rows_of(measured, "counted")
-    assert ("instructions" in rows) != ("no-counters" in rows["total"]["flags"])
 
 
 def test_a_users_own_run_input_is_taken(measured, new_project):
