@@ -80,7 +80,8 @@ def measured(new_project, measure):
 
 @pytest.mark.slow
 def test_each_cold_run_carries_its_proof_or_its_block_a_flag(measured):
-    assert len(records := measured.records()) == 5
+    records = measured.records()
+    assert len(records) == 5
     for record in records:
         is_cold = record["case"] != "memory"
         assert ("not-cold" not in record["flags"]) == is_cold
