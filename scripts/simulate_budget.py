@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from tare.analysis.overhead import overhead_table
 from tare.analysis.verdicts import is_decided
-from tare.budget.allotment import Candidate, blocks_needed, choose
+from tare.budget.allotment import Candidate, blocks_needed, choose, reach
 
 COMPARISONS = 500
 FIXED_BLOCKS = 30
@@ -87,6 +87,8 @@ def outcome(study: Study, blocks: Counts, pilot: int = 0) -> dict[str, float]:
     covered = (rows["ci_low"] <= true) & (true <= rows["ci_high"])
     shares = {
         "hours": blocks @ study.cost / (FIXED_BLOCKS * study.cost.sum()),
+        "precise": np.mean(reach(rows) <= 1),
+        "with_verdict": np.mean(rows["verdict"] != "inconclusive"),
         "decided": is_decided(rows).mean(),
         "covered": covered.mean(),
         "covered_if_extended": covered[blocks > pilot].mean(),
@@ -115,12 +117,12 @@ def fixed_outcome(studies: list[Study]) -> "pd.Series[float]":
 def _report(median_noise: float, pilot: int, count: int) -> tuple[bool, float]:
     studies, label = [Study(seed, median_noise) for seed in range(count)], f"{median_noise:.1%}"
     fixed = fixed_outcome(studies)
-    _line(label, f"{FIXED_BLOCKS} blocks each", *fixed.iloc[:3], "", fixed["false_findings"])
+    _line(label, f"{FIXED_BLOCKS} blocks each", *fixed.iloc[:5], "", fixed["false_findings"])
     planned = {share: planned_outcome(studies, pilot, share) for share in _SHARES}
     for figures in planned.values():
         _line(label, "planned", *figures.drop("seconds"))
     promised = planned[SHARE]
-    kept = promised["decided"] >= fixed["decided"]
+    kept = all(promised[name] >= fixed[name] for name in ("precise", "with_verdict"))
     covers = promised[["covered", "covered_if_extended"]].min() >= MIN_COVERAGE_PCT
     return kept and covers, max(figures["seconds"] for figures in planned.values())
 
@@ -132,9 +134,9 @@ def main() -> int:
     args = parser.parse_args()
     if args.studies < 1 or not 2 <= args.pilot < min(_SHARES) * FIXED_BLOCKS:
         parser.error("give at least 1 study, and a pilot of 2 to 9 blocks")
-    header = ("Median noise", "Design", "Node-hours", "Decided", "Covered")
-    _line(*header, "Covered, if extended", "False findings")
-    print("|---" * 7 + "|")
+    header = ("Median noise", "Design", "Node-hours", "Precise", "With a verdict", "Decided")
+    _line(*header, "Covered", "Covered, if extended", "False findings")
+    print("|---" * 9 + "|")
     results = [_report(noise, args.pilot, args.studies) for noise in (0.015, 0.03, 0.06)]
     restless = [Study(seed, 0.03, later_noise=2) for seed in range(args.studies)]
     figures = planned_outcome(restless, args.pilot, SHARE).drop("seconds")
