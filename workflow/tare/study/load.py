@@ -77,6 +77,7 @@ def _mismatch(case: Case, runtime: RuntimeChoice, site: Site) -> TareError | Non
         "keeps images in a store of its own, not on `image_on`": bool(case.image_on)
         and kind.keeps_own_store,
         f"cannot run {case.benchmark_name}": not (kind.shares_kernel or case.benchmark.runs_in_vm),
+        "has no pull that Tare can time": case.benchmark.pulls_image and not kind.can_pull,
     }
     if lack := next((lack for lack, holds in lacks.items() if holds), None):
         return TareError(
