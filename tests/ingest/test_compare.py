@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from parsers.samples import OSU
 from tare.analysis.tables import OVERHEAD_COLUMNS
 from tare.errors import TareError
 from tare.ingest import observations, sheets, user_file
@@ -130,6 +131,7 @@ REFUSED = {
     "column value twice": with_column("Value", 1, 1),
     "--value valeu --better lower": table().replace("value", "valeu"),
     "no header": "1,2,3\n",
+    "is the output of osu": OSU,
     "no rows": table([]),
     "is empty": "",
     "--baseline": table().replace("native", "bare"),

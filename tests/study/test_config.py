@@ -2,8 +2,9 @@ import pytest
 
 from tare.errors import TareError
 from tare.machine import NodeSize
+from tare.slurm.sbatch import placement_flags
 from tare.study.load import load_plan
-from tare.study.requests import check_stated_limits, request_for, site_resources
+from tare.study.requests import check_stated_limits, request_for
 
 HEAD = "runtimes: [control, podman-crun]\ncases:\n"
 FIO = HEAD + "  - benchmark: fio\n"
@@ -114,12 +115,14 @@ def test_site_settings_reach_slurm(plan_of):
     )
     plan = plan_of(FIO, site, scheduler="slurm")
     assert plan.site.label == "cluster"
-    assert site_resources(plan.site) == {
-        "slurm_account": "007",
-        "slurm_partition": "big",
-        "qos": "high",
-        "constraint": "rome&ib",
-        "slurm_extra": "--exclusive --reservation=r1 '--exclude=n[1-3],n9' --hint=nomultithread",
+    assert set(placement_flags(plan.site)) >= {
+        "--account=007",
+        "--partition=big",
+        "--qos=high",
+        "--constraint=rome&ib",
+        "--reservation=r1",
+        "--exclude=n[1-3],n9",
+        "--hint=nomultithread",
     }
 
 

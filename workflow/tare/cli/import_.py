@@ -19,7 +19,7 @@ from tare.ingest import log_records
 from tare.ingest.job_logs import programs_in, read_log
 from tare.ingest.log_cases import compare_logs
 from tare.ingest.log_records import BASELINE
-from tare.store.record import Record
+from tare.store.record import Record, record_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def _import(record: Record, path: Path) -> bool:
 
 def _report_doubts(site: str, ids: Set[str]) -> None:
     """What stands in the way of comparing these records, given all that the site now holds."""
-    logs = log_records.read_job_logs(log_records.imported_folder(site).glob("*.json"))
+    logs = log_records.read_job_logs(record_files(log_records.imported_folder(site)))
     comparisons = compare_logs(logs)
     if all(comparison.runtime == BASELINE for comparison in comparisons):
         print("Next: import another runtime's logs, to compare them with these.")

@@ -92,7 +92,7 @@ def _no_header(readings: Iterable[Rows]) -> TareError:
         return TareError("it is empty.", remedy)
     return TareError(
         f"there is no header with numbers beneath it in its first {_HEADER_WITHIN_ROWS} rows.",
-        f"{remedy} A benchmark's own output is for `tare import`.",
+        remedy,
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from tare.errors import TareError
 from tare.ingest.choices import Choices
 from tare.ingest.hyperfine import read_hyperfine
+from tare.ingest.job_logs import programs_in
 from tare.ingest.observations import Observations, to_measurements
 from tare.ingest.own_measurements import is_measurements, read_measurements
 from tare.ingest.perflogs import is_perflog, read_perflogs
@@ -18,6 +19,7 @@ from tare.ingest.wide import stacked
 from tare.text import decode
 
 LIMIT_MIB = 64
+_LOG_SHOWS_WITHIN = 200_000
 # Left by copying from a chat or a README. Its line stays, so row numbers hold.
 _CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 # With a comment above it, the file is still better refused as JSON than as a table.
@@ -27,6 +29,18 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": ("an old (.xls) or encrypted workbook", "save it as xlsx or CSV."),
     b"\x1f\x8b": ("compressed with gzip", "unpack it first."),
 }
+
+
+def _text_sheet(text: str, choices: Choices) -> Sheet:
+    try:
+        return read_text_sheet(text, choices)
+    except TareError:
+        if not (programs := programs_in(text[:_LOG_SHOWS_WITHIN])):
+            raise
+        raise TareError(
+            f"it is the output of {' and '.join(programs)}, not a table.",
+            "store job logs with `tare import`, or print their numbers with `tare parse`.",
+        ) from None
 
 
 def _from_table(sheet: Sheet, choices: Choices, notes: list[str]) -> pd.DataFrame:
@@ -87,5 +101,5 @@ def read_user_files(
         choices.value or not is_perflog(text)
     )
     if is_table and not more:
-        return _from_table(read_text_sheet(text, choices), choices, notes)
+        return _from_table(_text_sheet(text, choices), choices, notes)
     return to_measurements(_from_tools(texts, choices, notes), choices, notes)
