@@ -103,8 +103,14 @@ SAVED_FORMS = {
 
 
 @pytest.mark.parametrize("form", SAVED_FORMS)
-def test_saved_forms_give_the_clean_result(compare, form):
-    assert compare(SAVED_FORMS[form])[0] == compare(table())[0]
+def test_saved_forms_give_the_clean_result(form):
+    saved, clean = (
+        user_file.read_user_files(
+            {"values": c if isinstance(c, bytes) else c.encode()}, Choices(), []
+        )
+        for c in (SAVED_FORMS[form], table())
+    )
+    assert saved.equals(clean)
 
 
 def with_column(name, usual, odd):

@@ -18,6 +18,9 @@ from tare.parse.frames import frames
 from tare.parse.imported import imported_rows
 from tare.store.progress import ImportedProgress
 
+# Sweeps over many files, which `make check` has no time for.
+pytestmark = pytest.mark.slow
+
 PATHAK = SHARED / "corpus" / "pathak2026"
 RUNTIMES = ("apptainer", "charliecloud", "podman")
 

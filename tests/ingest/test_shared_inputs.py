@@ -7,6 +7,9 @@ import pytest
 from support.shared import need_shared
 from tare.cli import main
 
+# Sweeps over many files, which `make check` has no time for.
+pytestmark = pytest.mark.slow
+
 
 def text_of(name):
     return need_shared(f"inputs/{name}").read_text()

@@ -8,6 +8,9 @@ import pytest
 from support import shared
 from tare.cli import main
 
+# Sweeps over many files, which `make check` has no time for.
+pytestmark = pytest.mark.slow
+
 CORPUS = shared.SHARED / "corpus" / "tools"
 
 

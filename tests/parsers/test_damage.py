@@ -10,6 +10,9 @@ from support.shared import SHARED
 from tare.benchmarks.parsers import load_parser
 from tare.text import read_text
 
+# Sweeps over many files, which `make check` has no time for.
+pytestmark = pytest.mark.slow
+
 CORPUS = SHARED / "corpus" / "tools"
 OUTPUTS = [pytest.param(tool, text, 150, id=tool) for tool, text in SAMPLES.items()] + [
     pytest.param(path.parent.name, read_text(path, 1), 12, id=path.name)

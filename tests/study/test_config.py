@@ -2,7 +2,8 @@ import pytest
 
 from tare.errors import TareError
 from tare.machine import NodeSize
-from tare.slurm.sbatch import placement_flags
+from tare.slurm.sbatch import sbatch_flags
+from tare.study.batches import pack
 from tare.study.load import load_plan
 from tare.study.requests import check_stated_limits, request_for
 
@@ -115,7 +116,9 @@ def test_site_settings_reach_slurm(plan_of):
     )
     plan = plan_of(FIO, site, scheduler="slurm")
     assert plan.site.label == "cluster"
-    assert set(placement_flags(plan.site)) >= {
+    request = request_for(plan.comparisons[0].case, NodeSize())
+    assert set(sbatch_flags(plan.site, request)) >= {
+        "--exclusive",
         "--account=007",
         "--partition=big",
         "--qos=high",
@@ -160,7 +163,8 @@ def test_a_study_that_may_skip_names_what_the_site_must_supply(plan_of):
 
 
 def test_jobs_go_out_block_by_block_with_runtimes_shuffled(plan_of):
-    blocks = plan_of(FIO).blocks
+    plan = plan_of(FIO)
+    blocks = [batch.blocks[0] for batch in pack(plan.blocks, plan.site, NodeSize())]
     assert [block.number for block in blocks] == sorted(block.number for block in blocks)
     assert {block.comparison.runtime.name for block in blocks[::2]} == {"control", "podman-crun"}
 
