@@ -1,13 +1,17 @@
 """Ranks across two nodes under srun, one container each."""
 
-from support.project import PROGRAMS
+import pytest
+
+from support import direct
+from support.own_mpi import FABRIC, case_for, install_program
+from support.project import BIN, PROGRAMS, need_programs
 from tare.images import conda
+
+pytestmark = pytest.mark.slow
 
 RUNTIMES = ["apptainer", "podman-runc", "charliecloud"]
 TABLE = "results/test/tables/overhead.tsv"
 OSU = {"benchmark": "osu", "name": "osu", "max_size": "64k", "iterations": 10, "rounds": 1}
-# The nodes are joined by a virtual Ethernet.
-FABRIC = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "OMPI_MCA_pml": "ob1"}
 
 
 def hosts(record, side="runtime"):
@@ -44,7 +48,7 @@ def test_two_ranks_on_one_node_share_memory(on_cluster, cluster):
     cluster.give_each_node_a_cpu(own=False)
     project.study({**OSU, "ranks_per_node": 2}, runtimes=RUNTIMES)
     project.site(mpi={"variables": FABRIC})
-    project.measure(TABLE)
+    direct.measure_in_job(project, nodes=1)
 
     assert len(project.records()) == len(RUNTIMES)
     for record in project.records():
@@ -58,7 +62,7 @@ def test_unwired_pmi_fails_the_block_with_cause_and_remedy(on_cluster):
     project = on_cluster("tare-test")
     project.study({**OSU, "nodes": 2}, runtimes=["charliecloud"])
     project.site(mpi={"pmi": "pmix", "variables": FABRIC})
-    output = project.measure(TABLE, status=1)
+    output = direct.measure_in_job(project, nodes=2)
 
     assert "the 2 ranks think that they are 0 of 1" in output
     assert "MPICH and MVAPICH need pmi2" in output
@@ -74,7 +78,7 @@ def test_the_hosts_mpi_bound_in_under_the_sites_mpirun(on_cluster, cluster):
     mpi = {"variables": FABRIC, "host_library": f"{host_mpi}/lib/libmpi.so.0", "launcher": launcher}
     project.site(binds=[str(host_mpi)], mpi=mpi)
     project.study({**OSU, "nodes": 2, "mpi": "host"}, runtimes=["charliecloud"])
-    project.measure(TABLE)
+    direct.measure_in_job(project, nodes=2)
 
     (record,) = project.records()
     assert record["runs"][-1]["command"][0] == f"{host_mpi}/bin/mpiexec"
@@ -83,3 +87,19 @@ def test_the_hosts_mpi_bound_in_under_the_sites_mpirun(on_cluster, cluster):
         libraries = [key for key in record["witness"][side][0] if "/libmpi.so" in key]
         assert libraries
         assert all(str(host_mpi) in library for library in libraries)
+
+
+def test_try_runs_ones_own_open_mpi_5_from_salloc_with_a_shared_anchor(on_cluster):
+    need_programs("gcc")
+    programs = {"openmpi5": install_program("openmpi5")}
+    (anchor := PROGRAMS / "shared").mkdir(exist_ok=True)
+    anchor.chmod(0o1777)
+    project = on_cluster("tare-test")
+    project.site(anchor=str(anchor), programs=programs, mpi={"variables": FABRIC})
+    project.study(case_for("openmpi5"), runtimes=["apptainer-sandbox"])
+    direct.build_off_cluster(project)
+
+    job = ["salloc", "--quiet", "--nodes=2", "--exclusive"]
+    output = project.run(*job, BIN / "tare", "try", "openmpi5", "--set", "nodes=2")
+    assert "one round on n1, n2" in output
+    assert output.count("| ranks: 2") == 4

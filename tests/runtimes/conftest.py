@@ -2,6 +2,7 @@ from functools import cache
 
 import pytest
 
+from support import direct
 from support.project import ENTER, REPOSITORY, need_programs, need_user
 
 
@@ -17,7 +18,7 @@ def private_network(new_project):
         # Nothing can be downloaded from inside.
         outside = new_project(user)
         outside.study({"benchmark": "startup"}, runtimes=["apptainer"])
-        outside.snakemake("images")
+        direct.build(outside)
         return ["bash", script, "bash", ENTER, user]
 
     return wrapper

@@ -2,7 +2,10 @@
 
 import pytest
 
+from support import direct
 from support.project import need_programs
+
+pytestmark = pytest.mark.slow
 
 RUNTIMES = ["singularity", "singularity-oci", "podman-default"]
 
@@ -12,7 +15,7 @@ def project(new_project, private_network):
     need_programs("podman", "crun", "slirp4netns")
     project = new_project("tare-test", private_network("tare-test"))
     project.study({"benchmark": "startup", "rounds": 1}, runtimes=RUNTIMES)
-    project.snakemake("results/test/tables/overhead.tsv")
+    assert not direct.measure(project)
     return project
 
 

@@ -5,8 +5,11 @@ import subprocess
 
 import pytest
 
+from support import direct
 from support.project import need_programs, need_user, wait_until
 from tare.runtimes.docker import Docker
+
+pytestmark = pytest.mark.slow
 
 USER = "tare-test"
 
@@ -50,7 +53,7 @@ def measured(daemon, new_project):
         {**case, "name": "layer", "storage": "layer", "runtimes": ["docker"]},
         runtimes=["docker", "docker-default"],
     )
-    project.snakemake("results/test/tables/overhead.tsv")
+    assert not direct.measure(project)
     return project
 
 
@@ -65,8 +68,8 @@ def test_an_ordinary_user_measures_as_themselves_and_leaves_nothing(measured, da
     assert other["uid"] == native["uid"] == str(pwd.getpwnam(USER).pw_uid)
     assert other["inode.scratch"] == native["inode.scratch"]
     assert other["status.Seccomp"] == "2"
-    rows = [row for row in measured.table() if row["metric"] == "write_bw"]
-    assert {row["runtime"] for row in rows if float(row["value"])} == {"docker", "docker-default"}
+    runtimes = sorted(record["spec"]["runtime"]["name"] for record in measured.records())
+    assert runtimes == ["docker", "docker", "docker-default"]
     assert not list(measured.stage.glob("tare-scratch-*"))
     assert not docker(daemon, "ps", "--all", "--quiet")
 

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tare.benchmarks.contract import Workload
 from tare.measure import host_mpi, witness
 from tare.measure.inspection import is_only_tcp
-from tare.measure.launchers import step_environment
+from tare.measure.launchers import choose_launcher, step_environment
 from tare.runtimes.catalog import runtime_types
+from tare.study.site import Site
 
 FUSE_WARNING = "INFO:    squashfuse not found, will not be able to mount SIF\n"
 
@@ -19,6 +21,16 @@ def test_our_steps_get_the_sites_variables_but_not_the_shape_of_the_job(monkeypa
     for name in kept + dropped:
         monkeypatch.setenv(name, "1")
     assert [name for name in kept + dropped if name in step_environment()] == kept
+
+
+def test_pmix_gets_a_folder_that_containers_see_and_a_ring_unless_the_user_chose(monkeypatch):
+    def variables():
+        return choose_launcher(Site(uses_slurm=True), Workload({}), "pmix", ["n1"], "").variables
+
+    monkeypatch.delenv("SLURM_PMIX_FENCE", raising=False)
+    assert variables().items() >= {("SLURM_PMIX_TMPDIR", "/dev/shm"), ("SLURM_PMIX_FENCE", "ring")}
+    monkeypatch.setenv("SLURM_PMIX_FENCE", "tree")
+    assert variables()["SLURM_PMIX_FENCE"] == "tree"
 
 
 @pytest.mark.parametrize(

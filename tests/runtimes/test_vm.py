@@ -41,6 +41,7 @@ def measured(new_project):
     return project
 
 
+@pytest.mark.slow
 def test_the_guest_runs_the_same_files_on_another_kernel(measured):
     (record,) = measured.records()
     (native,), (guest,) = record["witness"]["native"], record["witness"]["runtime"]
@@ -49,6 +50,7 @@ def test_the_guest_runs_the_same_files_on_another_kernel(measured):
     assert "vmlinu" in record["software"]["runtime_version"]
 
 
+@pytest.mark.slow
 def test_a_guest_gives_only_its_total_and_emulation_no_overhead(measured):
     (record,) = measured.records()
     rows = [row for row in measured.table("measurements") if row["side"] == "runtime"]
@@ -59,6 +61,7 @@ def test_a_guest_gives_only_its_total_and_emulation_no_overhead(measured):
     assert (total["verdict"] == "descriptive") == is_emulated
 
 
+@pytest.mark.slow
 def test_words_files_streams_and_exit_code_pass_through(measured):
     script = (
         'printf "[%s]" "$@" $TARE_CPUS $LSTC_PORT $(nproc); echo complaint >&2; mkdir deep;'
@@ -81,6 +84,7 @@ def test_only_the_cpu_list_before_the_program_is_renumbered():
     assert words == ["enter", "TARE_CPUS=0,1", "TARE_GUEST=1", "--", "echo", "TARE_CPUS=4"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("boots", [True, False])
 def test_kvm_is_believed_only_after_a_boot_and_asked_once(tmp_path, monkeypatch, boots):
     need_programs(host.board().program)

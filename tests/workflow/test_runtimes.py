@@ -2,7 +2,10 @@
 
 import pytest
 
+from support import direct
 from support.project import BIN, REPOSITORY, need_programs
+
+pytestmark = pytest.mark.slow
 
 RUNTIMES = [
     "control",
@@ -22,7 +25,10 @@ def measured(request, new_project):
     need_programs("podman", "crun", "runc", "ch-run", "ch-convert", "mksquashfs")
     project = new_project(request.param)
     project.study({"benchmark": "startup", "rounds": 1}, runtimes=RUNTIMES)
-    project.snakemake()
+    if request.param == "root":
+        direct.measure(project)
+    else:
+        project.snakemake("results/test/tables/overhead.tsv")
     return project
 
 
@@ -47,9 +53,14 @@ def test_all_runtimes_ran_one_image(measured):
 
 
 def test_a_container_starts_later_than_native(measured):
-    rows = {row["runtime"]: row for row in measured.table() if row["metric"] == "start"}
-    assert set(rows) == set(RUNTIMES)
-    assert float(rows["podman-crun"]["value"]) > float(rows["podman-crun"]["native"]) > 0
+    records = {record["spec"]["runtime"]["name"]: record for record in measured.records()}
+    assert set(records) == set(RUNTIMES)
+    took = {run["side"]: run["wall_ns"] for run in records["podman-crun"]["runs"]}
+    assert took["runtime"] > took["native"] > 0
+    if measured.user != "root":
+        rows = {row["runtime"]: row for row in measured.table() if row["metric"] == "start"}
+        assert set(rows) == set(RUNTIMES)
+        assert float(rows["podman-crun"]["value"]) > float(rows["podman-crun"]["native"]) > 0
 
 
 def test_doctor_gives_cause_and_remedy_where_fuse_is_denied(new_project):
@@ -68,7 +79,7 @@ def test_doctor_gives_cause_and_remedy_where_fuse_is_denied(new_project):
 def test_the_witness_fails_a_container_that_reads_the_hosts_files(project):
     project.study({"benchmark": "startup"}, runtimes=["apptainer-sandbox"])
     project.site(runtime_flags={"apptainer-sandbox": ["--bind", "/var/tmp"]})
-    assert "the container reads the host's copy of bin/" in project.snakemake(status=1)
+    assert "the container reads the host's copy of bin/" in direct.measure(project)
     assert not project.records()
 
 
@@ -88,13 +99,24 @@ def test_writing_to_the_own_layer_is_a_labelled_case(new_project, user):
     runtimes = ["podman-runc", "apptainer-sandbox", "charliecloud"]
     case = {"benchmark": "fio", "name": "w", "size": "4M", "storage": "layer", "rounds": 1}
     project.study(case, runtimes=runtimes)
-    project.snakemake("results/test/tables/overhead.tsv")
+    direct.measure(project)
 
-    assert {row["case"] for row in project.table()} == {"w storage=layer"}
-    assert all("own-layer" in row["flags"] for row in project.table())
+    assert len(project.records()) == len(runtimes)
     for record in project.records():
+        assert record["case"] == "w storage=layer"
+        assert "own-layer" in record["flags"]
         (native,), (other,) = record["witness"]["native"], record["witness"]["runtime"]
         assert other["inode.scratch"] != native["inode.scratch"]
+
+
+@pytest.mark.parametrize("runtime", ["apptainer-sandbox", "charliecloud-squashfs"])
+def test_a_rank_that_ends_early_takes_no_other_ranks_container_with_it(new_project, runtime):
+    script = "[ $TARE_RANK = {value} ] || { sleep 0.2 && factor 91; }"
+    case = {"benchmark": "command", "command": ["bash", "-c", script], "pmi": "none", "rounds": 1}
+    project = new_project("tare-test")
+    project.study({**case, "ranks_per_node": 2, "value": [0, 1]}, runtimes=[runtime])
+    output = direct.measure(project)
+    assert [r["runs"][-1]["stdout"] for r in project.records()] == ["91: 7 13\n"] * 2, output
 
 
 def test_many_podman_ranks_start_at_once_on_one_storage(new_project):

@@ -49,6 +49,9 @@ _PMIX_VARIABLES = {"PMIX_MCA_gds": "hash", "PMIX_MCA_psec": "^munge"}
 # Open MPI keeps its session files where the launcher says, and /dev/shm is the one folder that
 # every container shares with the host.
 _SRUN_VARIABLES = {**_PMIX_VARIABLES, "SLURM_PMIX_TMPDIR": "/dev/shm"}
+# With Slurm's tree, which it takes for barriers, Open MPI 4 often crashes as it starts on nodes
+# that have several ranks each. A choice of the user's stands.
+_FENCE = "SLURM_PMIX_FENCE"
 _MPIRUN_VARIABLES = {
     **_PMIX_VARIABLES,
     "PRTE_MCA_prte_tmpdir_base": "/dev/shm",
@@ -122,7 +125,8 @@ def choose_launcher(
             words = [word.replace(name, value) for word in words]
         return Launcher(words, _MPIRUN_VARIABLES)
     if site.uses_slurm:
-        return Launcher(srun(hosts, workload.ranks_per_node, pmi), _SRUN_VARIABLES)
+        variables = {**_SRUN_VARIABLES, _FENCE: os.environ.get(_FENCE, "ring")}
+        return Launcher(srun(hosts, workload.ranks_per_node, pmi), variables)
     if pmi == NO_PMI:
         return Launcher([], {}, workload.ranks)
     mpiexec = shutil.which("mpiexec", path=search_path) or shutil.which("mpiexec")

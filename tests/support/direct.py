@@ -1,0 +1,58 @@
+"""Builds and measures a project's study without Snakemake, whose calls take most of a test's time.
+
+python -m support.direct build|measure [KEY=VALUE]...
+"""
+
+import sys
+
+from support.project import BIN, ENTER, REPOSITORY
+from tare.cli._try.building import built_for_one_round
+from tare.errors import TareError
+from tare.measure.driver import measure_block
+from tare.store.evidence import store_evidence
+from tare.study.load import load_plan
+
+
+def _call(project, step, *settings, within=()):
+    path = f"PYTHONPATH={REPOSITORY / 'workflow'}:{REPOSITORY / 'tests'}"
+    return project.run(*within, "env", path, BIN / "python", "-m", __name__, step, *settings)
+
+
+def build(project):
+    _call(project, "build", "scheduler=slurm")
+
+
+def measure(project):
+    """A block that fails leaves its evidence, and its error in the output."""
+    return _call(project, "measure")
+
+
+def build_off_cluster(project):
+    """The test cluster has no network."""
+    login, project.wrapper = project.wrapper, ["bash", ENTER, project.user]
+    build(project)
+    project.wrapper = login
+
+
+def measure_in_job(project, nodes):
+    build_off_cluster(project)
+    job = ["salloc", "--quiet", f"--nodes={nodes}", "--exclusive"]
+    step = ["srun", "--nodes=1", "--ntasks=1", "--overlap", "--whole", "--preserve-env"]
+    return _call(project, "measure", "scheduler=slurm", within=[*job, *step])
+
+
+def _main(step, *settings):
+    overrides = dict(setting.split("=") for setting in settings)
+    for block in load_plan(overrides).blocks:
+        with built_for_one_round(block.comparison):
+            content = {}
+            try:
+                if step == "measure":
+                    measure_block(block, content)
+            except TareError as error:
+                store_evidence(block, error, content)
+                print(error)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])
