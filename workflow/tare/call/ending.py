@@ -57,7 +57,7 @@ def _conclude(graph: Graph) -> int:
         print_error(refusal)
         return 2
     if not call.began.exists():
-        if waves.waves:
+        if graph.has_work:
             print(
                 forecast(waves) + replaced_sites_line(graph, "will be of"),
                 file=_stream_of_preview(),

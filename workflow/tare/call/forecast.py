@@ -68,4 +68,6 @@ def _measuring_lines(waves: Waves) -> Iterator[str]:
 
 def forecast(waves: Waves) -> str:
     heading = f"\nTare: study '{waves.plan.study}' on site '{waves.plan.site.label}'"
+    if not waves.waves:
+        return f"{heading}\nNothing to measure."
     return "\n".join([heading, *_build_lines(waves), *_measuring_lines(waves)])

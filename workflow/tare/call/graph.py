@@ -32,7 +32,7 @@ class Graph:
         self.waves, self.plan, self.parts = waves, waves.plan, Parts(waves.plan)
         # The labels of other sites whose tables or figures this call replaces.
         self.replaced_sites: set[str] = set()
-        self.reads_records = False
+        self.reads_records = self.has_work = False
         self._progress = cache(self._progress_on)
         self.parsed = cache(self._parsed)
         self.estimated = cache(self._estimated)
@@ -114,7 +114,9 @@ class Graph:
     def is_current(self, node: Node) -> bool:
         if (label := node.product.stamped_for) not in ("", node.product.label):
             self.replaced_sites.add(label)
-        return not node.is_pending and node.product.is_current
+        is_current = not node.is_pending and node.product.is_current
+        self.has_work |= not is_current
+        return is_current
 
     def trigger(self, node: Node) -> list[Path]:
         """The frozen plan is new in every call, so a job that has it as an input runs."""

@@ -41,10 +41,13 @@ def longest_job(site: Site) -> int:
 
 def check_site(site: Site) -> None:
     """Whether Slurm takes a job of ours at all. Some sites have a shortest time limit too."""
-    error = lasting_refusal(site, usual := preflight_request(site), "a job")
-    if not error or not lasting_refusal(site, _lasting(site, 1), "a job"):
+    requests = (preflight_request(site), _lasting(site, 1))
+    if not lasting_refusal(site, requests[0], "a job"):
         return
-    if site.request_memory and not refusal(replace(site, request_memory=False), usual, "a job"):
+    if not (error := lasting_refusal(site, requests[1], "a job")):
+        return
+    without_memory = replace(site, request_memory=False)
+    if site.request_memory and any(not refusal(without_memory, r, "a job") for r in requests):
         raise TareError(error.cause, "set `request_memory: false` in config/site.yaml.")
     raise error
 
