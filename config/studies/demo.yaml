@@ -1,5 +1,7 @@
-description: Every runtime on two short cases, and one runtime on three heavier ones.
-blocks: 5
+description: Every runtime on three short cases, and one runtime on four heavier ones.
+# A comparison stops once it is decided, and all of them when the budget is spent.
+blocks: auto
+budget: 3m
 # The demo runs anywhere: it names the runtimes that do not work, and goes on without them.
 skip_unavailable: true
 
@@ -16,13 +18,26 @@ runtimes:
 
 cases:
   - benchmark: startup
+    blocks: 5
 
-  - benchmark: stream
-    name: stream
-    repetitions: 5
-    rounds: 1
+  - benchmark: syscalls
+    name: system calls
+    iterations: 200 000
+    rounds: auto
+
+  - benchmark: syscalls
+    name: CPU loop
+    work: compute
+    iterations: 30 000 000
+    rounds: auto
 
   # A sandbox needs neither FUSE nor anything that the workflow cannot install.
+  - benchmark: stream
+    name: stream
+    runtimes: [apptainer-sandbox]
+    repetitions: 5
+    rounds: auto
+
   - benchmark: gromacs
     name: gromacs water
     runtimes: [apptainer-sandbox]
@@ -47,6 +62,7 @@ figures:
     cases: [startup]
     labels: { startup: Starting and ending a program that does nothing, total: Time }
   heatmap: heatmap
+  contrasts: { kind: contrasts, cases: [system calls] }
   values: values
   usage: { kind: usage, benchmarks: [gromacs, fio] }
   runs: { kind: runs, cases: [startup, stream] }
