@@ -1,4 +1,4 @@
-"""Print a study's jobs and node-hours, done and to come.
+"""Print a study's blocks, jobs and node-hours, done and to come.
 
 With --budget, choose from a pilot's records the numbers of blocks that bring the most comparisons
 to a precision that decides their margin, and write them down for snakemake. See docs/budget.md.
@@ -40,6 +40,7 @@ def _print_jobs(plan: "Plan") -> None:
     from tare.budget.costs import cost_of
     from tare.call.summary import left_out_lines
     from tare.store.progress import Progress
+    from tare.study.batches import pack
     from tare.study.requests import check_stated_limits, request_for
     from tare.study.sizes import sizes_file
 
@@ -60,21 +61,17 @@ def _print_jobs(plan: "Plan") -> None:
             )
         )
     print(f"Study '{plan.study}' on site '{plan.site.label}'")
-    header = (
-        "case",
-        "runtime",
-        "done",
-        "to come",
-        "nodes",
-        "CPUs",
-        "memory",
-        "limit",
-        "node-hours",
+    request_names = ("nodes", "CPUs", "memory", "limit")
+    print_columns(("case", "runtime", "done", "to come", *request_names, "node-hours"), rows)
+    done = sum(len(each.done) for each in progress)
+    missing = [block for each in progress for block in each.missing]
+    print(f"\nDone:    {done} blocks, {hours_done:.2f} node-hours")
+    print(
+        f"To come: {len(pack(missing, plan.site, node, 1))} jobs with {len(missing)} blocks, "
+        f"about {hours_to_come:.2f} node-hours (~: no record to go by)"
     )
-    print_columns(header, rows)
-    done, missing = (sum(len(getattr(e, part)) for e in progress) for part in ("done", "missing"))
-    print(f"\nDone:    {done} jobs, {hours_done:.2f} node-hours")
-    print(f"To come: {missing} jobs, about {hours_to_come:.2f} node-hours (~: no record to go by)")
+    if any(comparison.is_auto for comparison in plan.comparisons):
+        print("With `blocks: auto` this is up to the next look. A dry run gives the most.")
     if any("pilot" in comparison.design for comparison in plan.comparisons):
         print(
             f"The numbers of blocks are from {sizes_file(plan.site.label, plan.study, plan.scale)}."
