@@ -2,20 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from tare.benchmarks.parsers import load_parser
-from tare.columns import MEASUREMENT_COLUMNS
 from tare.ingest.log_cases import Case, Comparison, compare_logs
 from tare.ingest.log_records import BASELINE, read_job_logs
 from tare.ingest.log_units import convert
 from tare.parse.rows import Row, Rows, damage_note, no_rows
 from tare.store.progress import ImportedProgress
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def _key(comparison: Comparison) -> Row:
@@ -96,14 +90,3 @@ def imported_rows(progress: ImportedProgress, margin_pct: float) -> Rows:
         rows["measurements"] += _measurements(comparison, margin_pct)
         rows["comparisons"].append(_comparison(comparison, damage))
     return rows
-
-
-def imported_tables(
-    record_paths: Sequence[Path], margin_pct: float
-) -> "tuple[pd.DataFrame, pd.DataFrame]":
-    """Measurements and comparisons."""
-    from tare.analysis.tables import COMPARISON_COLUMNS
-    from tare.parse.frames import frames
-
-    tables = frames(imported_rows(ImportedProgress(list(record_paths)), margin_pct))
-    return tables["measurements"][MEASUREMENT_COLUMNS], tables["comparisons"][COMPARISON_COLUMNS]
