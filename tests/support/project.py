@@ -6,9 +6,11 @@ import os
 import pwd
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -135,7 +137,9 @@ class Project:
         """In a process group of its own, writing to `background.log`."""
         with (self.root / "background.log").open("w") as log:
             call = self._call([BIN / "snakemake", *arguments])
-            return subprocess.Popen(**call, stdout=log, start_new_session=True)
+            # A test run that was started with `&` ignores Ctrl-C, and would pass that on.
+            heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            return subprocess.Popen(**call, stdout=log, start_new_session=True, preexec_fn=heed)
 
     def planned_jobs(self, *arguments, rule="measure"):
         return job_counts(self.snakemake("--dry-run", *arguments)).get(rule, 0)

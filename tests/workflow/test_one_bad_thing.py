@@ -59,6 +59,8 @@ def test_the_good_case_is_measured_and_drawn(call):
 def test_each_gap_is_named_with_its_cause(call, case, cause):
     assert cause in call.summary.partition(f"  {case} under control: ")[2].splitlines()[1]
     assert "missing-blocks" in call.rows[case]["flags"]
+    assert cause in call.rows[case]["note"]
+    assert int(call.rows[case]["n_failed"])
 
 
 def test_a_failed_build_keeps_its_log_and_leaves_no_image(call):

@@ -20,7 +20,8 @@ def case(project, name):
     """The container sees neither the list nor the records, whose count tells the block."""
     values = project.write(name, "".join(f"{value}\n" for value in NATIVE[name]))
     records = f'$(grep -rlF \'"case": "{name}"\' {project.root}/results/raw | wc -l)'
-    native = f"sed -n $(({records} + 1))p {values}; [ ! -e {project.root}/slow ] || sleep 0.5"
+    native = f"PATH=/usr/bin:/bin; sed -n $(({records} + 1))p {values}; "
+    native += f"[ ! -e {project.root}/slow ] || sleep 0.5"
     return {
         "benchmark": "command",
         "name": name,
