@@ -8,7 +8,7 @@ from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import Decision, decisions
 from tare.budget.looks import next_looks
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 
 def blocks(count, overhead, noise, **columns):

@@ -8,6 +8,8 @@ from tare.present import typeset
 from tare.present.report.advice import advice
 from tare.present.report.answer import choices
 
+pytestmark = pytest.mark.slow
+
 
 def sentences(*parts, explanation=(), comparisons=None):
     rows = choices(overhead_table(pd.concat(parts).assign(host="n1"), comparisons, "t"), ())
