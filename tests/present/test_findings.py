@@ -10,6 +10,8 @@ from tare.analysis.tables import write_table
 from tare.errors import TareError
 from tare.present.findings import MAX_CASE_LINES, findings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def account(tmp_path):
