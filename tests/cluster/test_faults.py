@@ -83,7 +83,8 @@ def test_ctrl_c_cancels_the_jobs(study, cluster):
     study.start()
     os.killpg(study.snakemake.pid, signal.SIGINT)
     assert study.snakemake.wait(60) != 0
+    wait_until(lambda: "Finished blocks are kept" in study.log, "Snakemake's last words", 60)
     cluster.await_idle()
-    assert "Finished blocks are kept" in study.log and "Traceback" not in study.log
+    assert "Traceback" not in study.log
     assert study.project.records() == [study.first_record]
     assert not study.project.evidence() and not study.hanging_ranks()
