@@ -27,8 +27,8 @@ from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import decisions
 from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
 from tare.benchmarks.contract import Workload
-from tare.errors import TareError
 from tare.building import ensure_image
+from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.looks import LOOKS
 from tare.measure.allocation import Allocation
