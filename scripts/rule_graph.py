@@ -1,4 +1,4 @@
-"""Print the demo's rule graph for docs/architecture.md. Run it in a clone with no results."""
+"""Print the demo's rule graph for README.md. Run it in a clone with no results."""
 
 import re
 import subprocess

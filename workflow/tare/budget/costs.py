@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from tare.machine import NodeSize
 from tare.store import record
 from tare.store.progress import ComparisonProgress
-from tare.study.requests import expected_seconds
 
 
 @dataclass(frozen=True)
@@ -24,4 +23,4 @@ def cost_of(progress: ComparisonProgress, node: NodeSize) -> Cost:
         # The median leaves out the staging in a node's first block.
         return Cost(sum(spent), statistics.median(spent), is_measured=True)
     case = progress.comparison.case
-    return Cost(0, expected_seconds(case, node) * case.workload.nodes, is_measured=False)
+    return Cost(0, case.block_seconds(node) * case.workload.nodes, is_measured=False)

@@ -34,10 +34,6 @@ def job_length(site: Site) -> float:
     return min(site.job_length or _USUAL_JOB_LENGTH, site.walltime or math.inf)
 
 
-def expected_seconds(case: Case, node: NodeSize) -> float:
-    return case.block_seconds(node)
-
-
 def allowed_seconds(case: Case, node: NodeSize) -> float:
     """For a block that is slower than expected, but does not hang."""
     return _SAFETY_FACTOR * case.block_seconds(node)
