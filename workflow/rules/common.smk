@@ -3,7 +3,7 @@ import re
 from tare import layout
 from tare.call import builds, targets
 from tare.call.node_work import job_command
-from tare.call.parts import ESTIMATE_TABLES, PARSED, ROW_TABLES
+from tare.call.parts import PARSED, TABLES
 from tare.call.resources import batch_resources, short_job_resources
 from tare.call.session import Session, plain_errors
 from tare.study.claim_spec import CLAIM_FIGURE
@@ -82,9 +82,8 @@ def inputs_of(node, files):
     return list(map(ancient, files)) if graph.is_current(node) else files + graph.trigger(node)
 
 
-def case_files(parts, *tables):
-    names = [".estimated", *(f"{table}.tsv" for table in tables)]
-    return [part.folder / name for part in parts for name in names]
+def case_tables(parts):
+    return [part.tables for part in parts]
 
 
 def bootstrap_inputs(wildcards):
@@ -94,7 +93,7 @@ def bootstrap_inputs(wildcards):
 
 def overhead_inputs(wildcards):
     parts = graph.parts.whole(plan.comparisons)
-    return inputs_of(graph.tables, case_files(parts, *ESTIMATE_TABLES, *ROW_TABLES))
+    return inputs_of(graph.tables, case_tables(parts))
 
 
 def study_tables(*names):
@@ -111,11 +110,11 @@ def findings(*names):
 @plain_errors()
 def figure_inputs(wildcards):
     node, parts = graph.figure(wildcards.figure), graph.figure_parts(wildcards.figure)
-    return inputs_of(node, case_files(parts, "overhead", "measurements", "runs", "usage"))
+    return inputs_of(node, case_tables(parts))
 
 
 def claims_inputs(wildcards):
-    elsewhere = case_files(graph.claims_elsewhere, "overhead", "measurements", "comparisons")
+    elsewhere = case_tables(graph.claims_elsewhere)
     return inputs_of(graph.claims, [*findings("comparisons"), *elsewhere])
 
 

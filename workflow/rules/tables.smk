@@ -19,8 +19,7 @@ rule bootstrap:
     input:
         bootstrap_inputs,
     output:
-        [CASE / f"{table}.tsv" for table in (*ESTIMATE_TABLES, *ROW_TABLES)],
-        CASE / ".estimated",
+        directory(CASE / "tables"),
     log:
         LOGS / "bootstrap/{site}/{case}.log",
     localrule: True
@@ -42,7 +41,7 @@ rule overhead:
             category="Tables",
             labels={"table": "overhead"},
         ),
-        [STUDY / f"tables/{table}.tsv" for table in (*ESTIMATE_TABLES[1:], *ROW_TABLES)],
+        [STUDY / f"tables/{table}.tsv" for table in TABLES if table != "overhead"],
         STUDY / "tables/.sources",
     log:
         LOGS / "overhead.log",

@@ -34,6 +34,7 @@ class Graph:
         self.replaced_sites: set[str] = set()
         self.reads_records = self.has_work = False
         self._progress = cache(self._progress_on)
+        self._by_comparison = cache(lambda label: {e.comparison: e for e in self._progress(label)})
         self.parsed = cache(self._parsed)
         self.estimated = cache(self._estimated)
         self.figure = cache(self._figure)
@@ -56,7 +57,9 @@ class Graph:
         self.reads_records = True
         ids = [each.id for each in part.comparisons] if self.is_own(part) else []
         is_pending = any(key in self.waves.pending or key in self._gaps for key in ids)
-        return Node(products.parsed(part, self._progress(part.plan.site.label)), is_pending)
+        label = part.plan.site.label
+        own = filter(None, map(self._by_comparison(label).get, part.comparisons))
+        return Node(products.parsed(part, self._progress(label), own), is_pending)
 
     def _estimated(self, part: Part) -> Node:
         return Node.after(lambda *s: products.estimated(part, *s), [self.parsed(part)])

@@ -15,8 +15,8 @@ from tare.study.sizes import sizes_file, with_sizes
 # The one part of a study without cases, such as that of the imported logs.
 _WHOLE = "all"
 PARSED = "rows.json"
-ROW_TABLES = ("measurements", "comparisons", "runs", "usage", "provenance")
-ESTIMATE_TABLES = ("overhead", "contrasts")
+ESTIMATED = ".estimated"
+TABLES = ("overhead", "contrasts", "measurements", "comparisons", "runs", "usage", "provenance")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,11 @@ class Part:
     @cached_property
     def folder(self) -> Path:
         return layout.RESULTS / self.plan.study / "cases" / self.plan.site.label / self.name
+
+    @cached_property
+    def tables(self) -> Path:
+        """One folder, since each input of each figure costs Snakemake time in a large study."""
+        return self.folder / "tables"
 
     @property
     def parsed_stamp(self) -> Path:

@@ -12,10 +12,10 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from tare import layout
-from tare.call.parts import Part
+from tare.call.parts import ESTIMATED, Part
 from tare.files import replace_text
 from tare.ids import spec_id
-from tare.store.progress import Progress
+from tare.store.progress import ComparisonProgress, Progress
 from tare.study.plan import Plan
 
 _PARSING = ("benchmarks/**/*.py", "ingest/log_*.py", "parse/*.py", "store/shapes.py")
@@ -70,20 +70,16 @@ class Product:
         replace_text(self.stamp, f"{self.label} {digest}\n")
 
 
-def parsed(part: Part, progress: Progress) -> Product:
-    """`progress` covers at least the part's comparisons."""
-    own = set(part.comparisons)
-    broken = progress.broken
-    digests = [
-        e.digest(broken.get(e.comparison.runtime.name)) for e in progress if e.comparison in own
-    ]
+def parsed(part: Part, progress: Progress, own: Iterable[ComparisonProgress]) -> Product:
+    """`own` is what `progress` has of the part's comparisons."""
+    digests = [each.digest(progress.broken.get(each.comparison.runtime.name)) for each in own]
     made_from = [digests, progress.imported.digest(part.plan.margin), _code(_PARSING)]
     return Product(part.plan.site.label, part.parsed_stamp, made_from)
 
 
 def estimated(part: Part, *sources: Product) -> Product:
     made_from = [part.plan.interval, _code(_ESTIMATING)]
-    return Product(part.plan.site.label, part.folder / ".estimated", made_from, sources)
+    return Product(part.plan.site.label, part.tables / ESTIMATED, made_from, sources)
 
 
 def _of_study(plan: Plan, stamp: str, own: object, sources: Sequence[Product]) -> Product:

@@ -3,15 +3,15 @@
 from tare import layout
 from tare.call import products
 from tare.call.folder import Call
-from tare.call.parts import ESTIMATE_TABLES, ROW_TABLES, Parts
+from tare.call.parts import TABLES, Parts
 from tare.files import replace_text
 
 
 def overhead(call: Call) -> None:
     plan = call.plan
     parts = Parts(plan).whole(plan.comparisons)
-    for name in (*ROW_TABLES, *ESTIMATE_TABLES):
-        tables = [(part.folder / f"{name}.tsv").read_bytes().decode() for part in parts]
+    for name in TABLES:
+        tables = [(part.tables / f"{name}.tsv").read_bytes().decode() for part in parts]
         rows = (table.partition("\n")[2] for table in tables[1:])
         replace_text(
             layout.RESULTS / plan.study / f"tables/{name}.tsv", "".join([tables[0], *rows])

@@ -20,4 +20,4 @@ def parse(call: Call, site: str, case: str, output: str) -> None:
     else:
         rows = case_rows(progress, progress.broken)
     replace_text(Path(output), json.dumps(rows))
-    products.parsed(part, progress).seal()
+    products.parsed(part, progress, progress).seal()

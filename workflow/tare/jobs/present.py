@@ -10,6 +10,7 @@ from tare import layout
 from tare.analysis.results import Results, read_named
 from tare.call import products, targets
 from tare.call.folder import Call
+from tare.call.parts import ESTIMATED
 from tare.errors import TareError
 from tare.study.arms import is_arm
 from tare.study.load import IMPORTED
@@ -22,8 +23,7 @@ def _findings(plan: Plan) -> list[Path]:
 
 
 def _case_stamps(inputs: Sequence[str]) -> list[Path]:
-    """A case's tables lie beside its stamp."""
-    return [file for file in map(Path, inputs) if file.name == ".estimated"]
+    return [folder / ESTIMATED for folder in map(Path, inputs) if folder.is_dir()]
 
 
 def _joined(stamps: Sequence[Path], table: str) -> pd.DataFrame:
@@ -55,7 +55,7 @@ def figure(call: Call, name: str, *inputs: str) -> None:
 
 
 def claims(call: Call, *inputs: str) -> None:
-    """`inputs` has the stamps of the cases on other sites."""
+    """`inputs` has the folders of the cases on other sites."""
     from tare.analysis.claims import claim_tables
     from tare.present.claims import write_claims, write_claims_by_site
 
@@ -65,7 +65,7 @@ def claims(call: Call, *inputs: str) -> None:
     table, tests = claim_tables(plan.claims, *(read_named(folder / "tables", name) for name in own))
     write_claims(table, tests, folder)
     stamps, by_site = _case_stamps(inputs), {plan.site.label: table}
-    for label, its in groupby(stamps, lambda stamp: stamp.parent.parent.name):
+    for label, its in groupby(stamps, lambda stamp: stamp.parents[2].name):
         cases = list(its)
         by_site[label] = claim_tables(plan.claims, *(_joined(cases, name) for name in names))[0]
     if targets.shows_sites(plan):

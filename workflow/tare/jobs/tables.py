@@ -23,7 +23,7 @@ def bootstrap(call: Call, site: str, case: str) -> None:
     arms = {(each.case.name, each.runtime.name) for each in part.comparisons if is_arm(each)}
     tables |= {"overhead": overhead, "contrasts": contrast_table(overhead, leave_out=arms)}
     for name, table in tables.items():
-        write_table(table, part.folder / f"{name}.tsv")
+        write_table(table, part.tables / f"{name}.tsv")
     products.estimated(part).seal([part.parsed_stamp])
 
 
