@@ -2,18 +2,22 @@
 
 import pytest
 
-from support.project import PROGRAMS, need_programs
+from support.project import PROGRAMS, job_counts, need_programs
 
 
 @pytest.mark.slow
 def test_new_binds_reach_read_only_images_and_build_nothing(project):
-    need_programs("ch-run")
+    need_programs("ch-run", "mksquashfs")
     folder, file = PROGRAMS / "bound/folder", PROGRAMS / "bound/file"
     folder.mkdir(parents=True, exist_ok=True)
     file.write_text("bound\n")
     case = {"benchmark": "command", "command": ["cat", str(file)], "rounds": 1}
-    project.study(case, runtimes=["charliecloud", "namespaces"])
-    project.snakemake("images")
+    project.study(case, runtimes=["charliecloud", "charliecloud-squashfs", "namespaces"])
     project.site(binds=[str(folder), str(file)])
-    assert "rule payload:" not in project.snakemake("results/test/tables/overhead.tsv")
-    assert [record["runs"][-1]["stdout"] for record in project.records()] == ["bound\n"] * 2
+    project.snakemake("results/test/tables/overhead.tsv")
+    assert [record["runs"][-1]["stdout"] for record in project.records()] == ["bound\n"] * 3
+
+    project.site(binds=[str(folder)])
+    planned = job_counts(project.snakemake("--dry-run", "--config", "blocks=2"))
+    assert "measure" in planned
+    assert not planned.keys() & {"payload", "oci_image", "ch_convert"}

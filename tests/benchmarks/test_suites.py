@@ -9,6 +9,8 @@ from support.project import need_programs
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Workload
 
+pytestmark = pytest.mark.slow
+
 # Each case, and the metrics that it must give with their units.
 CASES = {
     "sysbench cpu": ({"threads": 2}, {"cpu_events_per_second": "1/s", "cpu_latency_avg": "ms"}),

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.project import PROGRAMS, need_programs
+from support.tools import installed_tool
 
 pytestmark = pytest.mark.slow
 
@@ -63,10 +64,7 @@ def build_images(project):
     podman += ["--cgroup-manager=cgroupfs", "--events-backend=none", f"--runroot={project.root}/r"]
     project.run(*podman, "build", "--tag=solver", "app")
     project.run(*podman, "save", "--format=oci-archive", "--output=app/solver.tar", "solver")
-    project.study({"benchmark": "startup"}, runtimes=["apptainer"])
-    project.snakemake("images")
-    ours = project.root.glob("resources/tools/apptainer-*/bin/apptainer")
-    apptainer = Path(shutil.which("apptainer") or next(ours))
+    apptainer = installed_tool(project, "apptainer") / "bin/apptainer"
     search_path = f"PATH={apptainer.parent}:/usr/bin:/bin"
     project.run("env", "-C", "app", search_path, apptainer, "build", "solver.sif", "solver.def")
 

@@ -4,11 +4,13 @@ import json
 import shutil
 import socket
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from support.project import PROGRAMS, need_programs, wait_until
+from support.tools import installed_tool
+
+pytestmark = pytest.mark.slow
 
 TABLE = "results/test/tables/overhead.tsv"
 SOLVER = r"""
@@ -83,7 +85,9 @@ def test_a_prefix_and_a_module_give_both_sides_the_same_bytes(project, prefix):
     project.study(
         {**CASE, "metrics": [{**RATE, "pattern": r"rate (\d) cells"}]}, runtimes=["charliecloud"]
     )
-    assert "rule measure:" not in project.snakemake(TABLE)
+    measured = project.record_files()
+    project.snakemake(TABLE)
+    assert project.record_files() == measured
     assert float(rates(project)["solve", "charliecloud"]["value"]) == 1
 
     project.write("mesh.txt", "22\n")
@@ -135,39 +139,32 @@ def test_every_kind_of_own_image_runs_against_a_native_prefix(project, prefix, r
         "%environment\n  export PATH=/opt WHO=image\n",
     )
 
-    def supply(**images):
-        project.site(programs={k: {"prefix": str(prefix), "image": v} for k, v in images.items()})
-        project.study({**CASE, "program": list(images)}, runtimes=["namespaces"])
-
-    # The other kinds are made from these two, with the tools that the workflow has installed.
-    supply(containerfile="app/Containerfile", definition="app/solver.def")
-    project.snakemake(TABLE)
-    tools = project.root / "resources/tools"
-    skopeo = [next(tools.glob("skopeo-*/bin/skopeo")), "--insecure-policy", "copy"]
-    apptainer = shutil.which("apptainer") or next(tools.glob("apptainer-*/bin/apptainer"))
-    project.environment["PATH"] = f"{Path(apptainer).parent}:/usr/bin:/bin"
-    project.run("env", "-C", "app", apptainer, "build", "solver.sif", "solver.def")
-    del project.environment["PATH"]
+    # A .sif and an OCI archive are in test_as_is.py.
     (project.root / "root/opt").mkdir(parents=True)
     shutil.copy(project.root / "app/solver", project.root / "root/opt")
     (project.root / "root/usr").mkdir()
     (project.root / "root/usr/bin").symlink_to("../opt")
     project.run("tar", "-cf", "layer.tar", "-C", "root", "opt", "usr")
-    project.run(*skopeo, "tarball:layer.tar", "oci-archive:app/oci.tar")
-    project.run(*skopeo, "oci-archive:app/oci.tar", "docker-archive:app/docker.tar:solver:1")
-    push = ["--dest-tls-verify=false", "--digestfile=pushed", "oci-archive:app/oci.tar"]
-    project.run(*skopeo, *push, f"docker://{registry}/solver:1")
+    skopeo = [installed_tool(project, "skopeo") / "bin/skopeo", "--insecure-policy", "copy"]
+    project.run(*skopeo, "tarball:layer.tar", "docker-archive:app/docker.tar:solver:1")
     reference = f"docker://{registry}/solver:1"
-    supply(sif="app/solver.sif", oci="app/oci.tar", docker="app/docker.tar", pulled=reference)
+    push = ["--dest-tls-verify=false", "--digestfile=pushed", "tarball:layer.tar"]
+    project.run(*skopeo, *push, reference)
+    programs = {
+        "containerfile": {"image": "app/Containerfile"},
+        "definition": {"image": "app/solver.def"},
+        "docker": {"image": "app/docker.tar"},
+        "pulled": {"image": reference, "as_is": True},
+    }
+    project.site(programs={k: {"prefix": str(prefix), **v} for k, v in programs.items()})
+    project.study({**CASE, "program": list(programs)}, runtimes=["namespaces"])
     project.snakemake(TABLE)
 
     records = {record["spec"]["program"]["name"]: record for record in project.records()}
-    assert len(records) == 6
+    assert records.keys() == programs.keys()
     assert records["pulled"]["software"]["source_digest"] == (project.root / "pushed").read_text()
     for name, record in records.items():
         assert "different-binaries" in record["flags"]
         assert record["witness"]["runtime"][0]["program"] == "/opt/solver"
         contained = next(run for run in reversed(record["runs"]) if run["side"] == "runtime")
-        assert ("from image" in contained["stdout"]) == (
-            name in ("containerfile", "definition", "sif")
-        )
+        assert ("from image" in contained["stdout"]) == (name in ("containerfile", "definition"))
