@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test check lint venv
+.PHONY: demo test test-trixie check lint venv
 
 demo: .venv/.installed
 	$(BIN)/snakemake --config study=demo
 
 test: lint
 	$(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder --durations=15
+
+# The two-node smoke study on Debian 13's Slurm and runtimes. Needs root and debootstrap.
+test-trixie:
+	bash tests/trixie/run.sh
 
 # The linters, and the tests that need no runtime, Slurm or download.
 check: lint

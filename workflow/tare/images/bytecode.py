@@ -37,10 +37,10 @@ def refresh_bytecode(folder: Path, loader: str, runs_at: Path) -> None:
     if missing and (python := folder / "bin/python3").exists():
         # A source that does not compile, as among a package's tests, is no reason to stop.
         script = "import compileall; compileall.main()"
-        words = [folder / "lib" / loader, "--library-path", folder / "lib", python, "-sSB", "-c"]
+        words = [f"{folder}/lib/{loader}", "--library-path", f"{folder}/lib", str(python), "-sSB"]
         options = ["-qq", "--invalidation-mode=unchecked-hash", "-s", str(folder), "-p"]
         run(
-            [*words, script, *options, runs_at, "-i", "-"],
+            [*words, "-c", script, *options, runs_at, "-i", "-"],
             stdin="\n".join(map(str, missing)),
             env={"PYTHONHOME": str(folder), "PYTHONPATH": "", "PYTHONHASHSEED": "0"},
         )

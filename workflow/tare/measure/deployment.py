@@ -64,7 +64,7 @@ def _registry(tools: Path, storage: Path, folder: Path) -> Iterator[str]:
     (config := folder / "registry.yml").write_text(json.dumps(settings))
     with log.open("wb") as output:
         # With no variables, which could override the settings.
-        words = [tools / "docker-registry", "serve", config]
+        words = [str(tools / "docker-registry"), "serve", str(config)]
         server = subprocess.Popen(words, env={}, stdout=output, stderr=output, process_group=0)
     try:
         deadline = time.monotonic() + _START_SECONDS

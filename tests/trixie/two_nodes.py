@@ -1,0 +1,36 @@
+"""The smoke study of Debian 13's stack. run.sh names this file, which `make test` passes over."""
+
+import pytest
+
+from support.cluster import NODES, Cluster, ClusterProject
+
+RUNTIMES = ["apptainer", "charliecloud", "podman-crun"]
+TWO_NODES = {"nodes": 2, "rounds": 1}
+
+
+@pytest.fixture
+def cluster(open_folder):
+    cluster = Cluster(open_folder / "cluster")
+    cluster.control("up")
+    cluster.give_each_node_a_cpu()
+    yield cluster
+    cluster.control("down")
+
+
+def test_an_ordinary_user_measures_mpi_on_two_nodes(cluster, new_project):
+    project = new_project("tare-test", cluster.login("tare-test"), ClusterProject)
+    project.study(
+        {"benchmark": "osu", **TWO_NODES},
+        {"benchmark": "lammps", "runtimes": ["charliecloud"], **TWO_NODES},
+        runtimes=RUNTIMES,
+    )
+    project.measure("--config", "scale=smoke")
+
+    records = project.records()
+    assert len(records) == len(RUNTIMES) + 1
+    for record in records:
+        assert record["allocation"]["hosts"] == list(NODES)
+        assert record["mpi"]["runtime"]["size"] == 2
+    assert list(project.root.glob("results/*/figures/heatmap.pdf"))
+    print(cluster.run("sinfo", "--version"))
+    print(*sorted({record["software"]["runtime_version"] for record in records}), sep="\n")
