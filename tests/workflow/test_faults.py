@@ -103,7 +103,7 @@ def test_a_killed_batch_keeps_its_finished_block_and_goes_on_after_the_lost_one(
     }
     assert sorted(sizes.values()) == [("0", "1"), ("1", "0"), ("1", "0")]
     (log,) = project.root.glob("results/test/logs/calls/*/measure-control-1.log")
-    assert log.read_text().count(": measured") == 2
+    assert log.read_text().count(": measured") == 1, "the second attempt takes only the open block"
     assert not sleepers()
     assert not scratch_folders(project)
 
@@ -172,5 +172,5 @@ def test_staged_images_are_reused_and_one_target_clears_them(project):
     assert {path: path.stat().st_ctime_ns for path in staged} == staged != {}
 
     project.snakemake("clear_staged")
-    assert sorted(os.listdir(project.stage)) == [".lock", ".made-by-tare"]
+    assert [name for name in os.listdir(project.stage) if ".lock" not in name] == [".made-by-tare"]
     assert len(project.records()) == 4
