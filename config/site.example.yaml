@@ -8,6 +8,13 @@ partition: compute
 # exclude: ["node[017-018]"]
 # smt: false
 walltime: 24h
+
+# Queue rules. `tare doctor slurm` says which of them you need.
+# job_length: 2h
+# max_queued: 20
+# sbatch_flags: [--comment=tare]
+# request_memory: false
+# gres: "gpu:a100:1"
 # job_length: 30min
 # max_queued: 10
 # request_memory: false
@@ -19,6 +26,8 @@ modules: [apptainer, charliecloud]
 
 # Node-local space for images, and for scratch files by default.
 stage: /var/tmp
+# On diskless nodes, keep the images out of memory.
+# image_store: /lustre/scratch/$USER
 
 storages:
   shared: /lustre/scratch/$USER

@@ -3,7 +3,7 @@
     python tests/check_own_mpi.py [--build-only] PROGRAM...
 
 `openmpi4`, `openmpi5` and `mpich` start a short program 20 times in a row on each side, with one
-and with two ranks a node. `lammps` is conda-forge's build with Open MPI 5, and takes 20 GB of disk.
+and with two ranks a node. `lammps` is conda-forge's build with Open MPI 5.
 The project stays in /tmp/tare-own-mpi, so a call that was interrupted goes on where it stopped.
 """
 

@@ -3,14 +3,15 @@
 import json
 
 from support.project import PROGRAMS
+from tare.benchmarks.catalog import benchmark_named
 from tare.images import conda
-from tare.subprocesses import run
+from tare.subprocesses import remove_tree, run
 
 PACKAGES = {
     "openmpi4": ["openmpi=4.1"],
     "openmpi5": ["openmpi=5"],
     "mpich": ["mpich"],
-    "lammps": ["lammps=*=cpu*openmpi*", "openmpi=5"],
+    "lammps": ["lammps * cpu*openmpi*", "openmpi=5"],
 }
 # The nodes are joined by a virtual Ethernet, and share their cores.
 FABRIC = {
@@ -43,6 +44,10 @@ def install_program(name):
             json.dumps({"dependencies": PACKAGES[name]})
         )
         conda.install(str(packages.with_suffix("")), prefix)
+        # Compilers and the like, which every staged copy would hold again.
+        for pattern in benchmark_named("lammps").recipe.unused if name == "lammps" else ():
+            for unused in list(prefix.glob(pattern)):
+                remove_tree(unused)
     if not program.exists():
         paths = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
         run(["gcc", "-xc", "-", *paths, "-lmpi", "-o", program], stdin=SHORT_PROGRAM)

@@ -4,10 +4,9 @@ It runs on this machine, or on the nodes of the Slurm job that you are in, and s
 Files that the command's arguments name are copied into the run's working folder. The exit status
 is 1 if a study would have failed the block.
 
-examples:
-  tare try --runtime apptainer -- ./my_app input
-  tare try --metric 'rate=Rate: (\\S+)' --set nodes=2 --program module=solver -- solver wing.msh
-  tare try --study demo stream
+example: tare try --runtime apptainer -- ./my_app input
+example: tare try --metric 'rate=Rate: (\\S+)' --set nodes=2 --program module=solver -- solver
+example: tare try --study demo stream
 """
 
 import argparse
