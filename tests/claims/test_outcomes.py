@@ -81,6 +81,7 @@ def share_of(outcome, part, fill, trials=400):
 
 
 # Each is false by a hair, where a test errs most often. 1.21 is 1.1 squared: half on the log scale.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "first", "second"),
     [("bound", 2.1, 0), ("order", 5, 5), ("trend", 5, 5), ("cause", 21, 10.1)],
@@ -148,6 +149,7 @@ def test_a_stand_in_is_named_even_when_the_claim_holds():
     data, part = Planted().add("open", "a", 0), replace(BOUND, cases=["licensed"])
     lacking = {"licensed": "the program 'x' is not supplied."}
     assert data.judge(part, lacking=lacking)["outcome"] == "not-testable"
+    assert "stands in" not in data.judge(replace(part, stand_in=["x"]), lacking=lacking)["reason"]
     row = data.judge(replace(part, stand_in=["open"]), lacking=lacking)
     assert row["outcome"] == "holds"
     assert row["reason"] == "open stands in, since the program 'x' is not supplied"

@@ -78,8 +78,12 @@ class _Selector:
             return []
         cases, reasons = self._cases(part.logs if self.claims.are_for_logs else part.cases)
         if reasons and part.stand_in and not self.claims.are_for_logs:
-            found.stand_in = f"{', '.join(part.stand_in)} stands in, since {reasons[0]}"
-            cases, reasons = self._cases(part.stand_in)
+            others, lacks = self._cases(part.stand_in)
+            if lacks:
+                reasons += lacks
+            else:
+                found.stand_in = f"{', '.join(part.stand_in)} stands in, since {reasons[0]}"
+                cases, reasons = others, []
         if part.baseline and (lacks := self._cases([part.baseline])[1]):
             cases, reasons = [], lacks
         if part.between and cases:
