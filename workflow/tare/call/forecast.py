@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tare.budget.costs import cost_of
-from tare.call.builds import is_built
+from tare.call.builds import is_built, tool_files
 from tare.call.spending import spending
 from tare.call.waves import Waves
 from tare.images.recipe import Image, environment_file
@@ -14,8 +14,8 @@ from tare.study.trial import trial_image
 from tare.units import MIB, format_duration, format_size
 
 # Fitted to the bundled images; see docs/performance.md.
-_SECONDS_PER_IMAGE, _SECONDS_PER_PACKAGE = 5, 0.5
-_BYTES_PER_IMAGE, _BYTES_PER_PACKAGE = 20 * MIB, 20 * MIB
+_SECONDS_PER_PACKAGE, _BYTES_PER_PACKAGE = 0.5, 12 * MIB
+_SECONDS_FOR_TOOLS, _BYTES_FOR_TOOLS = 20, 1200 * MIB
 
 
 def _hours(seconds: float) -> str:
@@ -36,8 +36,9 @@ def _build_lines(waves: Waves) -> Iterator[str]:
     images |= {trial_image(waves.plan.site)} if images else set()
     if new := [image for image in images if not is_built(image.description)]:
         packages = sum(map(_packages, new))
-        seconds = len(new) * _SECONDS_PER_IMAGE + packages * _SECONDS_PER_PACKAGE
-        size = len(new) * _BYTES_PER_IMAGE + packages * _BYTES_PER_PACKAGE
+        needs_tools = not all(map(is_built, tool_files()))
+        seconds = packages * _SECONDS_PER_PACKAGE + needs_tools * _SECONDS_FOR_TOOLS
+        size = packages * _BYTES_PER_PACKAGE + needs_tools * _BYTES_FOR_TOOLS
         yield (
             f"To build: {len(new)} images, roughly {format_duration(round(seconds))} and "
             f"{format_size(size)} under resources/, plus the time for downloads."
