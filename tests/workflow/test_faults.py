@@ -104,6 +104,8 @@ def test_a_killed_batch_keeps_its_finished_block_and_goes_on_after_the_lost_one(
     assert sorted(sizes.values()) == [("0", "1"), ("1", "0"), ("1", "0")]
     (log,) = project.root.glob("results/test/logs/calls/*/measure-control-1.log")
     assert log.read_text().count(": measured") == 1, "the second attempt takes only the open block"
+    (lost,) = log.parent.glob("lost-*")
+    assert ": measured" in lost.read_text()
     assert not sleepers()
     assert not scratch_folders(project)
 

@@ -88,9 +88,8 @@ def _run_block(ledger: Ledger, block: Block, purse: Purse | None) -> None:
             erase_leftovers(call.plan.site)
 
 
-def measure(call: Call, number: str) -> int:
-    """A batch with failed blocks still gets its receipt, so that the tables are made."""
-    site, batch, started = call.plan.site, call.batch(number), time.monotonic()
+def _measure_batch(call: Call, batch: Batch) -> int:
+    site, started = call.plan.site, time.monotonic()
     ledger = Ledger(call, batch)
     if lost := ledger.running:
         ledger.fail(lost, killed(ledger.entries[lost.id].runner.get("host", "its node")))
@@ -111,3 +110,17 @@ def measure(call: Call, number: str) -> int:
             _run_block(ledger, block, purse)
     ledger.close()
     return 0
+
+
+def measure(call: Call, number: str) -> int:
+    """A batch with failed blocks still gets its receipt, so that the tables are made."""
+    batch = call.batch(number)
+    log = call.logs / f"measure-{batch.runtime}-{number}.log"
+    # Snakemake deletes the log before it tries a killed job again. A second name keeps it.
+    kept = log.with_name(f"lost-{os.getpid()}-{log.name}")
+    if not call.own_executor.exists():
+        with suppress(OSError):
+            os.link(log, kept)
+    status = _measure_batch(call, batch)
+    kept.unlink(missing_ok=True)
+    return status

@@ -213,13 +213,15 @@ def load_plan(overrides: Mapping[str, Any], document: Document | None = None) ->
     site = replace(site, programs={**read_programs(document, study["programs"]), **site.programs})
     unsupplied: dict[str, str] = {}
     comparisons = _comparisons(document, study, settings, site, runtimes, unsupplied)
+    # A study's budget is for its `blocks: auto`, which a number of blocks or a smoke run replaces.
+    own_budget = study["budget"] if any(each.is_auto for each in comparisons) else None
     plan = Plan(
         settings["study"],
         site,
         comparisons,
         figures=read_figures(document, study, comparisons),
         unsupplied=unsupplied,
-        budget=settings["budget"] or study["budget"],
+        budget=settings["budget"] or own_budget,
         claims=read_claims(document, study, site, comparisons),
         **{key: study[key] for key in ("description", "interval", "margin", "skip_unavailable")},
         **{key: settings[key] for key in ("scale", "measure", "recheck")},
