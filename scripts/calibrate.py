@@ -50,8 +50,8 @@ PLANTED_PCT = (1, 3, 5)
 # The planted arms get one trial for each so many of the control's.
 _CONTROLS_PER_PLANTED = 4
 _BACK_TO_BACK_RUNS = 10
-# Iterations of a few milliseconds, and as many as `rounds: auto` cuts into 40 runs.
-_ONE_RUN, _WHOLE_BLOCK = 2_000_000, 40_000_000
+# Iterations of a few milliseconds, and those that `rounds: auto` cuts into short runs.
+_ONE_RUN, _WHOLE_BLOCK = 2_000_000, 24_000_000
 # The loop's last argument is its number of iterations; the witness's is a path.
 _MORE_WORK = """
 if [[ ${!#} != /* ]]; then set -- "${@:1:$#-1}" $((${!#} * (100 + $0) / 100)); fi
