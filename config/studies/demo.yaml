@@ -1,7 +1,7 @@
 description: Every runtime on three short cases, and one runtime on four heavier ones.
-# A comparison stops once it is decided, and all of them when the budget is spent.
+# A comparison stops once it is decided. The budget ends the rest on a slow or busy machine.
 blocks: auto
-budget: 3m
+budget: 5m
 # The demo runs anywhere: it names the runtimes that do not work, and goes on without them.
 skip_unavailable: true
 
@@ -18,41 +18,47 @@ runtimes:
 
 cases:
   - benchmark: startup
+    name: startup
     blocks: 5
+    rounds: 2
 
   - benchmark: syscalls
     name: system calls
-    iterations: 200 000
+    iterations: 160 000
     rounds: auto
 
   - benchmark: syscalls
     name: CPU loop
     work: compute
-    iterations: 30 000 000
+    iterations: 28 000 000
     rounds: auto
 
+  # Deciding these at 2% takes far longer than a demo should, so they get five short blocks.
   # A sandbox needs neither FUSE nor anything that the workflow cannot install.
   - benchmark: stream
     name: stream
     runtimes: [apptainer-sandbox]
-    repetitions: 5
-    rounds: auto
+    repetitions: 3
+    blocks: 5
+    rounds: 1
 
   - benchmark: gromacs
     name: gromacs water
     runtimes: [apptainer-sandbox]
     atoms: 6000
-    steps: 400
+    steps: 200
     threads: 2
     domains: 2
+    blocks: 5
     rounds: 1
 
   - benchmark: fio
     name: fio
     runtimes: [apptainer-sandbox]
     operation: [randwrite, create]
-    size: 64 MiB
-    files: 3000
+    size: 32 MiB
+    files: 1500
+    blocks: 5
     rounds: 1
 
 # Each is a target of its own: snakemake results/demo/figures/startup.pdf

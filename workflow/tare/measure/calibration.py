@@ -5,7 +5,7 @@ from typing import Any
 
 from tare.benchmarks.contract import Command, Workload
 from tare.measure.command_line import Side
-from tare.measure.sampler import INTERVAL_SECONDS
+from tare.measure.sampler import SHORTEST_INTERVAL, interval_for
 from tare.measure.sides import Sides
 from tare.store import pacing as stored
 from tare.study import pacing
@@ -16,9 +16,7 @@ from tare.study.site import LOCAL_STORAGE
 _LONGEST_RUN_THAT_STAYS_UP = 2.0
 # A short run is repeated, since reading the program or one disturbance may double its time.
 _MOST_REPEATS, _REPEATING_SECONDS = 7, 0.7
-# /proc/stat counts in ticks of 10 ms, so shorter intervals would show only rounding.
-_SHORTEST_INTERVAL = 0.04
-_SAMPLES_WANTED, _FEWEST_SAMPLES = 12, 3
+_FEWEST_SAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -30,9 +28,9 @@ class Pace:
     @property
     def sampling_interval(self) -> float | None:
         """None for runs so short that only some of them would get a sample."""
-        if self.size.seconds < _FEWEST_SAMPLES * _SHORTEST_INTERVAL:
+        if self.size.seconds < _FEWEST_SAMPLES * SHORTEST_INTERVAL:
             return None
-        return min(INTERVAL_SECONDS, max(_SHORTEST_INTERVAL, self.size.seconds / _SAMPLES_WANTED))
+        return interval_for(self.size.seconds)
 
     @property
     def recorded(self) -> dict[str, Any]:

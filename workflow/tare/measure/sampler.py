@@ -5,7 +5,13 @@ import time
 from typing import Any
 
 INTERVAL_SECONDS = 0.5
-_MOST_POINTS = 600
+# /proc/stat counts in ticks of 10 ms, and each sample costs a little CPU time.
+SHORTEST_INTERVAL = 0.1
+_POINTS_WANTED, _MOST_POINTS = 20, 600
+
+
+def interval_for(run_seconds: float) -> float:
+    return min(INTERVAL_SECONDS, max(SHORTEST_INTERVAL, run_seconds / _POINTS_WANTED))
 
 
 def _cpu_ticks() -> tuple[int, int, int]:

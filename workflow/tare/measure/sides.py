@@ -17,15 +17,16 @@ from tare.measure.counters import Counters
 from tare.measure.deployment import deploy
 from tare.measure.page_cache import was_cold
 from tare.measure.resident import Resident, resident
-from tare.measure.sampler import INTERVAL_SECONDS
+from tare.measure.sampler import INTERVAL_SECONDS, interval_for
 from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed, timed_run
 from tare.study.case import COLD
 from tare.subprocesses import last_lines
 from tare.units import format_duration, format_size
 
 _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime"}
-# The waiting side may use so much of the margin in CPU time.
-_IDLE_SHARE_OF_MARGIN = 0.1
+# The waiting side may use so much of the margin in CPU time. An idle Podman polls with up to 0.3%
+# of a core, and a quarter of the usual margin is 0.5%.
+_IDLE_SHARE_OF_MARGIN = 0.25
 _COMMON_REMEDIES = {
     "No space left": "free some space on the storage.",
     "quota exceeded": "free some space on the storage.",
@@ -62,7 +63,8 @@ class Sides:
         self.timeout = self.case.run_timeout(self.setting.node)
         self._counters = Counters(self.node.temporary.parent) if self.case.counters else None
         # How often a timed run's use of the node is sampled, if at all.
-        self.sampling_interval = INTERVAL_SECONDS if self.case.benchmark.samples_usage else None
+        interval = interval_for(self.case.needs(self.setting.node).seconds)
+        self.sampling_interval = interval if self.case.benchmark.samples_usage else None
         self._residents: dict[Side, Resident] = {}
         doubts = {
             "oversubscribed": self.workload.threads > len(cpus),
