@@ -206,7 +206,7 @@ def main() -> int:
     print(
         f"\nblocks: {args.blocks or AUTO}, rounds: {args.rounds or AUTO}, "
         f"{paired['native'].median():.1f} ms a run, {time.monotonic() - start:.0f} s in all, on "
-        f"{machine.identity()['cpu']} at a load of {os.getloadavg()[2]:.1f}. "
+        f"{machine.identity()['cpu']} at a load of {os.getloadavg()[1]:.1f}. "
         "Brackets are exact 95% intervals."
     )
     print(f"The control's false alarms are {'' if is_calibrated else 'NOT '}consistent with 5%.")
