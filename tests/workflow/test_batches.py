@@ -3,9 +3,9 @@
 from collections import Counter
 
 import pytest
-from tare.study.batches import pack
 
 from tare.machine import NodeSize
+from tare.study.batches import pack
 from tare.study.load import load_plan
 from tare.study.requests import STAGING_SECONDS, batch_request, job_length, longest_seconds
 
