@@ -117,6 +117,8 @@ def test_calculix_takes_its_steps_and_splits_the_wall_time(measured):
 def test_a_slow_event_rate_keeps_its_digits(measured):
     benchmark, workload, run = timed_run(measured, "sysbench cpu")
     text = re.sub(r"total time: +\S+", "total time: 1234.5678s", run["stdout"])
+    events = int(re.search(r"total number of events: +(\d+)", text)[1])
+    text = re.sub(r"events per second: +\S+", f"events per second: {events / 1234.5678:.2f}", text)
     readings = benchmark.read(workload, {**run, "stdout": text}).readings
     values = {each.metric.name: each.value for each in readings}
     assert values["cpu_events_per_second"] == values["cpu_events"] / 1234.5678

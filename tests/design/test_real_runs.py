@@ -33,8 +33,15 @@ def test_explain_finds_seccomp_and_a_planted_quota(new_project):
     costly_seccomp(project)
     # Far below the share of a CPU that native gets on an overloaded machine.
     variants = {"slow": {"runtime": "podman-crun", "flags": "--cpus=0.03"}}
-    case = LOOP | {"explain": True}
-    project.study(case, runtimes=["podman-crun", "slow"], blocks=5, variants=variants)
+    # The filter only doubles the time, so it takes several rounds to show on a busy machine.
+    filtered = LOOP | {"explain": True, "rounds": 6, "iterations": 50_000}
+    throttled = LOOP | {
+        "explain": True,
+        "name": "short",
+        "iterations": 20_000,
+        "runtimes": ["slow"],
+    }
+    project.study(filtered, throttled, runtimes=["podman-crun"], blocks=5, variants=variants)
     project.snakemake(EXPLANATION)
     rows = {(row["runtime"], row["factor"]): row for row in project.table("explanation")}
 
@@ -48,7 +55,7 @@ def test_explain_finds_seccomp_and_a_planted_quota(new_project):
 
 def test_the_workflow_runs_a_budgeted_plan(here, tare):
     here.study(LOOP, blocks=5)
-    plant(comparisons()["control"], noise=0.01)
+    plant(comparisons()["control"], overhead_pct=1, noise=0.01)
     tare("plan", "--budget", "1h")
     here.snakemake(OVERHEAD)
     (row,) = [row for row in here.table() if row["primary"] == "true"]

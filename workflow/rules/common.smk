@@ -52,7 +52,9 @@ def converted_from(name):
     def inputs(wildcards):
         image = image_of(wildcards)
         output = image.file(name.format(**wildcards))
-        return [*builds.image_files(image), *session.after(output, call.prepared)]
+        # The preflight uses this image, and Snakemake deletes an output before it makes it.
+        turn = call.preflight if image == trial_image(plan.site) else call.prepared
+        return [*builds.image_files(image), *session.after(output, turn)]
 
     return inputs
 

@@ -115,7 +115,9 @@ def _check_report(tally: Tally, found: _Found) -> None:
     # A clock that steps back makes an event seem to take centuries.
     tally.check_implied("the longest latency", most, lambda s: 1000 * s, seconds, exact=False)
     per_second = values.get("events_per_second", "")
-    tally.check_implied("events per second", per_second, lambda n, s: n / s, events, seconds)
+    # The rate's clock also covers starting the threads, which a very short run shows.
+    rate = ("events per second", per_second)
+    tally.check_implied(*rate, lambda n, s: n / s, events, seconds, exact=False)
 
 
 def _read_batch(text: str) -> list[ParsedRun]:

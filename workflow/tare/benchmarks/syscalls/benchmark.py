@@ -31,7 +31,7 @@ class Syscalls(Benchmark):
         return "time"
 
     def divisible(self, workload: Workload) -> tuple[str, int]:
-        return "iterations", 10_000
+        return "iterations", 1000
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         parameters = workload.parameters
