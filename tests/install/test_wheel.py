@@ -9,6 +9,8 @@ from support.project import REPOSITORY
 
 pytestmark = pytest.mark.slow
 
+EXECUTOR = "snakemake_executor_plugin_tare"
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
@@ -21,9 +23,9 @@ def test_the_wheel_holds_the_whole_workflow_and_nothing_beside_the_package(wheel
         for file in (REPOSITORY / folder).rglob("*"):
             name = str(file.relative_to(REPOSITORY))
             if file.is_file() and "__pycache__" not in name and ".egg-info" not in name:
-                is_code = name.startswith("workflow/tare/")
+                is_code = name.startswith(("workflow/tare/", f"workflow/{EXECUTOR}/"))
                 assert (name[len("workflow/") :] if is_code else f"tare/shipped/{name}") in names
-    assert all(name.startswith(("tare/", "tare-")) for name in names)
+    assert all(name.startswith(("tare/", "tare-", f"{EXECUTOR}/")) for name in names)
 
 
 def test_an_initialised_project_runs_the_demo_to_figures(wheel, project, tmp_path):

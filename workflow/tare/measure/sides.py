@@ -27,6 +27,8 @@ _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime
 # The waiting side may use so much of the margin in CPU time. An idle Podman polls with up to 0.3%
 # of a core, and a quarter of the usual margin is 0.5%.
 _IDLE_SHARE_OF_MARGIN = 0.25
+# In a block of a few milliseconds, one or two of those polls would exceed any share.
+_POLL_NS = 2_000_000
 _COMMON_REMEDIES = {
     "No space left": "free some space on the storage.",
     "quota exceeded": "free some space on the storage.",
@@ -156,7 +158,8 @@ class Sides:
         for side in SIDES:
             runs = [r for r in self.runs[first:] if (r["side"], r["role"]) == (side, "timed")]
             allowed = _IDLE_SHARE_OF_MARGIN * self.case.margin / 100
-            if sum(run["idle_side_cpu_ns"] - allowed * run["wall_ns"] for run in runs) > 0:
+            excess = sum(run["idle_side_cpu_ns"] - allowed * run["wall_ns"] for run in runs)
+            if excess > _POLL_NS:
                 self.flags.add("idle-side-busy")
 
     def _by_host(self, method: str, *arguments: object) -> dict[str, Any]:
