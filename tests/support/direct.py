@@ -3,6 +3,7 @@
 python -m support.direct build|measure [KEY=VALUE]...
 """
 
+import re
 import sys
 
 from support.project import BIN, ENTER, REPOSITORY
@@ -24,7 +25,7 @@ def build(project):
 
 def measure(project):
     """A block that fails leaves its evidence, and its error in the output."""
-    return _call(project, "measure")
+    return re.sub(r"(?m)^Building the image .*\n", "", _call(project, "measure"))
 
 
 def build_off_cluster(project):
