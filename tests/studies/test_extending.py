@@ -25,8 +25,8 @@ def test_the_documented_benchmark_runs_under_the_documented_runtime(project):
     settings = ("study=mine", "scale=smoke", "blocks=1")
     project.snakemake("results/mine/tables/overhead.tsv", "--config", *settings)
 
-    [row] = project.table(study="mine")
+    [row] = [row for row in project.table(study="mine") if row["primary"] == "true"]
     assert (row["runtime"], row["metric"]) == ("bubblewrap", "throughput")
     [record] = project.record_files()
     assert "--ro-bind" in record.read_text()
-    assert all(float(each["value"]) > 0 for each in project.table("measurements", "mine"))
+    assert float(row["value"]) > 0 and float(row["native"]) > 0
