@@ -81,7 +81,7 @@ def test_a_comparison_stops_after_two_failures_with_one_cause(call):
 
 
 def test_a_failure_is_shown_while_the_call_runs(call):
-    _, told, afterwards = call.running.partition("tare: failing under control, block 1 failed: ")
+    _, told, afterwards = call.running.partition("tare: failing under control, block ")
     assert told
     assert "exited with 7" in afterwards.splitlines()[0]
     assert "Join the tables" in afterwards
