@@ -57,7 +57,8 @@ def test_the_workflow_runs_a_budgeted_plan(here, tare):
     here.study(LOOP, blocks=5)
     plant(comparisons()["control"], overhead_pct=1, noise=0.01)
     tare("plan", "--budget", "1h")
-    here.snakemake(OVERHEAD)
+    # The planted pilot is from a made-up machine.
+    here.snakemake(OVERHEAD, "--config", "accept_drift=true")
     (row,) = [row for row in here.table() if row["primary"] == "true"]
 
     assert (row["n"], row["n_planned"], row["interval"]) == ("7", "7", "two-stage")
