@@ -30,7 +30,16 @@ def comparisons(**settings):
 
 
 def plant_block(
-    block, ratio, *, seen=None, flags=(), seconds=60, kernel="6.1", version="1.0", day="01-01"
+    block,
+    ratio,
+    *,
+    seen=None,
+    flags=(),
+    seconds=60,
+    kernel="6.1",
+    version="1.0",
+    day="01-01",
+    host="n1",
 ):
     comparison = block.comparison
     started = datetime.fromisoformat(f"2026-{day}").replace(tzinfo=UTC)
@@ -57,7 +66,7 @@ def plant_block(
         "started": started.isoformat(),
         "finished": (started + timedelta(seconds=seconds)).isoformat(),
         "design": {"n_planned": comparison.n_blocks, **comparison.design},
-        "allocation": {"slurm_job": None, "hosts": ["n1"], "nodes": [node]},
+        "allocation": {"slurm_job": None, "hosts": [host], "nodes": [node]},
         "software": {"tare": "0.1", "runtime_version": version, "inputs": {}}
         | {"image_digest": "sha256:0", "payload_pins": "0"},
         "workload": vars(comparison.case.workload),

@@ -6,6 +6,7 @@ import pytest
 
 from design.planted import comparisons, plant
 from support.project import need_programs
+from tare.machine import node_name
 
 pytestmark = pytest.mark.slow
 
@@ -55,7 +56,7 @@ def test_explain_finds_seccomp_and_a_planted_quota(new_project):
 
 def test_the_workflow_runs_a_budgeted_plan(here, tare):
     here.study(LOOP, blocks=5)
-    plant(comparisons()["control"], overhead_pct=1, noise=0.01)
+    plant(comparisons()["control"], overhead_pct=1, noise=0.01, host=node_name())
     tare("plan", "--budget", "1h")
     # The planted pilot is from a made-up machine.
     here.snakemake(OVERHEAD, "--config", "accept_drift=true")
