@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from resource import RLIMIT_NOFILE, RLIMIT_NPROC, getrlimit
 
 from tare.units import GIB, MIB, parse_size
 
@@ -129,3 +130,14 @@ def has_fast_network() -> bool:
     return any("ACTIVE" in _read(state) for state in states) or any(
         Path("/sys/class/cxi").glob("cxi*")
     )
+
+
+def host_limits() -> list[str]:
+    """Engines raise these two limits; native's values keep the sides equal."""
+    # Podman first lowers its own limit to pid_max, and may not be allowed to raise it again.
+    pid_max = int(Path("/proc/sys/kernel/pid_max").read_text())
+    processes = (min(n, pid_max) if n >= 0 else pid_max for n in getrlimit(RLIMIT_NPROC))
+    return [
+        "--ulimit=nofile={}:{}".format(*getrlimit(RLIMIT_NOFILE)),
+        "--ulimit=nproc={}:{}".format(*processes),
+    ]

@@ -12,7 +12,8 @@ from tare.errors import TareError
 from tare.files import hashes_of
 from tare.images.downloads import Absent, download_path, retried
 from tare.images.supply import is_containerfile
-from tare.images.tools import apptainer, apptainer_folder, host_limits, is_on_loopback, skopeo
+from tare.images.tools import apptainer, apptainer_folder, is_on_loopback, skopeo
+from tare.machine import host_limits
 from tare.subprocesses import load_modules, remove_tree, require, run
 
 _KINDS = "docker://REFERENCE, an OCI or docker archive, a Containerfile, a .def or a .sif"

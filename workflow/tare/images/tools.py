@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 from pathlib import Path
-from resource import RLIMIT_NOFILE, RLIMIT_NPROC, getrlimit
 
 from tare.images import conda
 from tare.subprocesses import run
@@ -15,17 +14,6 @@ _LOOPBACK_REGISTRY = r"(docker://)?(localhost|127\.0\.0\.1)[:/]"
 def is_on_loopback(reference: str) -> bool:
     """Such a registry has no certificate that could be checked."""
     return bool(re.match(_LOOPBACK_REGISTRY, f"{reference}/"))
-
-
-def host_limits() -> list[str]:
-    """Engines raise these two limits; native's values keep the sides equal."""
-    # Podman first lowers its own limit to pid_max, and may not be allowed to raise it again.
-    pid_max = int(Path("/proc/sys/kernel/pid_max").read_text())
-    processes = (min(n, pid_max) if n >= 0 else pid_max for n in getrlimit(RLIMIT_NPROC))
-    return [
-        "--ulimit=nofile={}:{}".format(*getrlimit(RLIMIT_NOFILE)),
-        "--ulimit=nproc={}:{}".format(*processes),
-    ]
 
 
 def skopeo_words() -> list[str]:

@@ -9,9 +9,9 @@ from typing import ClassVar
 
 from tare.errors import TareError
 from tare.images.recipe import Image
+from tare.machine import host_limits
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
-from tare.runtimes.podman import host_limits
 from tare.subprocesses import run
 
 _DAEMON_REMEDY = "ask the admin to start the daemon and let you use it, or set DOCKER_HOST."

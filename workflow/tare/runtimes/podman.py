@@ -5,27 +5,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from resource import RLIMIT_NOFILE, RLIMIT_NPROC, getrlimit
 from typing import ClassVar
 
 from tare import machine
 from tare.errors import TareError
 from tare.images.recipe import Image
+from tare.machine import host_limits
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, ask, unpack, version_in
 from tare.subprocesses import remove_tree, require, run
 
 _CGROUP_V2 = Path("/sys/fs/cgroup/cgroup.controllers")
-
-
-def host_limits() -> list[str]:
-    """Engines raise these two limits; native's values keep the sides equal."""
-    # Podman first lowers its own limit to pid_max, and may not be allowed to raise it again.
-    pid_max = int(Path("/proc/sys/kernel/pid_max").read_text())
-    processes = (min(n, pid_max) if n >= 0 else pid_max for n in getrlimit(RLIMIT_NPROC))
-    return [
-        "--ulimit=nofile={}:{}".format(*getrlimit(RLIMIT_NOFILE)),
-        "--ulimit=nproc={}:{}".format(*processes),
-    ]
 
 
 def own_start_flags(image: Image, launch: Launch) -> list[str]:

@@ -8,9 +8,10 @@ from typing import ClassVar
 from tare import layout
 from tare.errors import TareError
 from tare.images.recipe import Image
+from tare.machine import host_limits
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
-from tare.runtimes.podman import host_limits, own_start_flags
+from tare.runtimes.podman import own_start_flags
 from tare.runtimes.shared_lock import one_node_at_a_time
 from tare.runtimes.untested import Untested
 from tare.subprocesses import run
