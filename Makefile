@@ -33,11 +33,17 @@ venv: .venv/.installed
 	  "Tare needs Python 3.11 or later. Name one: make demo PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
-# Bytecode matters: without it, every job spends seconds on compiling what it imports.
+# Without bytecode, every job spends seconds on compiling what it imports. pip would compile on one
+# core, and the packages' own tests too. Like pip, this passes over a file that does not compile.
+define install
+$(BIN)/pip install --quiet --no-compile --use-pep517 --editable $(1)
+$(BIN)/python -m compileall -qq -j0 -x /tests/ .venv/lib workflow || true
+endef
+
 .venv/.installed: pyproject.toml | .venv/pyvenv.cfg
-	$(BIN)/pip install --quiet --compile --use-pep517 --editable .
+	$(call install,.)
 	touch $@
 
-.venv/.installed-for-tests: .venv/.installed
-	$(BIN)/pip install --quiet --compile --use-pep517 --editable '.[test]'
-	touch $@
+.venv/.installed-for-tests: pyproject.toml | .venv/pyvenv.cfg
+	$(call install,'.[test]')
+	touch .venv/.installed $@
