@@ -27,7 +27,6 @@ MARGIN_PCT = 2.0
 HOSTS = 5
 # The promises, in percent.
 MOST_HOURS, MOST_FALSE_FINDINGS, LEAST_COVERED, LEAST_COVERED_ON_HOSTS = 55, 5.5, 94, 93
-_MORE_HOURS = 70
 _SHARED = {"site": "", "benchmark": "", "runtime": ""}
 
 Counts = NDArray[np.int64]
@@ -144,10 +143,7 @@ def _report_gains(size: int, count: int) -> Iterator[bool]:
         fixed, budgeted, free = found
         for name, figures in zip(designs, found, strict=True):
             _line(f"{noise:.1%}", name, *figures.drop("false_no_worse"))
-        is_level = budgeted["decided"] >= fixed["decided"]
-        if not is_level:
-            _line(f"{noise:.1%}", "`auto`, larger budget", *_mean(studies, _MORE_HOURS).iloc[:-1])
-        yield is_level and budgeted["hours"] <= MOST_HOURS
+        yield budgeted["decided"] >= fixed["decided"] and budgeted["hours"] <= MOST_HOURS
         for figures in (budgeted, free):
             yield figures["false_findings"] <= MOST_FALSE_FINDINGS
             yield figures["covered"] >= LEAST_COVERED

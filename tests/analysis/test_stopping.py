@@ -4,9 +4,11 @@ import pytest
 from scipy import stats
 
 from analysis.sample_tables import readings
+from tare.analysis.intervals import LOOK_TAILS
 from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import Decision, decisions
 from tare.budget.looks import next_looks
+from tare.looks import LOOKS
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
@@ -31,8 +33,10 @@ def auto(**columns):
         (5, -0.02, 0.02, "decided", None),  # no worse, though neither faster nor equivalent
         (5, 0.01, 0.02, "go-on", 10),
         (10, 0.01, 0.02, "go-on", 20),
-        (20, 0.0, 0.5, "hopeless", None),
-        (80, 0.01, 0.1, "last-look", None),
+        (60, 0.0, 0.5, "hopeless", None),
+        (120, 0.01, 0.1, "last-look", None),
+        (20, 0.01, 0.025, "go-on", 30),
+        (20, 0.01, 0.1, "go-on", 40),  # a look at 30 would hardly decide it
         (7, 0.10, 0.01, "unfinished", 10),
     ],
 )
@@ -58,12 +62,20 @@ def test_only_auto_comparisons_and_primary_metrics_count():
     assert decisions(table, plan, {("small", "apptainer")})[0].next_look == 10
 
 
-@pytest.mark.parametrize(("count", "differs", "inside"), [(5, 4.37, 3.45), (20, 2.78, 2.41)])
+@pytest.mark.parametrize(("count", "differs", "inside"), [(5, 4.72, 3.75), (20, 2.90, 2.54)])
 def test_the_interval_takes_the_looks_t(count, differs, inside):
     row = overhead_table(blocks(count, 0.05, 0.01), auto()).iloc[0]
     limits = (np.log1p(np.array([row.ci_high, row.high_90]) / 100) - 0.05) / row.se
     assert limits == pytest.approx([differs, inside], abs=0.01)
     assert row.interval == "sequential"
+
+
+def test_all_looks_together_keep_the_level_of_one():
+    values = np.random.default_rng(1).normal(size=(100_000, LOOKS[-1]))
+    p_values = [stats.ttest_1samp(values[:, :n], 0, axis=1, alternative="less")[1] for n in LOOKS]
+    least = np.min(p_values, axis=0)
+    assert np.mean(least < LOOK_TAILS[0]) == pytest.approx(0.025, abs=0.0015)
+    assert np.mean(least < LOOK_TAILS[2]) == pytest.approx(0.05, abs=0.002)
 
 
 def test_shared_storage_needs_thirty_runs_for_equivalence():
@@ -96,9 +108,9 @@ def test_the_budget_buys_the_most_decisions_and_is_kept():
     ]
     seconds = {(each.case, "r"): 20 if each.case == "dear" else 10 for each in found}
     assert len(next_looks(found, seconds)) == 4
-    # After `new`, a pass spends a third of the rest, or what one look takes.
-    assert next_looks(found, seconds, 321) == {("new", "r"): 5, ("a", "r"): 10, ("b", "r"): 10}
-    assert ("dear", "r") in next_looks(found, seconds, 321, {("dear", "r"): 2})
+    # After `new`, a pass spends half of the rest, or what one look takes.
+    assert next_looks(found, seconds, 221) == {("new", "r"): 5, ("a", "r"): 10, ("b", "r"): 10}
+    assert ("dear", "r") in next_looks(found, seconds, 221, {("dear", "r"): 2})
     assert next_looks(found, seconds, 200) == next_looks(found[::-1], seconds, 200)
     assert len(next_looks(found, seconds, 70)) == 2
     assert len(next_looks(found, seconds, 119.9999999)) == 2

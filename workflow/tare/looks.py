@@ -1,6 +1,6 @@
 """The numbers of blocks at which `blocks: auto` may stop. A dry run imports this: keep it light."""
 
-LOOKS = (5, 10, 20, 40, 80)
+LOOKS = (5, 10, 20, 30, 40, 60, 80, 120)
 
 
 def look_holding(block: int) -> int:

@@ -15,7 +15,7 @@ SEED = 20_260_301
 # The ends of the 95% interval, then those of the 90% interval.
 TAILS = np.array([0.025, 0.975, 0.05, 0.95])
 # The same at each look of `blocks: auto`. Over all its looks, they add up to `TAILS`.
-LOOK_TAILS = np.array([0.006, 0.994, 0.013, 0.987])
+LOOK_TAILS = np.array([0.0046, 0.9954, 0.01, 0.99])
 SEQUENTIAL = "sequential"
 # With more blocks the two intervals agree, and resampling would only cost memory.
 MAX_BOOTSTRAP_BLOCKS = 1_000

@@ -7,7 +7,7 @@ can make it stop at another number of blocks, or on another choice of them.
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,9 @@ from tare.looks import LOOKS, look_holding
 State = Literal["unfinished", "go-on", "decided", "hopeless", "last-look"]
 
 # A further block must buy at least this chance of a decision.
-HOPELESS_PER_BLOCK = 0.003
+HOPELESS_PER_BLOCK = 0.001
+# A look with less chance than this is passed over, since each costs a wait in the queue.
+_WORTH_A_LOOK = 0.05
 # What a look is taken to be worth to a claim, whose test the comparison's rows do not show.
 _CLAIM_CHANCE = 0.5
 _QUANTILES = (np.arange(15) + 0.5) / 15
@@ -41,8 +43,10 @@ class Decision:
     done: int
     # The number of blocks to measure up to; None once it has stopped.
     next_look: int | None = None
-    # Of a decision by `next_look`.
+    # Of a decision by the later look that gives the most chance for each block.
     chance: float = 0.0
+    # The further blocks that this takes on average. None if it is `next_look` itself.
+    blocks_ahead: float | None = None
 
 
 def decision_chance(rows: pd.DataFrame, growth: Floats, n_tests: Floats) -> Floats:
@@ -63,33 +67,50 @@ def decision_chance(rows: pd.DataFrame, growth: Floats, n_tests: Floats) -> Floa
     return chance
 
 
-def _open_chances(overhead: pd.DataFrame) -> dict[tuple[str, ...], float]:
-    """For each comparison with undecided primary rows, the share of them that a look may decide."""
+def _open_chances(overhead: pd.DataFrame) -> dict[tuple[str, ...], Floats]:
+    """For each comparison, the share of its undecided primary rows that each look may decide."""
     rows = overhead[(overhead["scale"] != "descriptive") & (overhead["n"] > 0)]
-    n_tests = rows.groupby(COMPARISON_KEY)["n"].transform("size").to_numpy(float)
-    growth = np.array([look_holding(look + 1) / look for look in rows["n_planned"]])
+    is_open = ~is_decided(rows)
+    n_tests = rows.groupby(COMPARISON_KEY)["n"].transform("size")[is_open].to_numpy(float)
+    rows = rows[is_open]
+    reached = rows["n_planned"].to_numpy(float)
+    chances = [decision_chance(rows, np.maximum(look / reached, 1), n_tests) for look in LOOKS]
     # A row without a spread yet, or one that only waits for runs, has every chance.
-    chances = np.nan_to_num(decision_chance(rows, growth, n_tests), nan=1)
-    undecided = rows.assign(chance=chances)[~is_decided(rows)]
-    means = undecided.groupby(COMPARISON_KEY, as_index=False)[["chance"]].mean()
-    return {row[:-1]: row[-1] for row in means.itertuples(index=False, name=None)}
+    by_look = np.nan_to_num(np.transpose(chances), nan=1)
+    groups = rows.groupby(COMPARISON_KEY).indices
+    return {cast(tuple[str, ...], key): by_look[at].mean(axis=0) for key, at in groups.items()}
+
+
+def _best_prospect(look: int, chances: Floats) -> tuple[float, float]:
+    """The chance and the average blocks of going on to the later look where their ratio is best.
+
+    The next look alone would undervalue a comparison that a later one is likely to decide.
+    """
+    start = LOOKS.index(look)
+    decided = np.maximum.accumulate(chances[start + 1 :])
+    blocks = np.cumsum(np.diff(LOOKS[start:]) * (1 - np.append(0, decided[:-1])))
+    best = np.argmax(decided / blocks)
+    return round(float(decided[best]), 4), round(float(blocks[best]), 2)
 
 
 def _decide(
-    case: str, runtime: str, look: int, done: int, chance: float | None, is_wanted: bool
+    case: str, runtime: str, look: int, done: int, chances: Floats | None, is_wanted: bool
 ) -> Decision:
     if done < look:
         return Decision(case, runtime, "unfinished", look, done, next_look=look, chance=1.0)
     if look == LOOKS[-1]:
-        return Decision(case, runtime, "decided" if chance is None else "last-look", look, done)
-    next_look = look_holding(look + 1)
+        return Decision(case, runtime, "decided" if chances is None else "last-look", look, done)
+    doubled = look_holding(2 * look)
     if is_wanted:
-        return Decision(case, runtime, "go-on", look, done, next_look, _CLAIM_CHANCE)
-    if chance is None:
+        return Decision(case, runtime, "go-on", look, done, doubled, _CLAIM_CHANCE)
+    if chances is None:
         return Decision(case, runtime, "decided", look, done)
-    if chance < HOPELESS_PER_BLOCK * (next_look - look):
+    chance, blocks = _best_prospect(look, chances)
+    if chance < HOPELESS_PER_BLOCK * blocks:
         return Decision(case, runtime, "hopeless", look, done)
-    return Decision(case, runtime, "go-on", look, done, next_look, round(chance, 4))
+    promising = (n for n, p in zip(LOOKS, chances, strict=True) if n > look and p >= _WORTH_A_LOOK)
+    next_look = min(next(promising, doubled), doubled)
+    return Decision(case, runtime, "go-on", look, done, next_look, chance, blocks)
 
 
 def decisions(

@@ -11,7 +11,7 @@ Pair = tuple[str, str]
 
 # The share of what is left that one pass spends. Spending all would buy poor chances now, and
 # leave nothing for the good ones that this pass uncovers.
-_INSTALMENT = 1 / 3
+_INSTALMENT = 1 / 2
 # What is left goes in one pass once it is under this share of what was spent.
 _REMNANT = 0.05
 
@@ -39,9 +39,9 @@ def next_looks(
             if each.state == state and each.next_look:
                 blocks = each.next_look - each.done
                 looks.append((pair, each.next_look))
-                candidates.append(
-                    Candidate(blocks, blocks * seconds_per_block[pair], weight * each.chance)
-                )
+                # Reserved as well: what it is likely to need after that look.
+                reserved = max(blocks, each.blocks_ahead or 0) * seconds_per_block[pair]
+                candidates.append(Candidate(blocks, reserved, weight * each.chance))
         instalment = max(_INSTALMENT * seconds_left, min(seconds_left, _REMNANT * spent))
         picked = choose(candidates, instalment) if state == "go-on" else set()
         for index in sorted(picked or choose(candidates, seconds_left)):
