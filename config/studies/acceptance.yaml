@@ -32,12 +32,20 @@ cases:
     name: startup by nodes
     nodes: [1, 2]
     ranks_per_node: 8
-    smoke: { nodes: 2, ranks_per_node: 1 }
+    smoke: { ranks_per_node: 1 }
 
-  - benchmark: deploy
-    name: deploy
+  - &deploy
+    benchmark: deploy
+    name: deploy by size
     runtimes: [apptainer, podman-crun, charliecloud]
+    size: [64M, 256M, 1G]
     rounds: 1
+    smoke: { size: [2M, 8M] }
+  - <<: *deploy
+    name: deploy by files
+    size: 64M
+    files: [2000, 20000]
+    smoke: { size: 4M, files: [10, 100] }
 
   - benchmark: lammps
     name: lammps
@@ -66,9 +74,10 @@ figures:
   heatmap: heatmap
   contrasts: contrasts
   imports: { kind: values, cases: [imports] }
-  startup-ranks: { kind: scaling, cases: [startup by ranks], x: ranks }
-  startup-nodes: { kind: scaling, cases: [startup by nodes], x: nodes }
-  deploy: { kind: values, cases: [deploy] }
+  startup-ranks: { kind: scaling, cases: [startup by ranks], x: ranks, metrics: [start] }
+  startup-nodes: { kind: scaling, cases: [startup by nodes], x: nodes, metrics: [start] }
+  deploy: { kind: scaling, cases: [deploy by size], x: size, metrics: [total, peak_memory, disk] }
+  deploy-files: { kind: scaling, cases: [deploy by files], x: files }
   lammps: { kind: scaling, cases: [lammps], x: nodes }
   gpu: { kind: values, cases: [gpu], metrics: ["*"] }
   mpi: { kind: values, benchmarks: [osu] }
