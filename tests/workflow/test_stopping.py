@@ -1,11 +1,13 @@
 """`blocks: auto` under a budget, on a command that prints chosen numbers."""
 
 import shutil
+from statistics import median
 from types import SimpleNamespace
 
 import pytest
 
 from support.project import job_counts, measured_jobs
+from tare.call.spending import RESERVE
 from tare.store.record import read_paired
 
 pytestmark = pytest.mark.slow
@@ -73,3 +75,13 @@ def test_the_records_alone_give_the_same_decisions(calls, new_project):
     shutil.rmtree(copy.root / "results/sites/local/looks")
     assert measured_jobs(copy.snakemake(TABLE)) == 0
     assert copy.table() == calls.project.table()
+
+
+def test_a_look_is_not_begun_if_its_blocks_would_be_refused(project):
+    project.study(case(project, "noisy"), runtimes=["namespaces"])
+    project.snakemake(TABLE, "--config", "blocks=5")
+    costs = [read_paired(file).node_seconds for file in project.record_files()]
+    # Enough for five more blocks, but not for the reserve that ends the last of them.
+    budget = sum(costs) + 5 * RESERVE * median(costs) + 0.01
+    output = project.snakemake(TABLE, "--config", "blocks=auto", f"budget={budget:.3f}s")
+    assert "1 stopped by the budget" in output

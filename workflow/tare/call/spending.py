@@ -54,6 +54,11 @@ class Purse:
     def left(self) -> float:
         return self.budget - self.admission.spent - sum(e.cost for e in all_entries(self.call))
 
+    def free(self) -> float:
+        """What further blocks can be given. A block is charged for more than its record shows."""
+        nodes = max(each.case.workload.nodes for each in self.call.plan.comparisons)
+        return self.left() - _CLEAN_UP_SECONDS * nodes
+
     def reserve_for(self, block: Block) -> float:
         """In seconds of the clock."""
         comparison = block.comparison

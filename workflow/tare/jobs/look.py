@@ -11,7 +11,7 @@ from tare.analysis.stopping import Decision, decisions
 from tare.budget.looks import next_looks
 from tare.call.folder import Call
 from tare.call.ledger import all_entries
-from tare.call.spending import RESERVE, budget_spent, spending
+from tare.call.spending import RESERVE, Purse, budget_spent, spending
 from tare.files import replace_text
 from tare.parse.case_rows import case_rows
 from tare.parse.frames import frames
@@ -54,10 +54,11 @@ def look(call: Call, wave: str, number: str) -> None:
     found = {(each.case, each.runtime): each for each in _decisions(plan, progress)}
     found = {pair: decision for pair, decision in found.items() if pair in own}
     spent, costs = spending(progress)
+    left = min(plan.budget - spent, Purse(call, plan.budget).free()) if plan.budget else math.inf
     granted = next_looks(
         [each for pair, each in found.items() if not _is_held_up(each, own[pair])],
         {pair: RESERVE * costs[own[pair].id] for pair in found},
-        max(0, plan.budget - spent) if plan.budget else math.inf,
+        max(0, left),
         {pair: own[pair].case.weight for pair in found},
     )
     looks = {own[pair]: Look(blocks) for pair, blocks in granted.items()}
