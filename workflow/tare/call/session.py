@@ -1,6 +1,5 @@
 """What the rules ask of Tare while Snakemake builds its graph. Touches nothing of Snakemake's."""
 
-import gc
 import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,14 +17,13 @@ from tare.call.resources import request_of_batch
 from tare.call.watcher import start_watching
 from tare.call.waves import Waves
 from tare.errors import USER_ERRORS, TareError, print_error
+from tare.garbage import collect_seldom
 from tare.images.recipe import Image
 from tare.slurm.sbatch import sbatch_flags
 from tare.store.site_state import SiteState
 from tare.study.batches import Batch
 from tare.study.load import load_plan
 from tare.study.requests import check_stated_limits
-
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def as_typed(config: Mapping[str, Any], argv: Sequence[str]) -> dict[str, Any]:
@@ -73,8 +71,7 @@ class Session:
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.config, self.is_refused = dict(config), False
-        # A large graph is millions of objects that all stay alive, so frequent collection is waste.
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        collect_seldom()
         # Some executors start Snakemake again inside a job.
         inherited = None if self._all else Call.inherited()
         self.call = inherited or self._begin(as_typed(config, sys.argv[1:]))

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 
 from tare import __version__
 from tare.errors import USER_ERRORS, print_error
+from tare.garbage import collect_seldom
 
 
 def _build_parser() -> argparse.ArgumentParser:
@@ -40,6 +41,7 @@ def _build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collect_seldom()
     args = _build_parser().parse_args(argv)
     try:
         status: int = args.run(args)

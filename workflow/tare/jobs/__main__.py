@@ -6,11 +6,13 @@ import sys
 
 from tare.call.folder import Call
 from tare.errors import USER_ERRORS, TareError, print_error
+from tare.garbage import collect_seldom
 from tare.measure.processes import Interrupted, stop_on_signals
 
 
 def main(job: str, *arguments: str) -> int:
     stop_on_signals()
+    collect_seldom()
     module, _, function = job.partition(".")
     try:
         if (call := Call.inherited()) is None:
