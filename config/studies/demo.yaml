@@ -20,17 +20,17 @@ cases:
   - benchmark: startup
     name: startup
     blocks: 5
-    rounds: 2
+    rounds: 1
 
   - benchmark: syscalls
     name: system calls
-    iterations: 160 000
+    iterations: 400 000
     rounds: auto
 
   - benchmark: syscalls
     name: CPU loop
     work: compute
-    iterations: 28 000 000
+    iterations: 56 000 000
     rounds: auto
 
   # Deciding these at 2% takes far longer than a demo should, so they get five short blocks.
