@@ -8,7 +8,7 @@ demo: .venv/.installed
 	$(BIN)/snakemake --config study=demo
 
 test: lint
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder --durations=15
+	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15
 
 # The two-node smoke study on Debian 13's Slurm and runtimes. Needs root and debootstrap.
 test-trixie:

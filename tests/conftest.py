@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 
 from support.project import ME, Project, need_user
+from tare.garbage import collect_seldom
 from tare.subprocesses import remove_tree
+
+ENGINE_FOLDERS = ("design", "manual", "measure", "runtimes", "workflow")
 
 
 @pytest.fixture(scope="session")
@@ -32,11 +35,24 @@ def project(new_project):
     return new_project()
 
 
+def pytest_configure():
+    collect_seldom()
+
+
+def _group(item):
+    """Each process builds its own images, so tests that need the same ones stay together."""
+    folder = item.path.parent.name
+    if folder == "cluster":
+        return "cluster"
+    is_heavy = item.path.name in ("test_benchmarks.py", "test_sealed.py")
+    return "engines" if folder in ENGINE_FOLDERS and not is_heavy else "benchmarks"
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two processes: one for the cluster and one for the rest, each taking its tests in order."""
+    """Three processes, each taking its tests in order. Two would leave a core idle in waits."""
     for item in items:
-        is_on_cluster = item.path.parent.name == "cluster"
-        if is_on_cluster or "new_project" in item.fixturenames:
+        if item.path.parent.name == "cluster" or "new_project" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
-        item.add_marker(pytest.mark.xdist_group("cluster" if is_on_cluster else "local"))
+        if item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.xdist_group(_group(item)))

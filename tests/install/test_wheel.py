@@ -3,6 +3,7 @@
 import zipfile
 
 import pytest
+import yaml
 
 from support.installing import SMOKE, assert_demo_is_drawn, build_wheel, initialise, install
 from support.project import REPOSITORY
@@ -31,5 +32,8 @@ def test_the_wheel_holds_the_whole_workflow_and_nothing_beside_the_package(wheel
 def test_an_initialised_project_runs_the_demo_to_figures(wheel, project, tmp_path):
     programs = install(project, wheel, tmp_path / "venv")
     initialise(project, programs)
+    # The test of the git URL runs it under all runtimes.
+    demo = yaml.safe_load((project.root / "config/studies/demo.yaml").read_text())
+    project.write("config/studies/demo.yaml", demo | {"runtimes": ["control", "apptainer"]})
     project.run(programs / "python", "-m", "snakemake", *SMOKE)
     assert_demo_is_drawn(project)

@@ -6,7 +6,7 @@ python -m support.direct build|measure [KEY=VALUE]...
 import re
 import sys
 
-from support.project import BIN, ENTER, REPOSITORY
+from support.project import BIN, ENTER, PYTHONPATH, REPOSITORY
 from tare.cli._try.building import built_for_one_round
 from tare.errors import TareError
 from tare.measure.driver import measure_block
@@ -15,7 +15,7 @@ from tare.study.load import load_plan
 
 
 def _call(project, step, *settings, within=()):
-    path = f"PYTHONPATH={REPOSITORY / 'workflow'}:{REPOSITORY / 'tests'}"
+    path = f"PYTHONPATH={PYTHONPATH}:{REPOSITORY / 'tests'}"
     return project.run(*within, "env", path, BIN / "python", "-m", __name__, step, *settings)
 
 

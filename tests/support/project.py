@@ -22,6 +22,7 @@ BUILD = REPOSITORY / "build" / os.environ.get("PYTEST_XDIST_WORKER", "")
 # For programs that the tests supply. Charliecloud hides /tmp, where a checkout may lie.
 PROGRAMS = Path("/opt" if os.geteuid() == 0 else "/var/tmp") / f"tare-test-programs-{os.geteuid()}"
 ENTER = REPOSITORY / "tests/support/enter.sh"
+PYTHONPATH = f"{REPOSITORY}/workflow:{REPOSITORY}/tests/support/quick_start"
 BIN = Path(sys.executable).parent
 ME = pwd.getpwuid(os.getuid()).pw_name
 
@@ -107,7 +108,7 @@ class Project:
         environment = {
             **os.environ,
             "PATH": f"{BIN}:{os.environ['PATH']}",
-            "PYTHONPATH": str(REPOSITORY / "workflow"),
+            "PYTHONPATH": PYTHONPATH,
             **self.environment,
         }
         return {
