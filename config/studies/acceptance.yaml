@@ -32,7 +32,8 @@ cases:
     name: startup by nodes
     nodes: [1, 2]
     ranks_per_node: 8
-    smoke: { ranks_per_node: 1 }
+    # With one round, its first point would be the same work as the case above.
+    smoke: { ranks_per_node: 1, rounds: 2 }
 
   - &deploy
     benchmark: deploy

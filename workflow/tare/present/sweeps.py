@@ -45,8 +45,11 @@ def _family_titles(part: pd.DataFrame, axes: Sequence[str], spec: FigureSpec) ->
     if is_one_line and not part.duplicated(["runtime", *"xy"[: len(axes)]]).any():
         shared = part["point"].nunique() == 1 and selection.point_text(row["point"], spec)
         return [f"{name}, {shared}" if shared else name] * len(part)
-    tied = {"nodes"} if "ranks" in axes else {"ranks"}
     table = pd.DataFrame(map(coordinates, part.to_dict("records")), dtype=object)
+    tied = {"ranks"}
+    if "ranks" in axes:
+        nodes_vary = "nodes" in table and table["nodes"].nunique() > 1
+        tied = {"nodes" if nodes_vary else "ranks_per_node"}
     others = [key for key in table if key not in {*axes, *tied} and table[key].nunique() > 1]
     return [
         ", ".join([name, *(f"{k}={coordinate_text(k, v)}".lstrip("=") for k, v in place.items())])
