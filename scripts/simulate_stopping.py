@@ -159,7 +159,7 @@ def _report_hosts(size: int) -> Iterator[bool]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=4, help="for each row")
+    parser.add_argument("--studies", type=int, default=10, help="for each row")
     parser.add_argument("--comparisons", type=int, default=1500, help="in each study")
     args = parser.parse_args()
     if args.studies < 1 or args.comparisons < 3:
