@@ -4,9 +4,10 @@ import pytest
 from analysis.sample_tables import NATIVE, NOISE, readings, scaled
 from tare.analysis.overhead import overhead_table
 from tare.analysis.pairs import contrast_table
+from tare.benchmarks.catalog import benchmark_names
 from tare.present import typeset
 from tare.present.report.advice import advice
-from tare.present.report.answer import choices
+from tare.present.report.answer import choices, workload_of
 
 pytestmark = pytest.mark.slow
 
@@ -58,3 +59,10 @@ def test_no_runtime_is_cheapest_unless_it_beats_every_other():
 def test_a_limit_near_zero_keeps_its_sign(low, text):
     row = {"scale": "ratio", "overhead_pct": 1.0, "ci_low": low, "ci_high": 2.0}
     assert typeset.result(row).replace("\N{MINUS SIGN}", "-") == f"+1.0% [{text}, +2.0]"
+
+
+def test_every_bundled_benchmark_is_a_kind_of_work_and_a_cpu_loop_makes_no_system_calls():
+    row = {"metric": "time", "point": "", "parameters": ""}
+    assert not [n for n in benchmark_names() if workload_of(row | {"benchmark": n}) == "Other"]
+    loop = row | {"benchmark": "syscalls", "parameters": '{"work": "compute"}'}
+    assert workload_of(loop) == "Computation"

@@ -11,12 +11,12 @@ from tare.present.phrases import Row, grouped
 
 _WORKLOADS = {
     "Applications": ("gromacs", "lsdyna", "calculix", "lammps", "python", "command"),
-    "Computation": ("hpcc", "sysbench", "openssl", "sevenzip"),
+    "Computation": ("hpcc", "hpcc_node", "dgemm", "sysbench", "openssl", "sevenzip"),
     "Memory bandwidth": ("stream",),
     "GPU": ("gpu",),
     "Communication": ("osu", "mpibench", "sockperf"),
-    "Storage": ("fio", "ior", "mdtest", "iozone", "sqlite"),
-    "Servers": ("apache", "nginx", "redis"),
+    "Storage": ("fio", "ior", "mdtest", "iozone", "sqlite", "fileserver"),
+    "Servers": ("apache", "nginx", "redis", "postgres"),
     "System calls": ("syscalls", "osrates"),
     "Start-up and footprint": ("startup", "lifecycle", "imports", "deploy"),
 }
@@ -51,6 +51,8 @@ def workload_of(row: Row) -> str:
         for prefix, kind in (("fileio", "Storage"), ("memory", "Memory bandwidth")):
             if row["metric"].startswith(prefix):
                 return kind
+    if row["benchmark"] == "syscalls" and selection.coordinates(row).get("work") == "compute":
+        return "Computation"
     return next((k for k, names in _WORKLOADS.items() if row["benchmark"] in names), "Other")
 
 
