@@ -113,6 +113,11 @@ def test_a_rate_that_falls_by_a_fifth_is_an_overhead_of_a_quarter():
     assert data.judge(BOUND)["ours"] == "a: +25.0% [+25.0, +25.0]"
 
 
+def test_a_pattern_of_runtimes_is_named_by_what_they_share():
+    row = Planted().add("c", "a-1", 0).judge(replace(BOUND, runtimes=["a-*"]))
+    assert row["ours"].startswith("a: ")
+
+
 def test_a_mean_over_cases_is_geometric_and_the_best_case_is_natives():
     data = Planted(noise=0.001).add("c n=1", "a", 100, native=5).add("c n=2", "a", -50, native=9)
     assert data.judge(replace(BOUND, over_cases="mean"))["ours"].startswith("a: +0.00%")

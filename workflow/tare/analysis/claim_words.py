@@ -41,8 +41,8 @@ def paper(part: Part) -> str:
 
 def subject(part: Part) -> str:
     """What a part is about, short of its cases and metrics."""
-    words = ", ".join(name.strip("*") for name in part.runtimes) or "each runtime"
-    if others := [name.strip("*") for name in part.against if name != NATIVE]:
+    words = ", ".join(name.strip("*-") for name in part.runtimes) or "each runtime"
+    if others := [name.strip("*-") for name in part.against if name != NATIVE]:
         words += f" minus {', '.join(others)}"
     return words
 
