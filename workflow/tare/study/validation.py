@@ -13,7 +13,6 @@ from functools import cache
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator
 
 from tare import layout, units
 from tare.errors import nearest_choice
@@ -144,6 +143,8 @@ def _scalar(document: Document, path: KeyPath, value: Any, schema: Schema) -> An
 
 
 def _check_bounds(document: Document, path: KeyPath, value: Any, schema: Schema) -> None:
+    from jsonschema import Draft202012Validator  # slow to load, and most jobs check no document
+
     for error in Draft202012Validator(schema).iter_errors(value):
         raise document.error(path, f"{error.message}.", "give a value within that bound.")
 
