@@ -55,6 +55,14 @@ def test_a_bad_claim_is_refused_with_its_line(read, keys, words):
     assert words in str(refusal.value)
 
 
+def test_a_claim_on_a_repeated_case_is_told_the_name_to_use(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    cases = [{"benchmark": "stream", "name": name} for name in ("bandwidth", "solver")]
+    project.study(*cases, claims={"mine": CLAIM})
+    with pytest.raises(TareError, match="'solver' has the same settings as 'bandwidth'"):
+        load_plan({})
+
+
 def tables_for(overhead):
     part = Part("bound", ["c"], under=2.0, unit="%", paper=[1.0])
     claims = Claims([Claim("C2", TEXT, [part]), Claim("C10", "", [part])])

@@ -25,6 +25,8 @@ class StudyCases:
         self._runtimes: dict[str, set[str]] = {}
         self._explained: set[str] = set()
         self.lacking: dict[str, str] = {}
+        # Cases with equal settings are one case, under the first one's name.
+        self._measured_as: dict[str, str] = {}
         first_names: dict[str, str] = {}
         for index, raw in enumerate(study["cases"]):
             entry = Entry.read(document, index, raw, False)
@@ -34,6 +36,7 @@ class StudyCases:
                     name, self.lacking[case.name] = case.name, case.lack.cause
                 else:
                     name = first_names.setdefault(case.id, case.name)
+                    self._measured_as[case.name] = name
                 self._runtimes.setdefault(name, set()).update(runtimes)
                 if entry.given.get("explain"):
                     self._explained.add(name)
@@ -50,7 +53,15 @@ class StudyCases:
         return found
 
     def _cases(self, path: KeyPath, patterns: Iterable[str]) -> list[str]:
-        return self._named(path, patterns, list(self._runtimes), "the study's cases")
+        names, found = list(self._runtimes), []
+        for pattern in patterns:
+            given = matching(list(self._measured_as), pattern)
+            if given and not matching(names, pattern):
+                first = self._measured_as[given[0]]
+                cause = f"'{given[0]}' has the same settings as '{first}', so they are one case."
+                raise self._document.error(path, cause, f"write '{first}' in the claim.")
+            found += self._named(path, [pattern], names, "the study's cases")
+        return found
 
     def _check_sweep(self, path: KeyPath, part: Part, case: str) -> None:
         words = [word for word in case.split() if "=" in word]
