@@ -16,8 +16,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.other_processes import adopt_builds
-
 REPOSITORY = Path(__file__).resolve().parents[2]
 # Test processes that run side by side each build and stage on their own. enter.sh does the same.
 BUILD = REPOSITORY / "build" / os.environ.get("PYTEST_XDIST_WORKER", "")
@@ -86,7 +84,6 @@ class Project:
         self.write("config/config.yaml", "study: test\n")
         resources = BUILD / "test-resources" / user
         resources.mkdir(parents=True, exist_ok=True)
-        adopt_builds(resources, REPOSITORY.glob(f"build/gw*/test-resources/{user}"))
         (self.root / "resources").symlink_to(resources)
         if user != ME:
             for folder in (resources, self.root):
