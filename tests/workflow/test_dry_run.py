@@ -1,11 +1,13 @@
 """A dry run needs no runtime, Slurm or image, and says briefly what is to come."""
 
+import os
 import re
 import shutil
 
 import pytest
 
 from support.project import REPOSITORY, job_counts
+from tare.study.load import load_plan
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +42,20 @@ def test_two_figures_as_targets_list_the_builds_of_both_and_no_other(laptop):
     jobs = job_counts(output)
     assert [jobs[rule] for rule in ("sif_image", "parse", "bootstrap", "figure")] == [2, 2, 2, 2]
     assert ", 2 blocks" in output
+
+
+@pytest.mark.parametrize("newest", ["image.sif", "image.oci.tar", "rootfs.tar"])
+def test_the_preflights_image_is_converted_anew_only_after_it(laptop, monkeypatch, newest):
+    laptop.study({"benchmark": "startup"}, runtimes=["apptainer"])
+    monkeypatch.chdir(laptop.root)
+    image = load_plan({}).comparisons[0].image
+    image.description.parent.mkdir(parents=True)
+    for name in ("rootfs.tar", "image.oci.tar", "image.json", "image.sif"):
+        image.file(name).write_text("{}")
+        os.utime(image.file(name), (10**9, 10**9 + 60 * (name == newest)))
+
+    jobs = job_counts(laptop.snakemake("--dry-run", image.file("image.sif")))
+    assert ("sif_image" in jobs, "preflight" in jobs) == (newest != "image.sif",) * 2
 
 
 @pytest.mark.parametrize(("study", "most"), [("demo", 300), ("pathak2026", 400)])

@@ -54,7 +54,7 @@ def converted_from(name):
         output = image.file(name.format(**wildcards))
         # The preflight uses this image, and Snakemake deletes an output before it makes it.
         turn = call.preflight if image == trial_image(plan.site) else call.prepared
-        return [*builds.image_files(image), *session.after(output, turn)]
+        return [*builds.image_files(image), *session.converted_after(image, output, turn)]
 
     return inputs
 

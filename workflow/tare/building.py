@@ -12,9 +12,9 @@ from tare.study.trial import trial_image
 from tare.subprocesses import remove_tree
 
 
-def convert(runtime: Runtime, image: Image) -> None:
+def convert(runtime: Runtime, image: Image, draft_name: str = "draft") -> None:
     target = image.file(runtime.converted_file)
-    draft = target.with_name(f"draft-{target.name}")
+    draft = target.with_name(f"{draft_name}-{target.name}")
     remove_tree(draft)
     runtime.convert(image, draft)
     draft.replace(target)
@@ -36,7 +36,8 @@ def prepare_runtimes(site: Site, runtimes: Iterable[RuntimeChoice]) -> dict[str,
         try:
             runtime.install()
             if runtime.converted_file and not image.file(runtime.converted_file).exists():
-                convert(runtime, image)
+                # Under --forceall, a job of its own may be making the same file.
+                convert(runtime, image, "trial")
         except TareError as error:
             failures[choice.name] = [error.cause, error.remedy]
     return failures

@@ -5,6 +5,7 @@ failed build leaves an empty output with its cause beside it, and only its own c
 """
 
 from collections.abc import Iterable
+from itertools import pairwise, product
 from pathlib import Path
 
 from tare.call.folder import Call, read_error, read_json, write_error
@@ -66,6 +67,16 @@ def _mark(output: Path) -> Path:
 
 def is_built(output: Path) -> bool:
     return output.exists() and not _mark(output).exists()
+
+
+def is_outdated(image: Image, converted: Path) -> bool:
+    """Whether it is older than a step before it, as after `cp -r`, so that it is made anew."""
+    packed = [image.oci_archive, image.description]
+    steps = [[image.root_filesystem], packed, [converted]]
+    if not all(file.exists() for step in steps for file in step):
+        return True
+    pairs = (pair for earlier, later in pairwise(steps) for pair in product(earlier, later))
+    return any(source.stat().st_mtime > made.stat().st_mtime for source, made in pairs)
 
 
 def build_failure(outputs: Iterable[Path]) -> TareError | None:

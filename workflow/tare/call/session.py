@@ -79,6 +79,7 @@ class Session:
         self.graph = Graph(self.waves)
         # As it was when the call began, since Snakemake asks again after a checkpoint.
         self._is_built = cache(builds.is_built)
+        self._is_outdated = cache(builds.is_outdated)
         self._files_for = cache(builds.files_for)
         if inherited:
             self.waves.batches += map(self.call.batch, self.call.batch_numbers)
@@ -103,6 +104,9 @@ class Session:
 
     def after(self, output: Path, *needs: Path) -> list[Path]:
         return [] if self._is_built(output) else [*needs, *self.retry_of(output)]
+
+    def converted_after(self, image: Image, output: Path, turn: Path) -> list[Path]:
+        return self.after(output, turn) or ([turn] if self._is_outdated(image, output) else [])
 
     def retry_of(self, output: Path) -> list[Path]:
         """A call that was killed leaves the empty outputs of its failed builds behind."""
