@@ -142,7 +142,9 @@ def _trials(control: Comparison, count: int, seconds: float) -> Iterator[pd.Data
 
 def _share(hits: "pd.Series[bool]") -> str:
     limits = binomtest(int(hits.sum()), len(hits)).proportion_ci()
-    return f"{hits.mean():.0%} [{100 * limits.low:.0f}, {100 * limits.high:.0f}]"
+    # One trial in 200 must not round to none.
+    percent = round(100 * hits.mean(), 1)
+    return f"{percent:g}% [{100 * limits.low:.0f}, {100 * limits.high:.0f}]"
 
 
 def report(rows: pd.DataFrame) -> bool:
