@@ -1,7 +1,7 @@
 description: Every runtime on three short cases, and one runtime on four heavier ones.
-# A comparison stops once it is decided. The budget ends the rest on a slow or busy machine.
+# A comparison stops once it is decided. The budget must hold all first looks on a slow machine.
 blocks: auto
-budget: 5m
+budget: 10m
 # The demo runs anywhere: it names the runtimes that do not work, and goes on without them.
 skip_unavailable: true
 
