@@ -1,4 +1,4 @@
-description: Every runtime on three short cases, and one runtime on four heavier ones.
+description: Every runtime on four short cases, and one runtime on three heavier ones.
 # A comparison stops once it is decided. The budget must hold all first looks on a slow machine.
 blocks: auto
 budget: 10m
@@ -33,20 +33,21 @@ cases:
     iterations: 56 000 000
     rounds: auto
 
-  # Deciding these at 2% takes far longer than a demo should, so they get five short blocks.
-  # A sandbox needs neither FUSE nor anything that the workflow cannot install.
+  # Five passes over the arrays, in 40 rounds.
   - benchmark: stream
     name: stream
-    runtimes: [apptainer-sandbox]
-    repetitions: 3
-    blocks: 5
-    rounds: 1
+    sliced: true
+    repetitions: 40
+    huge_pages: true
+    rounds: auto
 
+  # Deciding these at 2% takes far longer than a demo should, so they get five short blocks.
+  # A sandbox needs neither FUSE nor anything that the workflow cannot install.
   - benchmark: gromacs
     name: gromacs water
     runtimes: [apptainer-sandbox]
     atoms: 6000
-    steps: 200
+    steps: 400
     threads: 2
     domains: 2
     blocks: 5
@@ -56,8 +57,8 @@ cases:
     name: fio
     runtimes: [apptainer-sandbox]
     operation: [randwrite, create]
-    size: 32 MiB
-    files: 1500
+    size: 64 MiB
+    files: 3000
     blocks: 5
     rounds: 1
 

@@ -55,6 +55,8 @@ class Setting:
     cpu_features: frozenset[str] = frozenset()
     # A warm-up may be cut short; its output is kept but not read.
     warm_up: bool = False
+    # The program stays up between runs. See `Benchmark.can_pause`.
+    pausing: bool = False
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,14 @@ class Benchmark(ABC):
         `rounds: auto` cuts it into short runs.
         """
         return None
+
+    def can_pause(self, workload: Workload) -> bool:
+        """Whether the program itself can stay up between runs, and so sets up only once.
+
+        With `Setting.pausing` it flushes its output after a run, sends itself SIGSTOP, and does
+        the next run when it is continued.
+        """
+        return False
 
     def check(self, workload: Workload) -> None:
         """Raise a `TareError` for parameters that do not go together."""

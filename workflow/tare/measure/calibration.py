@@ -9,8 +9,6 @@ from tare.measure.sampler import SHORTEST_INTERVAL, interval_for
 from tare.measure.sides import Sides
 from tare.store import pacing as stored
 from tare.study import pacing
-from tare.study.case import COLD
-from tare.study.site import LOCAL_STORAGE
 
 # Beside a longer run, a container's start costs little.
 _LONGEST_RUN_THAT_STAYS_UP = 2.0
@@ -24,17 +22,20 @@ class Pace:
     size: pacing.RoundSize
     rounds: int
     stays_up: bool
+    # The programs stay up too. `size.seconds` then includes a start that the rounds do not have.
+    pauses: bool = False
 
     @property
     def sampling_interval(self) -> float | None:
         """None for runs so short that only some of them would get a sample."""
-        if self.size.seconds < _FEWEST_SAMPLES * SHORTEST_INTERVAL:
+        if self.pauses or self.size.seconds < _FEWEST_SAMPLES * SHORTEST_INTERVAL:
             return None
         return interval_for(self.size.seconds)
 
     @property
     def recorded(self) -> dict[str, Any]:
-        return {"rounds": self.rounds, **vars(self.size), "stays_up": self.stays_up}
+        recorded = {"rounds": self.rounds, **vars(self.size), "stays_up": self.stays_up}
+        return {**recorded, "pauses": True} if self.pauses else recorded
 
 
 def _seconds(sides: Sides, side: Side, workload: Workload) -> float:
@@ -46,38 +47,29 @@ def _seconds(sides: Sides, side: Side, workload: Workload) -> float:
 
 
 def can_stay_up(sides: Sides, command: Command) -> bool:
-    """Whether a run in a container that is already up gives the same metrics as one in its own."""
-    case = sides.case
-    needs_own_launch = (
-        case.is_launched
-        or case.counters
-        or case.cache == COLD
-        or command.then
-        or command.companions
-    )
-    return (
-        case.benchmark.times_itself
-        and not needs_own_launch
-        # The driver reaches the container through a socket in the working folder.
-        and case.storage == LOCAL_STORAGE
-        and sides.node.runtime.shares_kernel
-    )
+    is_one_launch = not (command.then or command.companions)
+    return sides.case.can_stay_up and is_one_launch and sides.node.runtime.shares_kernel
 
 
 def calibrate(sides: Sides, command: Command) -> Pace:
     """Runs something only for the site's first block of a case or a comparison."""
-    comparison, workload = sides.node.comparison, sides.workload
-    divisible = sides.case.benchmark.divisible(workload)
+    comparison, case, workload = sides.node.comparison, sides.case, sides.workload
+    divisible = case.benchmark.divisible(workload)
+    cut = pacing.finest_size if case.pauses else pacing.round_size
     size = stored.round_size(
-        comparison,
-        lambda: pacing.round_size(workload, divisible, lambda w: _seconds(sides, "native", w)),
+        comparison, lambda: cut(workload, divisible, lambda w: _seconds(sides, "native", w))
     )
-    stays_up = size.seconds < _LONGEST_RUN_THAT_STAYS_UP and can_stay_up(sides, command)
+    is_worth_it = case.pauses or size.seconds < _LONGEST_RUN_THAT_STAYS_UP
+    stays_up = is_worth_it and can_stay_up(sides, command)
 
     def count() -> int:
+        if case.pauses and not stays_up:
+            # Every piece now costs a whole start.
+            return pacing.LEAST_ROUNDS
         launch = 0.0
         if not stays_up and size.seconds <= pacing.LONGEST_SHORT_RUN:
             launch = max(0.0, _seconds(sides, "runtime", size.of(workload)) - size.seconds)
-        return pacing.round_count(size, launch, sides.case.rounds)
+        return pacing.round_count(size, launch, case.rounds)
 
-    return Pace(size, stored.round_count(comparison, count), stays_up)
+    rounds = stored.round_count(comparison, count)
+    return Pace(size, rounds, stays_up, pauses=case.pauses and stays_up)

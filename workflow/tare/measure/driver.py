@@ -138,6 +138,7 @@ def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> N
     if case.auto_rounds:
         pace = calibrate(sides, command)
         sides.workload = pace.size.of(workload)
+        sides.setting = replace(sides.setting, pausing=pace.pauses)
         if sides.sampling_interval:
             sides.sampling_interval = pace.sampling_interval
         content.update(workload=vars(sides.workload), pacing=pace.recorded)

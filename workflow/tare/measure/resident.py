@@ -9,7 +9,7 @@ import struct
 import subprocess
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 import psutil
@@ -42,7 +42,12 @@ class Resident:
     argv: list[str]
     _connection: socket.socket
     _messages: IO[bytes]
-    _clocks: list[int]
+    _roots: set[int]
+    _clocks: list[int] = field(default_factory=list)
+
+    def find_processes(self) -> None:
+        """Once, after its first run, when a pausing program is among them."""
+        self._clocks = self._clocks or _cpu_clocks(self._roots)
 
     def cpu_ns(self) -> dict[int, int]:
         """What each of its processes has used so far, the runtime's helpers included."""
@@ -84,13 +89,14 @@ def _accept(
 
 @contextlib.contextmanager
 def resident(
-    lines: CommandLines, side: Side, command: Command, timeout: float
+    lines: CommandLines, side: Side, command: Command, timeout: float, pausing: bool
 ) -> Iterator[Resident]:
     """After a failure, its processes are left to the node's clean-up."""
     argv, others, programs = lines.argv(side, command), processes.children(), lines.image.prefix
     # Each run then takes the same last steps as one that is launched on its own.
     inside = argv.index(str(programs / "bin/tare-enter"))
-    argv[inside:inside] = [str(programs / "bin/tare-resident"), _SOCKET]
+    options = ["--pausing"] if pausing else []
+    argv[inside:inside] = [str(programs / "bin/tare-resident"), *options, _SOCKET]
     with (
         memory_file() as messages,
         socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener,
@@ -113,6 +119,6 @@ def resident(
             # Under a daemon, the contained process is no child of ours.
             peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
             roots = (processes.children() - others) | {struct.unpack("3i", peer)[0]}
-            yield Resident(argv, connection, messages, _cpu_clocks(roots - {0}))
+            yield Resident(argv, connection, messages, roots - {0})
         with contextlib.suppress(subprocess.TimeoutExpired):
             launch.wait(_FAREWELL_SECONDS)

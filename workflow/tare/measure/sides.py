@@ -123,6 +123,7 @@ class Sides:
         own, interval = self._residents[side], self.sampling_interval or INTERVAL_SECONDS
         before = idle.cpu_ns()
         run = timed(own.start, timeout, self.node.sample, interval)
+        own.find_processes()
         used = sum(now - before.get(clock, now) for clock, now in idle.cpu_ns().items())
         return {"command": own.argv, **run, "idle_side_cpu_ns": used}
 
@@ -151,7 +152,7 @@ class Sides:
         with ExitStack() as stack:
             stack.callback(self._residents.clear)
             for side in SIDES:
-                staying = resident(self.lines, side, command, self.timeout)
+                staying = resident(self.lines, side, command, self.timeout, self.setting.pausing)
                 self._residents[side] = stack.enter_context(staying)
             yield
         processes.await_stragglers(known)

@@ -74,6 +74,19 @@ class Case:
         return self.workload.ranks > 1 or self.benchmark.pmi(self.workload) != "none"
 
     @property
+    def can_stay_up(self) -> bool:
+        """Whether a run in a container that is already up gives the metrics of one in its own."""
+        needs_own_launch = self.is_launched or self.counters or self.cache == COLD
+        # The driver reaches the container through a socket in the working folder.
+        is_reachable = self.storage == LOCAL_STORAGE
+        return self.benchmark.times_itself and is_reachable and not needs_own_launch
+
+    @property
+    def pauses(self) -> bool:
+        """Whether both sides' programs stay up between rounds, under a runtime that allows it."""
+        return self.auto_rounds and self.benchmark.can_pause(self.workload) and self.can_stay_up
+
+    @property
     def recipe(self) -> Recipe:
         ours = self.benchmark.recipe_for(self.workload)
         if self.profile:
@@ -89,14 +102,16 @@ class Case:
 
     def needs(self, node: NodeSize) -> Needs:
         needs = self.benchmark.needs(self.workload, replace(node, cpus=self.cpus or node.cpus))
-        return replace(
-            needs, seconds=self.run_time or needs.seconds, memory=self.memory or needs.memory
-        )
+        memory = self.memory or (2 if self.pauses else 1) * needs.memory
+        return replace(needs, seconds=self.run_time or needs.seconds, memory=memory)
 
     def block_seconds(self, node: NodeSize) -> float:
         """The expected time of one block: two runs a round, and warm-ups that cost about one."""
         rounds, seconds = self.rounds, self.needs(node).seconds
-        if self.auto_rounds:
+        if self.pauses:
+            # Its rounds add up to one run, and the calibration is shorter than another.
+            rounds = 2
+        elif self.auto_rounds:
             size = pacing.RoundSize({}, 1, seconds)
             # The calibration costs about one run more.
             rounds = pacing.round_count(size, 0, rounds) + 1

@@ -4,6 +4,7 @@ Runs that are neighbours in time share their noise, so the same work in many sho
 much narrower interval than in one long round.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -49,6 +50,19 @@ def round_size(
     sizes = [max(least, int(whole // pieces)) for pieces in _PIECES]
     size = next((size for size in sizes if size * per_unit >= fixed), sizes[-1])
     return RoundSize({name: size}, round(whole / size), fixed + size * per_unit)
+
+
+def finest_size(
+    workload: Workload, divisible: tuple[str, int] | None, seconds_of: Callable[[Workload], float]
+) -> RoundSize:
+    """For a program that pauses between rounds, so that its start sets no limit to the cutting."""
+    if not divisible:
+        return RoundSize({}, 1, seconds_of(workload))
+    name, least = divisible
+    whole = workload.parameters[name]
+    size = max(least, math.ceil(whole / MOST_ROUNDS))
+    piece = RoundSize({name: size}, round(whole / size), 0)
+    return replace(piece, seconds=seconds_of(piece.of(workload)))
 
 
 def round_count(size: RoundSize, launch_seconds: float, usual: int) -> int:

@@ -12,6 +12,7 @@ from tare.machine import NodeSize
 from tare.units import MIB, exact_size
 
 _CACHE_MULTIPLE = 4
+_SLICES = 8
 # Else gcc turns Copy into memcpy, whose streaming stores are another kernel.
 _FLAGS = ("-O3", "-fopenmp", "-fno-tree-loop-distribute-patterns", "-ffp-contract=off", "-lm")
 
@@ -30,6 +31,8 @@ class Stream(Benchmark):
         "size": {"format": "size", "default": None},
         "repetitions": {"type": "integer", "minimum": 2, "maximum": 200, "default": 10},
         "bind": {"type": "boolean", "default": True},
+        "huge_pages": {"type": "boolean", "default": False},
+        "sliced": {"type": "boolean", "default": False},
     }
     smoke_values: ClassVar[Mapping[str, Any]] = {"size": None}
     smoke_limits: ClassVar[Mapping[str, float]] = {"repetitions": 3}
@@ -38,13 +41,18 @@ class Stream(Benchmark):
         return "triad"
 
     def divisible(self, workload: Workload) -> tuple[str, int]:
-        return "repetitions", 2
+        return "repetitions", 1 if workload.parameters["sliced"] else 2
+
+    def can_pause(self, workload: Workload) -> bool:
+        return bool(workload.parameters["sliced"])
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         size = _array_size(workload, node)
-        bytes_moved = size * (10 * workload.parameters["repetitions"] + 20)
+        passes = workload.parameters["repetitions"]
+        if workload.parameters["sliced"]:
+            passes /= _SLICES
         bandwidth = min(workload.threads or node.cpus, 8) * 10e9
-        return Needs(seconds=bytes_moved / bandwidth, memory=3 * size + 64 * MIB)
+        return Needs(seconds=size * (10 * passes + 20) / bandwidth, memory=3 * size + 64 * MIB)
 
     def command(self, workload: Workload, setting: Setting) -> Command:
         size = _array_size(workload, setting.node)
@@ -56,8 +64,13 @@ class Stream(Benchmark):
             )
         repetitions = 2 if setting.warm_up else workload.parameters["repetitions"]
         binding = {"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"}
+        options = {
+            "huge-pages": workload.parameters["huge_pages"],
+            "sliced": workload.parameters["sliced"],
+            "pausing": setting.pausing,
+        }
         return Command(
-            ["bin/tare-stream", str(size // 8), str(repetitions)],
+            ["bin/tare-stream", str(size // 8), str(repetitions), *filter(options.get, options)],
             environment=binding if workload.parameters["bind"] else {},
         )
 
