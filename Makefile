@@ -28,10 +28,11 @@ lint: .venv/.installed-for-tests
 
 venv: .venv/.installed
 
+# The pip that comes with Python 3.11 takes nearly twice as long over our packages.
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	  "Tare needs Python 3.11 or later. Name one: make demo PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	$(PYTHON) -m venv .venv && $(BIN)/pip install --quiet 'pip>=25' || { rm -rf .venv; exit 1; }
 
 # Without bytecode, every job spends seconds on compiling what it imports. pip would compile on one
 # core, and the packages' own tests too. Like pip, this passes over a file that does not compile.

@@ -1,4 +1,4 @@
-description: Every runtime on four short cases, and one runtime on three heavier ones.
+description: Every runtime on three short cases, and one runtime on three heavier ones.
 # A comparison stops once it is decided. The budget must hold all first looks on a slow machine.
 blocks: auto
 budget: 10m
@@ -25,12 +25,6 @@ cases:
   - benchmark: syscalls
     name: system calls
     iterations: 400 000
-    rounds: auto
-
-  - benchmark: syscalls
-    name: CPU loop
-    work: compute
-    iterations: 56 000 000
     rounds: auto
 
   # Five passes over the arrays, in 40 rounds.

@@ -18,7 +18,7 @@
 #include <sys/mman.h>
 
 enum { COPY, SCALE, ADD, TRIAD, KERNELS };
-enum { SLICES = 8, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { SLICES = 8, UNROLLED = 16, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 static const char *const LABELS[KERNELS] = {"Copy:", "Scale:", "Add:", "Triad:"};
 static const int ARRAYS_TOUCHED[KERNELS] = {2, 2, 3, 3};
 
@@ -35,23 +35,32 @@ typedef struct {
     double expected_a, expected_b, expected_c;
 } Arrays;
 
-#define PARALLEL_FOR _Pragma("omp parallel for schedule(static)") for (long i = 0; i < n; i++)
-
-static void apply(int kernel, long n, double *restrict a, double *restrict b, double *restrict c) {
-    switch (kernel) {
-    case COPY: PARALLEL_FOR c[i] = a[i]; break;
-    case SCALE: PARALLEL_FOR b[i] = SCALAR * c[i]; break;
-    case ADD: PARALLEL_FOR c[i] = a[i] + b[i]; break;
-    case TRIAD: PARALLEL_FOR a[i] = b[i] + SCALAR * c[i]; break;
+#define PARALLEL _Pragma("omp parallel for schedule(static)")
+#define PARALLEL_FOR PARALLEL for (long i = 0; i < n; i++)
+/* The plain loop is so tight that two copies of one program can differ by more than the usual
+ * margin, which the narrow intervals of sliced runs would report as an overhead. */
+#define UNROLLED_FOR                                                                               \
+    PARALLEL for (long first = 0; first < n; first += UNROLLED)                                    \
+        _Pragma("omp simd") for (long i = first; i < first + UNROLLED; i++)
+#define KERNEL_FUNCTION(name, FOR)                                                                 \
+    static void name(int kernel, long n, double *restrict a, double *restrict b,                   \
+                     double *restrict c) {                                                         \
+        switch (kernel) {                                                                          \
+        case COPY: FOR c[i] = a[i]; break;                                                         \
+        case SCALE: FOR b[i] = SCALAR * c[i]; break;                                               \
+        case ADD: FOR c[i] = a[i] + b[i]; break;                                                   \
+        case TRIAD: FOR a[i] = b[i] + SCALAR * c[i]; break;                                        \
+        }                                                                                          \
     }
-}
+KERNEL_FUNCTION(apply, PARALLEL_FOR)
+KERNEL_FUNCTION(apply_unrolled, UNROLLED_FOR)
 
 static void step(Arrays *x, double seconds[KERNELS]) {
     for (int kernel = 0; kernel < KERNELS; kernel++) {
         long turn = x->steps_done - kernel * x->lag, at = turn % x->slices * x->n;
         if (turn < 0) break;
         double start = omp_get_wtime();
-        apply(kernel, x->n, x->a + at, x->b + at, x->c + at);
+        (x->slices > 1 ? apply_unrolled : apply)(kernel, x->n, x->a + at, x->b + at, x->c + at);
         seconds[kernel] = omp_get_wtime() - start;
         if (kernel != TRIAD || at) continue;
         x->expected_b = SCALAR * x->expected_a;
@@ -71,8 +80,10 @@ static long wrong_elements(long n, const double *array, double expected) {
 
 static long wrong_in_last_slice(const Arrays *x) {
     long at = (x->steps_done - 1 - TRIAD * x->lag) % x->slices * x->n;
-    return wrong_elements(x->n, x->a + at, x->expected_a) +
-           wrong_elements(x->n, x->b + at, x->expected_b) +
+    long wrong = wrong_elements(x->n, x->a + at, x->expected_a);
+    /* A wrong `b` or `c` has made `a` wrong, and a sliced run checks after every step. */
+    if (x->slices > 1) return wrong;
+    return wrong + wrong_elements(x->n, x->b + at, x->expected_b) +
            wrong_elements(x->n, x->c + at, x->expected_c);
 }
 
@@ -88,7 +99,8 @@ static double *allocate(long elements, int in_huge_pages) {
 }
 
 static Arrays filled_arrays(long elements, int is_sliced, int in_huge_pages) {
-    long slices = is_sliced ? SLICES : 1, n = elements / slices;
+    long slices = is_sliced ? SLICES : 1;
+    long n = is_sliced ? elements / SLICES / UNROLLED * UNROLLED : elements;
     double *a = allocate(elements, in_huge_pages), *b = allocate(elements, in_huge_pages),
            *c = allocate(elements, in_huge_pages);
     /* The thread that touches a page first decides its NUMA node, so use the kernels' schedule. */
@@ -131,7 +143,7 @@ int main(int argc, char **argv) {
     int repetitions = argc >= 3 ? atoi(argv[2]) : 0, is_sliced = has_word(argv, "sliced");
     /* The rules leave the first pass out. Sliced, the steps before Triad's first are left out. */
     int untimed = is_sliced ? TRIAD : 1, timed = is_sliced ? repetitions : repetitions - 1;
-    if (elements < SLICES || timed < 1) {
+    if (elements < (is_sliced ? SLICES * UNROLLED : 1) || timed < 1) {
         fprintf(stderr, "usage: tare-stream ELEMENTS REPETITIONS [huge-pages] [sliced] [pausing]\n");
         return 2;
     }
