@@ -24,15 +24,14 @@ cases:
 
   - benchmark: syscalls
     name: system calls
-    iterations: 400 000
+    iterations: 250 000
     rounds: auto
 
-  # Five passes over the arrays, in 40 rounds.
+  # Fifteen passes over the arrays, in 40 rounds.
   - benchmark: stream
     name: stream
     sliced: true
-    repetitions: 40
-    huge_pages: true
+    repetitions: 120
     rounds: auto
 
   # Deciding these at 2% takes far longer than a demo should, so they get five short blocks.
@@ -41,7 +40,7 @@ cases:
     name: gromacs water
     runtimes: [apptainer-sandbox]
     atoms: 6000
-    steps: 400
+    steps: 200
     threads: 2
     domains: 2
     blocks: 5
@@ -51,8 +50,8 @@ cases:
     name: fio
     runtimes: [apptainer-sandbox]
     operation: [randwrite, create]
-    size: 64 MiB
-    files: 3000
+    size: 32 MiB
+    files: 1500
     blocks: 5
     rounds: 1
 

@@ -15,6 +15,9 @@ _CACHE_MULTIPLE = 4
 _SLICES = 8
 # Else gcc turns Copy into memcpy, whose streaming stores are another kernel.
 _FLAGS = ("-O3", "-fopenmp", "-fno-tree-loop-distribute-patterns", "-ffp-contract=off", "-lm")
+# The plain loop is so tight that two copies of one program can differ by more than the usual
+# margin, which the narrow intervals of sliced runs would report as an overhead.
+_TRIAD = Program(Path(__file__).with_name("triad.c"), ("-funroll-loops", *_FLAGS))
 
 
 def _array_size(workload: Workload, node: NodeSize) -> int:
@@ -23,7 +26,9 @@ def _array_size(workload: Workload, node: NodeSize) -> int:
 
 class Stream(Benchmark):
     name = "stream"
-    recipe = Recipe("stream", programs=(Program(Path(__file__).with_name("stream.c"), _FLAGS),))
+    recipe = Recipe(
+        "stream", programs=(Program(Path(__file__).with_name("stream.c"), _FLAGS), _TRIAD)
+    )
     times_itself = True
     parser = PARSER
     threaded = True
@@ -31,7 +36,6 @@ class Stream(Benchmark):
         "size": {"format": "size", "default": None},
         "repetitions": {"type": "integer", "minimum": 2, "maximum": 200, "default": 10},
         "bind": {"type": "boolean", "default": True},
-        "huge_pages": {"type": "boolean", "default": False},
         "sliced": {"type": "boolean", "default": False},
     }
     smoke_values: ClassVar[Mapping[str, Any]] = {"size": None}
@@ -41,18 +45,17 @@ class Stream(Benchmark):
         return "triad"
 
     def divisible(self, workload: Workload) -> tuple[str, int]:
-        return "repetitions", 1 if workload.parameters["sliced"] else 2
+        return "repetitions", 2
 
     def can_pause(self, workload: Workload) -> bool:
         return bool(workload.parameters["sliced"])
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         size = _array_size(workload, node)
-        passes = workload.parameters["repetitions"]
-        if workload.parameters["sliced"]:
-            passes /= _SLICES
+        arrays_each_time = 4 / _SLICES if workload.parameters["sliced"] else 10
+        bytes_moved = size * (arrays_each_time * workload.parameters["repetitions"] + 20)
         bandwidth = min(workload.threads or node.cpus, 8) * 10e9
-        return Needs(seconds=size * (10 * passes + 20) / bandwidth, memory=3 * size + 64 * MIB)
+        return Needs(seconds=bytes_moved / bandwidth, memory=3 * size + 64 * MIB)
 
     def command(self, workload: Workload, setting: Setting) -> Command:
         size = _array_size(workload, setting.node)
@@ -64,13 +67,9 @@ class Stream(Benchmark):
             )
         repetitions = 2 if setting.warm_up else workload.parameters["repetitions"]
         binding = {"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"}
-        options = {
-            "huge-pages": workload.parameters["huge_pages"],
-            "sliced": workload.parameters["sliced"],
-            "pausing": setting.pausing,
-        }
+        program = "bin/tare-triad" if workload.parameters["sliced"] else "bin/tare-stream"
         return Command(
-            ["bin/tare-stream", str(size // 8), str(repetitions), *filter(options.get, options)],
+            [program, str(size // 8), str(repetitions), *(["pausing"] if setting.pausing else [])],
             environment=binding if workload.parameters["bind"] else {},
         )
 

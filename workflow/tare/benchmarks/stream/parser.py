@@ -9,6 +9,7 @@ from tare.benchmarks.tally import INTERLEAVED, Tally, rate
 
 # With the number of arrays that each reads or writes.
 _KERNELS = {"Copy": 2, "Scale": 2, "Add": 3, "Triad": 3}
+_TRIAD_ALONE = "Tare's sliced Triad"
 _BYTES = {"MB/s": 1e6, "GB/s": 1e9}
 _LINE_KIND = r"^[ \t]*(Function(?=\s+(?:Best )?Rate)|(?:Copy|Scale|Add|Triad)(?=:))"
 _TABLE = r"^\s*Function\s+(?:Best )?Rate \(?([kKMGT]i?B/s)"
@@ -77,10 +78,11 @@ def _read(text: str) -> Iterator[ParsedRun]:
     is_mixed = own is text and len(told) > len(dict(told))
     # No line names its process, so only their order can show which belong together.
     kinds = re.findall(_LINE_KIND, text, re.M)
-    is_mixed |= len(units) > 1 and kinds != (["Function", *_KERNELS] * len(units))[: len(kinds)]
+    kernels = ["Triad"] if version.startswith(_TRIAD_ALONE) else [*_KERNELS]
+    is_mixed |= len(units) > 1 and kinds != (["Function", *kernels] * len(units))[: len(kinds)]
     rows = {
         kernel: re.findall(rf"^[ \t]*{kernel}:[ \t]*(\S+(?:[ \t]+\S+){{3}})$", text, re.M)
-        for kernel in _KERNELS
+        for kernel in kernels
     }
     invalid, died = line_with("Failed Validation", text), launcher_failure(text)
     validated = text.count("Solution Validates")
