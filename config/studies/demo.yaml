@@ -1,7 +1,8 @@
 description: Every runtime on three short cases, and one runtime on three heavier ones.
-# A comparison stops once it is decided. The budget must hold all first looks on a slow machine.
+# A comparison stops once it is decided. The budget must hold all first looks on any machine,
+# and STREAM's arrays grow with the cache.
 blocks: auto
-budget: 10m
+budget: 30m
 # The demo runs anywhere: it names the runtimes that do not work, and goes on without them.
 skip_unavailable: true
 
