@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support.project import ME, Project, need_user
+from support.project import ME, VAR_TMP, Project, need_user, remove_staged_images
 from tare.garbage import collect_seldom
 from tare.subprocesses import remove_tree
 
@@ -19,15 +19,21 @@ def open_folder():
     remove_tree(folder)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def new_project(open_folder):
+    """The projects and their staged images go when the module ends, to spare the disk."""
+    folder = Path(tempfile.mkdtemp(dir=open_folder))
+    folder.chmod(0o755)
+
     def make(user=ME, wrapper=None, kind=Project):
         need_user(user)
-        root = Path(tempfile.mkdtemp(dir=open_folder))
+        root = Path(tempfile.mkdtemp(dir=folder))
         root.chmod(0o755)
         return kind(root, user, wrapper)
 
-    return make
+    yield make
+    remove_tree(folder)
+    remove_staged_images(VAR_TMP)
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from support.cluster import Cluster, ClusterProject
-from support.project import need, need_programs
+from support.cluster import NODES, Cluster, ClusterProject
+from support.project import need, need_programs, remove_staged_images
 
 
 @pytest.fixture(scope="package")
@@ -24,3 +24,5 @@ def on_cluster(cluster, new_project):
     if left := cluster.jobs():
         cluster.run("scancel", *left)
         cluster.await_idle()
+    for node in NODES:
+        remove_staged_images(cluster.stage(node).parent)

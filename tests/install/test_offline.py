@@ -73,6 +73,7 @@ def test_fetched_packages_serve_another_user_offline_at_an_awkward_path(new_proj
     shutil.copytree(connected.root / "resources/downloads", offline.root / "resources/downloads")
     offline.root.symlink_to(offline.root.rename(f"{offline.root} with spaces").name)
     cache = offline.root / "cache"
+    del offline.environment["RATTLER_CACHE_DIR"]
     offline.environment["PWD"] = str(offline.root)
     offline.wrapper += ["env", f"HOME={offline.root}", f"XDG_CACHE_HOME={cache}"]
     offline.snakemake(TABLE, "--config", "scale=smoke")

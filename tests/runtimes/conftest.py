@@ -6,7 +6,7 @@ from support import direct
 from support.project import ENTER, REPOSITORY, need_programs, need_user
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def private_network(new_project):
     """Gives a user's wrapper, under which an engine's network leaves the host's alone."""
     need_user("root")

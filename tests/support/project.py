@@ -16,9 +16,14 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tare.subprocesses import remove_tree
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 # Test processes that run side by side each build and stage on their own. enter.sh does the same.
 BUILD = REPOSITORY / "build" / os.environ.get("PYTEST_XDIST_WORKER", "")
+VAR_TMP = BUILD / "test-var-tmp"
+# On the mount of the resources, so that installing makes hard links where it would make copies.
+PACKAGE_CACHES = REPOSITORY / "build/test-packages"
 # For programs that the tests supply. Charliecloud hides /tmp, where a checkout may lie.
 PROGRAMS = Path("/opt" if os.geteuid() == 0 else "/var/tmp") / f"tare-test-programs-{os.geteuid()}"
 ENTER = REPOSITORY / "tests/support/enter.sh"
@@ -51,6 +56,12 @@ def wait_until(condition, what, seconds=180):
     return result
 
 
+def remove_staged_images(var_tmp):
+    """They would add up to many gigabytes, and the next block stages what it needs."""
+    for images in var_tmp.glob("tare-*/images"):
+        remove_tree(images)
+
+
 def job_counts(output):
     """By rule, from the table that Snakemake prints before the first job."""
     table = output.partition("Job stats:\n")[2].partition("\ntotal")[0]
@@ -76,18 +87,19 @@ class Project:
         if wrapper is None:
             wrapper = ["bash", ENTER, user] if os.geteuid() == 0 else []
         self.wrapper = wrapper
-        var_tmp = BUILD / "test-var-tmp" if wrapper else Path("/var/tmp")
+        var_tmp = VAR_TMP if wrapper else Path("/var/tmp")
         self.stage = var_tmp / f"tare-{pwd.getpwnam(user).pw_uid}"
         (self.root / "config/studies").mkdir(parents=True)
         for name in ("Snakefile", "workflow", "profiles", "slurm", "envs", "environment.yaml"):
             (self.root / name).symlink_to(REPOSITORY / name)
         self.write("config/config.yaml", "study: test\n")
-        resources = BUILD / "test-resources" / user
-        resources.mkdir(parents=True, exist_ok=True)
-        (self.root / "resources").symlink_to(resources)
-        if user != ME:
-            for folder in (resources, self.root):
+        resources, packages = BUILD / "test-resources" / user, PACKAGE_CACHES / user
+        for folder in (resources, packages, self.root):
+            folder.mkdir(parents=True, exist_ok=True)
+            if user != ME:
                 shutil.chown(folder, user, user)
+        (self.root / "resources").symlink_to(resources)
+        self.environment["RATTLER_CACHE_DIR"] = str(packages)
 
     def write(self, name, content):
         path = self.root / name
