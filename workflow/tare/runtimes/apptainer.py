@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from tare.errors import TareError
+from tare.files import replace_text
 from tare.images import conda
 from tare.images.recipe import Image, tool_prefix
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, has_option
@@ -23,6 +24,17 @@ def _root_lacks_resource_capability() -> bool:
     """True inside some virtual machines and containers, where Apptainer would ask for it."""
     bounding = re.search(r"CapBnd:\s*(\w+)", Path("/proc/self/status").read_text())
     return os.geteuid() == 0 and not (bounding and int(bounding[1], 16) >> _CAP_SYS_RESOURCE & 1)
+
+
+def _give_root_no_capabilities(settings: Path) -> None:
+    """To unpack a .sif, Apptainer starts a container that no flag of ours reaches.
+
+    `apptainer config global` would write through the file's hard link into the package cache.
+    """
+    before = settings.read_text(encoding="utf-8")
+    after = re.sub(r"(?m)^(root default capabilities) = .*", r"\1 = no", before)
+    if after != before:
+        replace_text(settings, after)
 
 
 class Apptainer(Runtime):
@@ -50,11 +62,9 @@ class Apptainer(Runtime):
 
     def install(self) -> None:
         if not self._is_supplied():
-            conda.install_tool("apptainer")
+            prefix = conda.install_tool("apptainer")
             if _root_lacks_resource_capability():
-                # To unpack a .sif, Apptainer starts a container that no flag of ours reaches.
-                setting = ["config", "global", "--set", "root default capabilities", "no"]
-                run([self.program(), *setting], env=self.environment())
+                _give_root_no_capabilities(prefix / "etc/apptainer/apptainer.conf")
 
     def temporary_variables(self, folder: str) -> dict[str, str]:
         return {"APPTAINER_TMPDIR": folder}
