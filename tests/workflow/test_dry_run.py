@@ -58,6 +58,13 @@ def test_the_preflights_image_is_converted_anew_only_after_it(laptop, monkeypatc
     assert ("sif_image" in jobs, "preflight" in jobs) == (newest != "image.sif",) * 2
 
 
+def test_a_missing_conversion_of_the_preflights_image_is_left_to_the_preflight(laptop):
+    laptop.study({"benchmark": "startup"}, runtimes=["apptainer", "charliecloud-squashfs"])
+    jobs = job_counts(laptop.snakemake("--dry-run"))
+    assert (jobs["prepare_runtimes"], jobs["measure"]) == (1, 2)
+    assert not jobs.keys() & {"sif_image", "ch_convert"}
+
+
 @pytest.mark.parametrize(("study", "most"), [("demo", 300), ("pathak2026", 400)])
 def test_a_bundled_study_fits_a_few_screens(laptop, study, most):
     shutil.copytree(

@@ -23,7 +23,9 @@ from tare.slurm.sbatch import sbatch_flags
 from tare.store.site_state import SiteState
 from tare.study.batches import Batch
 from tare.study.load import load_plan
+from tare.study.plan import Comparison
 from tare.study.requests import check_stated_limits
+from tare.study.trial import trial_image
 
 
 def as_typed(config: Mapping[str, Any], argv: Sequence[str]) -> dict[str, Any]:
@@ -80,7 +82,8 @@ class Session:
         # As it was when the call began, since Snakemake asks again after a checkpoint.
         self._is_built = cache(builds.is_built)
         self._is_outdated = cache(builds.is_outdated)
-        self._files_for = cache(builds.files_for)
+        self._exists = cache(Path.exists)
+        self._files_for = cache(self._awaited_for)
         if inherited:
             self.waves.batches += map(self.call.batch, self.call.batch_numbers)
         else:
@@ -128,6 +131,14 @@ class Session:
 
     def batch(self, number: str) -> Batch:
         return self.waves.batches[int(number) - 1]
+
+    def _awaited_for(self, comparison: Comparison) -> list[Path]:
+        """The preflight converts its own image where that is missing, so no rule need do it too."""
+        files, name = builds.files_for(comparison), comparison.runtime.kind.converted_file
+        if name and comparison.image == trial_image(self.plan.site):
+            converted = comparison.image.file(name)
+            return [file for file in files if file != converted or self._exists(file)]
+        return files
 
     def files_for(self, batch: Batch) -> list[Path]:
         files = (file for block in batch.blocks for file in self._files_for(block.comparison))
