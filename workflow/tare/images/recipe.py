@@ -15,6 +15,9 @@ PROGRAMS = Path(__file__).parent / "programs"
 _BUILD_REVISION = 3
 # Of every file in an image. Any fixed time gives a stable digest; some tools take 0 for "unknown".
 FIXED_TIME = 1_000_000_000
+# Nine in ten files of a small payload, which slow every build, staging and unpacking. They are
+# `unused` only for a benchmark that times itself, where an image's size changes no result.
+TERMINFO = ("lib/terminfo", "share/terminfo")
 _CONDA_PLATFORMS = {"x86_64": "linux-64"}
 
 

@@ -9,7 +9,7 @@ from tare.benchmarks.fio.parser import PARSER
 from tare.benchmarks.fio.ranks import combine_ranks
 from tare.benchmarks.parsing import ParsedRun
 from tare.errors import TareError
-from tare.images.recipe import Recipe
+from tare.images.recipe import TERMINFO, Recipe
 from tare.machine import NodeSize
 from tare.units import GIB, KIB, MIB, exact_size
 
@@ -26,7 +26,7 @@ def _block_size(workload: Workload) -> int:
 
 class Fio(Benchmark):
     name = "fio"
-    recipe = Recipe("fio", environment="fio")
+    recipe = Recipe("fio", environment="fio", unused=TERMINFO)
     times_itself = True
     parser = PARSER
     threaded = True

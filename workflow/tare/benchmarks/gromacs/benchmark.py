@@ -10,7 +10,7 @@ from tare.benchmarks.gromacs import systems
 from tare.benchmarks.gromacs.parser import PARSER
 from tare.benchmarks.parsing import ParsedRun
 from tare.errors import TareError
-from tare.images.recipe import Recipe
+from tare.images.recipe import TERMINFO, Recipe
 from tare.machine import NodeSize
 from tare.units import KIB, MIB
 
@@ -35,7 +35,7 @@ def _gmx(setting: Setting, with_mpi: bool) -> str:
 
 class Gromacs(Benchmark):
     name = "gromacs"
-    recipe = Recipe("gromacs", environment="gromacs")
+    recipe = Recipe("gromacs", environment="gromacs", unused=TERMINFO)
     times_itself = True
     parser = PARSER
     threaded = True

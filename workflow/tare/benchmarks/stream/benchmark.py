@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from tare.benchmarks.contract import Benchmark, Command, Needs, Setting, Workload
 from tare.benchmarks.stream.parser import PARSER
 from tare.errors import TareError
-from tare.images.recipe import Program, Recipe
+from tare.images.recipe import TERMINFO, Program, Recipe
 from tare.machine import NodeSize
 from tare.units import MIB, exact_size
 
@@ -27,7 +27,9 @@ def _array_size(workload: Workload, node: NodeSize) -> int:
 class Stream(Benchmark):
     name = "stream"
     recipe = Recipe(
-        "stream", programs=(Program(Path(__file__).with_name("stream.c"), _FLAGS), _TRIAD)
+        "stream",
+        programs=(Program(Path(__file__).with_name("stream.c"), _FLAGS), _TRIAD),
+        unused=TERMINFO,
     )
     times_itself = True
     parser = PARSER

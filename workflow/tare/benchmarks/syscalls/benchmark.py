@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
-from tare.images.recipe import Program, Recipe
+from tare.images.recipe import TERMINFO, Program, Recipe
 from tare.machine import NodeSize
 
 _SECONDS_PER_ITERATION = {"syscall": 3e-7, "compute": 3e-9}
@@ -19,7 +19,9 @@ _WARM_UP_SHARE = 10
 
 class Syscalls(Benchmark):
     name = "syscalls"
-    recipe = Recipe("syscalls", programs=(Program(Path(__file__).with_name("loop.c")),))
+    recipe = Recipe(
+        "syscalls", programs=(Program(Path(__file__).with_name("loop.c")),), unused=TERMINFO
+    )
     times_itself = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "work": {"enum": list(_SECONDS_PER_ITERATION), "default": "syscall"},
