@@ -22,10 +22,14 @@ for block in load_plan({"study": "test"}).blocks:
         measure_block(block, content)
     except TareError as error:
         store_evidence(block, error, content)
+        print(block, error)
 """
 
 
 @pytest.fixture(scope="session")
 def measure():
-    """Measures a project's study in one process, as a batch does."""
-    return lambda project: project.run(BIN / "python", "-c", _MEASURE)
+    """Measures a project's study in one process, as a batch does.
+
+    Why a block failed is printed, since its evidence goes with the project.
+    """
+    return lambda project: print(project.run(BIN / "python", "-c", _MEASURE))

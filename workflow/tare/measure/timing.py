@@ -49,7 +49,8 @@ def timed(
     """
     with memory_file() as stdout, memory_file() as stderr:
         deadline = time.monotonic() + timeout
-        started_ns, begin = time.time_ns(), time.monotonic_ns()
+        # In this order, a delay between the two cannot put a program's own time past its run.
+        begin, started_ns = time.monotonic_ns(), time.time_ns()
         await_end = start(stdout.fileno(), stderr.fileno())
         while True:
             left = max(0.0, deadline - time.monotonic())
