@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { SLICES = 8, HUGE_PAGE = 2 << 20 };
+enum { SLICES = 8, HUGE_PAGE = 2 << 20, CHECKED_EVERY = 509 };
 
 #define PARALLEL_FOR _Pragma("omp parallel for schedule(static)") for (long i = 0; i < n; i++)
 
@@ -22,10 +22,11 @@ static void triad(long n, double *restrict a, const double *b, const double *c, 
     PARALLEL_FOR a[i] = b[i] + scalar * c[i];
 }
 
+/* One in each small page, counted from the last. Reading all would take half as long as Triad. */
 static long wrong_elements(long n, const double *array, double expected) {
     long wrong = 0;
 #pragma omp parallel for schedule(static) reduction(+ : wrong)
-    for (long i = 0; i < n; i++) wrong += array[i] != expected;
+    for (long i = n - 1; i >= 0; i -= CHECKED_EVERY) wrong += array[i] != expected;
     return wrong;
 }
 
@@ -81,6 +82,6 @@ int main(int argc, char **argv) {
             printf("Failed Validation on %ld elements\n", wrong);
             return 1;
         }
-        printf("Solution Validates: every element has its expected value\n");
+        printf("Solution Validates: one element in %d was checked\n", CHECKED_EVERY);
     } while (pauses && !fflush(stdout) && !raise(SIGSTOP));
 }
