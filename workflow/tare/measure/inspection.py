@@ -171,6 +171,8 @@ def inspect(sides: Sides, command: Command, content: dict[str, Any]) -> None:
         shows_host_payload=any(map(sides.image.prefix.is_relative_to, runtime.host_folders)),
         gpus=sides.case.gpus,
     )
+    if not expected.is_supplied and any(map(witness.files_differ, seen["native"], seen["runtime"])):
+        sides.allocation.on_each("distrust_images")
     sides.flags.update(_place_doubts(sides))
     sides.flags.update(witness.judge(seen["native"], seen["runtime"], expected))
     if sides.lines.launcher and sides.lines.pmi != NO_PMI:

@@ -11,6 +11,7 @@ from tare.errors import TareError
 Testimony = Mapping[str, str]
 
 _CHECK_FLAGS = "remove the runtime flag or the site-wide bind that causes this."
+_STAGE_ANEW = f"run again, which stages the images anew. If it recurs, {_CHECK_FLAGS}"
 
 
 def read_testimonies(output: str) -> list[dict[str, str]]:
@@ -84,6 +85,10 @@ def _check_own_kernel(native: Testimony, other: Testimony) -> None:
         raise TareError("the virtual machine has another number of CPUs.", _CHECK_FLAGS)
 
 
+def files_differ(native: Testimony, other: Testimony) -> bool:
+    return _section(native, "sha256") != _section(other, "sha256")
+
+
 def software_differences(native: Testimony, other: Testimony) -> list[str]:
     return [
         f"{what} {name} differs between the two sides."
@@ -100,7 +105,9 @@ def _check_same_software(native: Testimony, other: Testimony, expected: Expectat
             "What the host's MPI needs belongs under `binds` in the site file.",
         )
     if differences := software_differences(native, other):
-        raise TareError(differences[0], _CHECK_FLAGS)
+        raise TareError(
+            differences[0], _STAGE_ANEW if files_differ(native, other) else _CHECK_FLAGS
+        )
 
 
 def _check_same_resources(native: Testimony, other: Testimony, uses_layer: bool) -> None:
