@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from support import direct
 from support.project import REPOSITORY, need_programs
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError
@@ -113,6 +114,34 @@ def test_one_calibration_cuts_the_work_alike_for_all_runtimes(measured):
         assert Counter(run["side"] for run in timed[::2])["native"] == pacing["rounds"] / 2 >= 3
         assert all(run["stdout"].startswith(f"{piece} iterations") for run in timed)
         assert record["workload"]["parameters"]["iterations"] == piece
+
+
+@pytest.mark.slow
+def test_after_the_calibration_the_witness_sees_the_container_of_the_rounds(measured):
+    for record in (measured["loop", runtime] for runtime in RUNTIMES):
+        is_inside = ["tare-resident" in " ".join(r["command"]) for r in runs_of(record, "witness")]
+        assert is_inside == [not runs_of(record, "calibration")] * 2
+        [native], [contained] = record["witness"].values()
+        assert native["namespace.mnt"] != contained["namespace.mnt"]
+        assert native["sha256.bin/tare-loop"] == contained["sha256.bin/tare-loop"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("damaged", "cause"),
+    [("bin/tare-loop", "bin/tare-loop differs"), ("lib/libc.so.6", "the runtime exited with 127")],
+)
+def test_a_damaged_copy_is_refused_and_staged_anew_where_the_sides_stay_up(project, damaged, cause):
+    need_programs("ch-run", "ch-convert")
+    project.study({**LOOP, "rounds": "auto"}, runtimes=["charliecloud"])
+    direct.measure(project)
+    for file in project.stage.glob(f"images/charliecloud-syscalls-*/**/{damaged}"):
+        file.write_bytes(file.read_bytes() + b"more" if "loop" in damaged else b"")
+    project.study({**LOOP, "rounds": "auto"}, runtimes=["charliecloud"], blocks=2)
+    assert cause in direct.measure(project)
+    assert len(project.records()) == 1
+    direct.measure(project)
+    assert len(project.records()) == 2
 
 
 @pytest.mark.slow

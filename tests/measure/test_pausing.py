@@ -27,20 +27,21 @@ COUNTER = 'for run in 1 2 3 4; do echo "$$ $run"; echo "note $run" >&2; kill -ST
 
 @pytest.fixture
 def ask(tmp_path):
-    """Asks `tare-resident` for a run of COUNTER. `ask.hang_up` ends it."""
+    """Asks `tare-resident` for a run, of COUNTER as a rule. `ask.hang_up` ends it."""
     need_programs("gcc")
     subprocess.run(["gcc", PROGRAMS / "resident.c", "-o", tmp_path / "resident"], check=True)
     with ExitStack() as stack, chdir(tmp_path):
         listener = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
         listener.bind("socket")
         listener.listen()
-        words = ["./resident", "--pausing", "socket", "bash", "-c", COUNTER]
+        words = ["./resident", "--pausing", "socket"]
         stack.enter_context(subprocess.Popen(words))
         connection = stack.enter_context(listener.accept()[0])
 
-        def run():
+        def run(words=("bash", "-c", COUNTER)):
+            request = "".join(f"{word}\0" for word in words).encode()
             with memory_file() as stdout, memory_file() as stderr:
-                socket.send_fds(connection, [b"r"], [stdout.fileno(), stderr.fileno()])
+                socket.send_fds(connection, [request], [stdout.fileno(), stderr.fileno()])
                 [status] = struct.unpack("i", connection.recv(4))
                 return os.waitstatus_to_exitcode(status), text_of(stdout), text_of(stderr)
 
@@ -53,6 +54,12 @@ def test_one_process_does_all_runs_and_each_gets_its_own_output(ask):
     pid = runs[0][1].split()[0]
     assert runs[:4] == [(0, f"{pid} {run}\n", f"note {run}\n") for run in (1, 2, 3, 4)]
     assert runs[4] == (7, "", "")
+
+
+def test_other_programs_can_run_first_and_their_words_stay_whole(ask):
+    assert ask(["printf", "<%s>", "two words", "", "$é"]) == (0, "<two words><><$é>", "")
+    assert ask(["false"]) == (1, "", "")
+    assert ask()[1].split()[1] == "1"
 
 
 def test_a_run_that_nobody_asked_for_is_left_out(ask):

@@ -46,21 +46,36 @@ def _seconds(sides: Sides, side: Side, workload: Workload) -> float:
     return min(seconds)
 
 
+def _round_size(sides: Sides) -> pacing.RoundSize:
+    workload, cut = sides.workload, pacing.finest_size if sides.case.pauses else pacing.round_size
+    divisible = sides.case.benchmark.divisible(workload)
+    return stored.round_size(
+        sides.node.comparison,
+        lambda: cut(workload, divisible, lambda piece: _seconds(sides, "native", piece)),
+    )
+
+
 def can_stay_up(sides: Sides, command: Command) -> bool:
     is_one_launch = not (command.then or command.companions)
     return sides.case.can_stay_up and is_one_launch and sides.node.runtime.shares_kernel
 
 
+def _stays_up(sides: Sides, command: Command, size: pacing.RoundSize) -> bool:
+    is_worth_it = sides.case.pauses or size.seconds < _LONGEST_RUN_THAT_STAYS_UP
+    return is_worth_it and can_stay_up(sides, command)
+
+
+def is_known_to_stay_up(sides: Sides, command: Command) -> bool:
+    """From what an earlier block of the case has found. If so, `calibrate` runs nothing."""
+    is_sized = sides.case.auto_rounds and stored.has_round_size(sides.node.comparison)
+    return is_sized and _stays_up(sides, command, _round_size(sides))
+
+
 def calibrate(sides: Sides, command: Command) -> Pace:
     """Runs something only for the site's first block of a case or a comparison."""
     comparison, case, workload = sides.node.comparison, sides.case, sides.workload
-    divisible = case.benchmark.divisible(workload)
-    cut = pacing.finest_size if case.pauses else pacing.round_size
-    size = stored.round_size(
-        comparison, lambda: cut(workload, divisible, lambda w: _seconds(sides, "native", w))
-    )
-    is_worth_it = case.pauses or size.seconds < _LONGEST_RUN_THAT_STAYS_UP
-    stays_up = is_worth_it and can_stay_up(sides, command)
+    size = _round_size(sides)
+    stays_up = _stays_up(sides, command, size)
 
     def count() -> int:
         if case.pauses and not stays_up:

@@ -4,12 +4,13 @@ import os
 import random
 import secrets
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import tare
+from tare.benchmarks.contract import Command
 from tare.benchmarks.parsing import ParsedRun
 from tare.clock import utc
 from tare.errors import TareError
@@ -17,7 +18,7 @@ from tare.files import hashes_of
 from tare.ids import spec_id
 from tare.measure import output
 from tare.measure.allocation import Allocation
-from tare.measure.calibration import calibrate
+from tare.measure.calibration import calibrate, is_known_to_stay_up
 from tare.measure.command_line import SIDES, Side
 from tare.measure.inspection import inspect
 from tare.measure.mpi_profile import add_profiles
@@ -97,24 +98,48 @@ def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
     return [{**facts_of(comparison, node, node["runtime_version"]), **brought} for node in nodes]
 
 
-def _run_rounds(sides: Sides, orders: Sequence[tuple[Side, Side]], stays_up: bool) -> None:
+def _run_rounds(sides: Sides, orders: Sequence[tuple[Side, Side]]) -> None:
     benchmark, workload = sides.case.benchmark, sides.workload
     command = benchmark.command(workload, sides.setting)
     warm_up = benchmark.command(workload, replace(sides.setting, warm_up=True))
     kept = output.KeptOutput(partial(benchmark.read, workload), benchmark.result_patterns(workload))
-    with sides.staying_up(command) if stays_up else nullcontext():
-        for side in orders[0]:
-            sides.run(side, command if stays_up else warm_up, "warm-up")
-        for run in sides.runs:
-            output.cut_unread(run)
-        for number, order in enumerate(orders, 1):
-            results = {}
-            for side in order:
-                run = sides.run(side, command, "timed")
-                run["round"] = number
-                results[side] = check_run(sides, run)
-                kept.shrink(run)
-            benchmark.check_answers(results["native"], results["runtime"])
+    for side in orders[0]:
+        sides.run(side, command if sides.are_up else warm_up, "warm-up")
+    for run in sides.runs:
+        output.cut_unread(run)
+    for number, order in enumerate(orders, 1):
+        results = {}
+        for side in order:
+            run = sides.run(side, command, "timed")
+            run["round"] = number
+            results[side] = check_run(sides, run)
+            kept.shrink(run)
+        benchmark.check_answers(results["native"], results["runtime"])
+
+
+def _launch_for_witness(
+    sides: Sides, command: Command, content: dict[str, Any], launches: ExitStack
+) -> None:
+    """The witness then sees the very container of the rounds, and needs no launch of its own."""
+    try:
+        launches.enter_context(sides.staying_up(command))
+    except TareError:
+        # A witness that is launched alone names the cause, and has a damaged image staged anew.
+        inspect(sides, command, content)
+        raise
+
+
+def _set_pace(sides: Sides, command: Command, content: dict[str, Any], launches: ExitStack) -> int:
+    """Gives the number of rounds."""
+    pace = calibrate(sides, command)
+    sides.workload = pace.size.of(sides.workload)
+    sides.setting = replace(sides.setting, pausing=pace.pauses)
+    if sides.sampling_interval:
+        sides.sampling_interval = pace.sampling_interval
+    content.update(workload=vars(sides.workload), pacing=pace.recorded)
+    if pace.stays_up and not sides.are_up:
+        launches.enter_context(sides.staying_up(command))
+    return pace.rounds
 
 
 def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> None:
@@ -129,22 +154,16 @@ def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> N
     workload = sides.workload
     content.update(workload=vars(workload), runs=sides.runs)
     command = case.benchmark.command(workload, sides.setting)
-    inspect(sides, command, content)
-    site_facts = _site_facts(block.comparison, content)
-    for facts in site_facts:
-        if (drift := site_state.drift(facts)) and not site.accept_drift:
-            raise site_state.refusal(drift)
-
-    if case.auto_rounds:
-        pace = calibrate(sides, command)
-        sides.workload = pace.size.of(workload)
-        sides.setting = replace(sides.setting, pausing=pace.pauses)
-        if sides.sampling_interval:
-            sides.sampling_interval = pace.sampling_interval
-        content.update(workload=vars(sides.workload), pacing=pace.recorded)
-        _run_rounds(sides, round_orders(block, pace.rounds), pace.stays_up)
-    else:
-        _run_rounds(sides, round_orders(block), stays_up=False)
+    with ExitStack() as launches:
+        if is_known_to_stay_up(sides, command):
+            _launch_for_witness(sides, command, content, launches)
+        inspect(sides, command, content)
+        site_facts = _site_facts(block.comparison, content)
+        for facts in site_facts:
+            if (drift := site_state.drift(facts)) and not site.accept_drift:
+                raise site_state.refusal(drift)
+        rounds = _set_pace(sides, command, content, launches) if case.auto_rounds else None
+        _run_rounds(sides, round_orders(block, rounds))
     if case.profile:
         add_profiles(sides)
 

@@ -24,7 +24,7 @@ from tare.subprocesses import last_lines
 _SOCKET = "resident.socket"
 _REMEDY = "give the case a number as its `rounds`, so that every run starts anew."
 _POLL_SECONDS = 0.05
-_FAREWELL_SECONDS = 30
+_LAUNCH_SECONDS, _FAREWELL_SECONDS = 180, 30
 
 
 def _cpu_clocks(roots: set[int]) -> list[int]:
@@ -37,17 +37,34 @@ def _cpu_clocks(roots: set[int]) -> list[int]:
     return [clock.value for pid in family if clock_of(pid, ctypes.byref(clock)) == 0]
 
 
+def _split(lines: CommandLines, side: Side, command: Command) -> tuple[list[str], list[str]]:
+    """The launch and the run, which takes the same last steps as one that is launched alone."""
+    argv = lines.argv(side, command)
+    inside = argv.index(str(lines.image.prefix / "bin/tare-enter"))
+    return argv[:inside], argv[inside:]
+
+
 @dataclass
 class Resident:
-    argv: list[str]
+    _lines: CommandLines
+    _side: Side
+    _launch: list[str]
     _connection: socket.socket
     _messages: IO[bytes]
     _roots: set[int]
     _clocks: list[int] = field(default_factory=list)
+    _command: Command | None = None
+    _words: list[str] = field(default_factory=list)
+
+    def choose(self, command: Command) -> list[str]:
+        """Make this the command that `start` runs. Gives the launch's words and the run's."""
+        if command != self._command:
+            self._command, self._words = command, _split(self._lines, self._side, command)[1]
+        return [*self._launch, *self._words]
 
     def find_processes(self) -> None:
-        """Once, after its first run, when a pausing program is among them."""
-        self._clocks = self._clocks or _cpu_clocks(self._roots)
+        """After the warm-up, when a pausing program is among them."""
+        self._clocks = _cpu_clocks(self._roots)
 
     def cpu_ns(self) -> dict[int, int]:
         """What each of its processes has used so far, the runtime's helpers included."""
@@ -70,8 +87,9 @@ class Resident:
         raise self._gone()
 
     def start(self, stdout: int, stderr: int) -> Started:
+        request = os.fsencode("".join(f"{word}\0" for word in self._words))
         try:
-            socket.send_fds(self._connection, [b"r"], [stdout, stderr])
+            socket.send_fds(self._connection, [request], [stdout, stderr])
         except ConnectionError:
             raise self._gone() from None
         return self._await_end
@@ -89,14 +107,12 @@ def _accept(
 
 @contextlib.contextmanager
 def resident(
-    lines: CommandLines, side: Side, command: Command, timeout: float, pausing: bool
+    lines: CommandLines, side: Side, command: Command, timeout: float
 ) -> Iterator[Resident]:
     """After a failure, its processes are left to the node's clean-up."""
-    argv, others, programs = lines.argv(side, command), processes.children(), lines.image.prefix
-    # Each run then takes the same last steps as one that is launched on its own.
-    inside = argv.index(str(programs / "bin/tare-enter"))
-    options = ["--pausing"] if pausing else []
-    argv[inside:inside] = [str(programs / "bin/tare-resident"), *options, _SOCKET]
+    argv, others = _split(lines, side, command)[0], processes.children()
+    options = ["--pausing"] if lines.case.pauses else []
+    argv += [str(lines.image.prefix / "bin/tare-resident"), *options, _SOCKET]
     with (
         memory_file() as messages,
         socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener,
@@ -114,11 +130,12 @@ def resident(
             stderr=messages,
             process_group=0,
         )
-        with _accept(listener, launch, messages, timeout) as connection:
+        with _accept(listener, launch, messages, max(timeout, _LAUNCH_SECONDS)) as connection:
             (lines.folder / _SOCKET).unlink()
+            lines.runtimes[side].check(text_of(messages))
             # Under a daemon, the contained process is no child of ours.
             peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
             roots = (processes.children() - others) | {struct.unpack("3i", peer)[0]}
-            yield Resident(argv, connection, messages, roots - {0})
+            yield Resident(lines, side, argv, connection, messages, roots - {0})
         with contextlib.suppress(subprocess.TimeoutExpired):
             launch.wait(_FAREWELL_SECONDS)

@@ -118,14 +118,13 @@ class Sides:
         run = timed_run(argv, environment, folder, timeout, self.node.sample, interval)
         return {**run, "counters": counters.read()} if counters else run
 
-    def _ask_resident(self, side: Side, timeout: float) -> dict[str, Any]:
+    def _ask_resident(self, side: Side, command: Command, timeout: float) -> dict[str, Any]:
         [idle] = (each for other, each in self._residents.items() if other != side)
         own, interval = self._residents[side], self.sampling_interval or INTERVAL_SECONDS
-        before = idle.cpu_ns()
+        argv, before = own.choose(command), idle.cpu_ns()
         run = timed(own.start, timeout, self.node.sample, interval)
-        own.find_processes()
         used = sum(now - before.get(clock, now) for clock, now in idle.cpu_ns().items())
-        return {"command": own.argv, **run, "idle_side_cpu_ns": used}
+        return {"command": argv, **run, "idle_side_cpu_ns": used}
 
     def _launch_all(
         self, side: Side, command: Command, run: dict[str, Any], timeout: float
@@ -143,16 +142,20 @@ class Sides:
             for event, count in step.get("counters", {}).items():
                 run["counters"][event] = run["counters"].get(event, 0) + count
 
+    @property
+    def are_up(self) -> bool:
+        return bool(self._residents)
+
     @contextmanager
     def staying_up(self, command: Command) -> Iterator[None]:
-        """Meanwhile each side is launched once, and every run is of this command."""
+        """Each side is launched once, as for this command, and meanwhile does all its runs."""
         first = len(self.runs)
         self.allocation.on_each("reset", {})
         known = processes.children()
         with ExitStack() as stack:
             stack.callback(self._residents.clear)
             for side in SIDES:
-                staying = resident(self.lines, side, command, self.timeout, self.setting.pausing)
+                staying = resident(self.lines, side, command, self.timeout)
                 self._residents[side] = stack.enter_context(staying)
             yield
         processes.await_stragglers(known)
@@ -186,15 +189,15 @@ class Sides:
         self, side: Side, command: Command, role: str, timeout: float | None = None
     ) -> dict[str, Any]:
         timeout, on_each = timeout or self.timeout, self.allocation.on_each
-        on_each("reset", command.files, bool(self._residents))
+        on_each("reset", command.files, self.are_up)
         run: dict[str, Any] = {"side": side, "role": role, "load": getloadavg()[0], "files": {}}
         self.runs.append(run)
         # Listing children is slow where there are some, and residents leave no stragglers.
-        known = None if self._residents else processes.children()
+        known = None if self.are_up else processes.children()
         with companions(self.lines, side, command, timeout, run):
             with self._observed(side, run) if role == "timed" else nullcontext():
-                if self._residents:
-                    run.update(self._ask_resident(side, timeout))
+                if self.are_up:
+                    run.update(self._ask_resident(side, command, timeout))
                 else:
                     self._launch_all(side, command, run, timeout)
             for files in on_each("collect", command.outputs) if command.outputs else ():
@@ -202,4 +205,6 @@ class Sides:
             self._check_end(side, run, timeout)
         if known is not None:
             processes.await_stragglers(known)
+        elif role == "warm-up":
+            self._residents[side].find_processes()
         return run

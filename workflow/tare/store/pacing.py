@@ -32,9 +32,17 @@ def _damaged(file: Path) -> TareError:
     return TareError(f"{file} is damaged.", "delete it, and the next block calibrates anew.")
 
 
+def _size_file(comparison: Comparison) -> Path:
+    return _folder(comparison) / "size.json"
+
+
+def has_round_size(comparison: Comparison) -> bool:
+    return _size_file(comparison).exists()
+
+
 def round_size(comparison: Comparison, choose: Callable[[], RoundSize]) -> RoundSize:
     """One for the case, so that all its runtimes do the same work."""
-    file = _folder(comparison) / "size.json"
+    file = _size_file(comparison)
     match _settled(file, lambda: asdict(choose())):
         case {"parameters": dict(parameters), "pieces": int(pieces), "seconds": float(seconds)}:
             return RoundSize(parameters, pieces, seconds)

@@ -1,8 +1,9 @@
 /* Keeps a container up between rounds, and starts one run each time that the driver asks.
  *
- *   tare-resident [--pausing] SOCKET PROGRAM [ARGUMENT]...
+ *   tare-resident [--pausing] SOCKET
  *
- * A request carries the descriptors for the run's output and errors. The answer is its wait status.
+ * A request holds the run's words, each ended by a zero byte, and carries the descriptors for its
+ * output and errors. The answer is the run's wait status.
  * Between requests this sleeps in recvmsg, and it ends when the driver hangs up.
  *
  * A pausing program is started once. It ends each run by stopping itself, which also halts threads
@@ -19,27 +20,36 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { MOST_BYTES = 1 << 17 };
+
 static void check(int failed, const char *what) {
     if (!failed) return;
     fprintf(stderr, "tare-resident: %s: %s\n", what, strerror(errno));
     _exit(126);
 }
 
-static int receive(int driver, int streams[2]) {
-    char byte;
+/* Gives the run's words, or nothing once the driver has hung up. */
+static char **receive(int driver, int streams[2]) {
+    static char text[MOST_BYTES], *words[MOST_BYTES + 1];
     union {
         struct cmsghdr header;
         char space[CMSG_SPACE(2 * sizeof(int))];
     } control;
-    struct iovec data = {&byte, 1};
+    struct iovec data = {text, sizeof text};
     struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1, .msg_control = &control,
                              .msg_controllen = sizeof control};
-    if (recvmsg(driver, &message, MSG_CMSG_CLOEXEC) < 1) return 0;
+    ssize_t size = recvmsg(driver, &message, MSG_CMSG_CLOEXEC);
+    if (size < 1) return NULL;
+    errno = EMSGSIZE;
+    check(message.msg_flags & MSG_TRUNC || text[size - 1], "the run's words");
     errno = EPROTO;
     check(!CMSG_FIRSTHDR(&message) || control.header.cmsg_len != CMSG_LEN(2 * sizeof(int)),
           "the run's descriptors");
     memcpy(streams, CMSG_DATA(&control.header), 2 * sizeof(int));
-    return 1;
+    char **next = words;
+    for (char *word = text; word < text + size; word += strlen(word) + 1) *next++ = word;
+    *next = NULL;
+    return words;
 }
 
 static pid_t start(char **command, const int streams[2]) {
@@ -76,17 +86,18 @@ int main(int argc, char **argv) {
     int pauses = argc > 1 && !strcmp(argv[1], "--pausing");
     argc -= pauses, argv += pauses;
     errno = EINVAL;
-    check(argc < 3, "too few arguments");
+    check(argc != 2, "one socket is needed");
     struct sockaddr_un address = {AF_UNIX};
     strncpy(address.sun_path, argv[1], sizeof address.sun_path - 1);
     int driver = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     check(driver < 0 || connect(driver, (struct sockaddr *)&address, sizeof address), argv[1]);
 
     pid_t run = 0;
-    for (int first[2], streams[2], status; receive(driver, streams);) {
+    char **words;
+    for (int first[2], streams[2], status; (words = receive(driver, streams));) {
         if (!run) {
             memcpy(first, streams, sizeof first);
-            status = await(run = start(argv + 2, streams), pauses ? WUNTRACED : 0);
+            status = await(run = start(words, streams), pauses ? WUNTRACED : 0);
         } else {
             status = resume(run, first, streams);
             close(streams[0]), close(streams[1]);
