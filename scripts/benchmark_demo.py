@@ -1,7 +1,8 @@
 """Times `make demo` from nothing, and counts the rows that it decides.
 
 Run it on a quiet machine. Each run gets a fresh clone of this checkout's last commit, empty caches
-and a stage of its own, all under /var/tmp, and deletes them afterwards.
+and a stage of its own, all under /var/tmp, and deletes them afterwards. "Stolen" is the CPU
+time that a virtual machine's host gave to others meanwhile, and shows how quiet it was.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
+import psutil
 
 from tare.analysis.verdicts import is_decided
 from tare.subprocesses import remove_tree, run
@@ -57,15 +59,17 @@ def _one_run(folder: Path) -> list[str]:
     (clone / "config/site.yaml").write_text(f"stage: {folder}\nanchor: {folder}\n")
     environment = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
     environment["XDG_CACHE_HOME"] = str(folder / "cache")
+    stolen_before = psutil.cpu_times().steal
     try:
         seconds = _make_demo(clone, environment)
+        stolen = psutil.cpu_times().steal - stolen_before
     finally:
         # Only Podman can remove all of its store.
         if (snakemake := clone / ".venv/bin/snakemake").exists():
             clearing = [str(snakemake), "clear_staged"]
             subprocess.run(clearing, cwd=clone, env=environment, capture_output=True, check=False)
     blocks = len(list(clone.glob("results/raw/**/*.json")))
-    times = [f"{each:.0f} s" for each in (sum(seconds.values()), *seconds.values())]
+    times = [f"{each:.0f} s" for each in (sum(seconds.values()), *seconds.values(), stolen)]
     return [*times, str(blocks), _decided(clone)]
 
 
@@ -73,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     runs = parser.parse_args().runs
-    print("total", "installing", *_SIGNS, "blocks", "decided", sep=" | ", flush=True)
+    print("total", "installing", *_SIGNS, "stolen", "blocks", "decided", sep=" | ", flush=True)
     for _ in range(runs):
         folder = Path(tempfile.mkdtemp(prefix="demo-", dir="/var/tmp"))
         try:
