@@ -32,6 +32,7 @@ cases:
   - benchmark: stream
     name: stream
     sliced: true
+    threads: 2
     repetitions: 120
     rounds: auto
 
