@@ -16,8 +16,8 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import pandas as pd
 from scipy.stats import binomtest
@@ -32,17 +32,17 @@ from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.looks import LOOKS
 from tare.measure.allocation import Allocation
-from tare.measure.command_line import SIDES
+from tare.measure.command_line import SIDES, CommandLines, Side
 from tare.measure.driver import measure_block
 from tare.measure.sides import Sides
 from tare.parse.case_rows import case_rows
 from tare.parse.frames import frames
-from tare.runtimes.contract import Launch, Runtime
+from tare.runtimes.contract import Runtime
 from tare.runtimes.native import Control
 from tare.store.progress import ComparisonProgress
 from tare.study.case import Case
 from tare.study.pacing import AUTO
-from tare.study.plan import Comparison
+from tare.study.plan import Block, Comparison
 from tare.study.settings import load_settings, load_site
 from tare.study.site import RuntimeChoice
 
@@ -52,11 +52,6 @@ _CONTROLS_PER_PLANTED = 4
 _BACK_TO_BACK_RUNS = 10
 # Iterations of a few milliseconds, and those that `rounds: auto` cuts into short runs.
 _ONE_RUN, _WHOLE_BLOCK = 2_000_000, 24_000_000
-# The loop's last argument is its number of iterations; the witness's is a path.
-_MORE_WORK = """
-if [[ ${!#} != /* ]]; then set -- "${@:1:$#-1}" $((${!#} * (100 + $0) / 100)); fi
-exec "$@"
-"""
 
 
 class Planted(Control):
@@ -64,8 +59,19 @@ class Planted(Control):
 
     name = "planted"
 
-    def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
-        return [str(image.prefix / "bin/bash"), "-c", _MORE_WORK, self.flags[0]]
+
+def _planted_pct(runtime: Runtime) -> int:
+    return int(runtime.flags[0]) if isinstance(runtime, Planted) else 0
+
+
+class PlantingLines(CommandLines):
+    """No runtime can add the work, since one that stays up never sees the words of a run."""
+
+    def program_words(self, side: Side, argv: Sequence[str]) -> list[str]:
+        if argv[0] == "bin/tare-loop":
+            iterations = int(argv[-1]) * (100 + _planted_pct(self.runtimes[side])) // 100
+            argv = [*argv[:-1], str(iterations)]
+        return super().program_words(side, argv)
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,21 @@ class PlantedChoice(RuntimeChoice):
     @property
     def kind(self) -> type[Runtime]:
         return Planted
+
+
+def _measure(block: Block) -> None:
+    """Without the check, a slowdown that was never planted would count as one that was missed."""
+    content: dict[str, Any] = {}
+    measure_block(block, content)
+    timed = (run for run in content["runs"] if run.get("round") == 1)
+    done = {run["side"]: int(run["stdout"].split()[0]) for run in timed}
+    percent = _planted_pct(block.comparison.runtime.on(block.comparison.site))
+    if done["runtime"] != done["native"] * (100 + percent) // 100:
+        raise TareError(
+            f"the runtime's side did {done['runtime']} iterations and native {done['native']}, "
+            f"which is not {percent}% more.",
+            "use the script from the same version of Tare as the workflow.",
+        )
 
 
 def _tables(comparisons: Sequence[Comparison]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -87,7 +108,7 @@ def paired_trials(trials: Sequence[Comparison]) -> pd.DataFrame:
     while trials:
         for block in sorted((b for t in trials for b in t.blocks), key=lambda b: b.number):
             if not block.record.exists():
-                measure_block(block, {})
+                _measure(block)
         measurements, comparisons = _tables(trials)
         further = {(d.case, d.runtime): d.next_look for d in decisions(measurements, comparisons)}
         table = overhead_table(measurements, comparisons)
@@ -201,7 +222,11 @@ def main() -> int:
     if args.iterations is not None and args.iterations < 1000:
         parser.error("give at least 1000 iterations")
     control, resources, start = _control(args), layout.RESOURCES.resolve(), time.monotonic()
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        mock.patch("tare.measure.sides.CommandLines", PlantingLines),
+    ):
         layout.RESOURCES.symlink_to(resources)
         rows = pd.concat(_trials(control, args.trials, args.seconds))
     is_calibrated, paired = report(rows), rows[rows["runtime"] == "control"]

@@ -159,8 +159,10 @@ def test_start_up_gets_a_launch_for_every_run(measured):
 
 
 @pytest.mark.slow
-def test_the_calibration_script_runs_and_leaves_no_record(project):
-    options = ("--trials=1", "--blocks=5", "--rounds=1", "--iterations=9000")
+@pytest.mark.parametrize("rounds", ["1", "auto"])
+def test_the_calibration_script_plants_its_slowdowns_and_leaves_no_record(project, rounds):
+    # The script fails where a block's sides did not do the iterations that it planted.
+    options = ("--trials=1", "--blocks=5", f"--rounds={rounds}", "--iterations=9000")
     output = project.run(sys.executable, REPOSITORY / "scripts/calibrate.py", *options)
     assert "| paired `control` | 0% | 1 |" in output
     assert "| paired, planted | 3% | 1 |" in output
