@@ -105,3 +105,11 @@ class Plan:
     @cached_property
     def runtimes(self) -> Mapping[str, RuntimeChoice]:
         return {c.runtime.name: c.runtime for c in self.comparisons}
+
+    @cached_property
+    def twins(self) -> Mapping[str, list[Comparison]]:
+        """By id. Cases that do the same work share their records, and each reads them its way."""
+        by_id: dict[str, list[Comparison]] = {}
+        for comparison in self.comparisons:
+            by_id.setdefault(comparison.id, []).append(comparison)
+        return by_id
