@@ -10,7 +10,7 @@ import pytest
 
 from tare import machine
 from tare.errors import TareError
-from tare.runtimes import apptainer, docker, loading, podman, podman_hpc, shifter
+from tare.runtimes import apptainer, loading, podman, pyxis, shifter
 from tare.runtimes.catalog import runtime_types
 from tare.runtimes.contract import Launch
 from tare.runtimes.qemu import host
@@ -22,6 +22,7 @@ STAGED = Path("/S/images/staged")
 LAUNCH = Launch(Path("/W"), Path("/T"))
 PROGRAMS = """apptainer singularity podman crun runc ch-run unshare docker balena-engine sarus
 enroot srun shifter shifterimg podman-hpc qemu-system-x86_64"""
+ENGINES = ["podman-crun", "podman-default", "podman-hpc", "docker", "docker-default", "balena"]
 UNTESTED = ["sarus", "balena", "enroot", "pyxis", "shifter", "podman-hpc"]
 
 APPTAINER = "exec --no-mount home,cwd,tmp,hostfs,bind-paths --bind /W:/scratch --pwd /scratch"
@@ -29,14 +30,14 @@ PODMAN = (
     "podman --root=/S/podman --runroot=/S/run/s --tmpdir=/S/run/t --network-config-dir=/S/run/n "
     "--storage-driver=overlay "
     "--storage-opt=overlay.skip_mount_home=true --cgroup-manager=cgroupfs --events-backend=none "
-    "--runtime={} run --rm --pull=never --log-driver=none {} LIMITS --pids-limit=-1 "
-    "--security-opt=label=disable --volume=/W:/scratch --workdir=/scratch FLAG "
+    "--runtime={} run --rm --pull=never --log-driver=none {} LIMITS --cgroupns=host "
+    "--pids-limit=-1 --security-opt=label=disable --volume=/W:/scratch --workdir=/scratch FLAG "
     "localhost/tare/img:latest"
 )
 DOCKER = (
-    "{} run --rm --pull=never --log-driver=none --label=tare.stage=/S {} LIMITS --user=1000:100 "
-    "--userns=host --security-opt=label=disable --entrypoint= --volume=/W:/scratch "
-    "--workdir=/scratch FLAG localhost/tare-1000-img:latest"
+    "{} run --rm --pull=never --log-driver=none --label=tare.stage=/S {} LIMITS --cgroupns=host "
+    "--user=1000:100 --userns=host --security-opt=label=disable --entrypoint= "
+    "--volume=/W:/scratch --workdir=/scratch FLAG localhost/tare-1000-img:latest"
 )
 PYXIS = (
     "--container-image=/S/images/staged --container-mounts=/W:/scratch "
@@ -69,7 +70,8 @@ COMMANDS = {
     "shifter": "shifter --image=docker:registry.invalid/me/tare:tare-1000-img --module=none "
     "--volume=/W:/scratch --workdir=/scratch FLAG --",
     "podman-hpc": "podman-hpc run --rm --pull=never --label=tare.stage=/S --log-driver=none "
-    f"{AS_HOST} LIMITS --volume=/W:/scratch --workdir=/scratch FLAG localhost/tare-1000-img:latest",
+    f"{AS_HOST} LIMITS --cgroupns=host --volume=/W:/scratch --workdir=/scratch FLAG "
+    "localhost/tare-1000-img:latest",
 }
 
 
@@ -103,8 +105,7 @@ def programs(tmp_path, monkeypatch):
     monkeypatch.setattr(apptainer, "_root_lacks_resource_capability", lambda: False)
     monkeypatch.setattr(podman, "_CGROUP_V2", tmp_path / "absent")
     monkeypatch.chdir(tmp_path)
-    for module in (podman, docker, podman_hpc):
-        monkeypatch.setattr(module, "host_limits", lambda: ["LIMITS"])
+    monkeypatch.setattr(machine, "host_limits", lambda: ["LIMITS"])
     return Programs(folder)
 
 
@@ -268,6 +269,21 @@ def test_podman_lifts_the_process_limit_only_where_it_may(programs, monkeypatch,
     monkeypatch.setattr(podman, "_CGROUP_V2", programs.folder)
     programs.answer("podman", controllers)
     assert ("--pids-limit=-1" in programs.words("podman-crun")) == ("pids" in controllers)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_an_engine_shows_the_witness_the_hosts_cgroups(programs, name):
+    assert "--cgroupns=host" in programs.words(name)
+
+
+def test_enroot_packs_the_image_for_pyxis(programs, tmp_path, monkeypatch):
+    monkeypatch.setattr(pyxis, "unpack", lambda image, target: target.mkdir())
+    (tmp_path / "tmp").mkdir()
+    script = f'#!/bin/sh\ncd "$ENROOT_DATA_PATH/$4" && echo enroot "$@" >>{programs.log}\n'
+    (programs.folder / "enroot").write_text(script)
+    programs.answer("mksquashfs", "")
+    runtime_types()["pyxis"](tmp_path).stage(IMAGE, STAGED)
+    assert programs.calls() == [f"enroot export --output {STAGED} root"]
 
 
 @pytest.mark.parametrize("offered", ["--force", "--mksquashfs-args string"])

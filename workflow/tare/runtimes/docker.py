@@ -9,8 +9,8 @@ from typing import ClassVar
 
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.machine import host_limits
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor
+from tare.runtimes.engines import parity_flags
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.subprocesses import run
 
@@ -83,7 +83,7 @@ class Docker(Runtime):
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [self.program(), "run", "--rm", "--pull=never", "--log-driver=none"]
-        words += [f"--label={self._label}", *self.isolation_flags, *host_limits()]
+        words += [f"--label={self._label}", *self.isolation_flags, *parity_flags()]
         words += [*self._user_flags(image, launch), *self.gpu_flags(launch)]
         # SELinux would deny the binds, and relabelling would change the user's files.
         words += ["--security-opt=label=disable", "--entrypoint="]

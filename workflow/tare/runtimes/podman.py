@@ -10,8 +10,8 @@ from typing import ClassVar
 from tare import machine
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.machine import host_limits
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, ask, unpack, version_in
+from tare.runtimes.engines import parity_flags
 from tare.subprocesses import remove_tree, require, run
 
 _CGROUP_V2 = Path("/sys/fs/cgroup/cgroup.controllers")
@@ -152,7 +152,7 @@ class PodmanCrun(Runtime):
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [*self._podman(), "run", "--rm", "--pull=never", "--log-driver=none"]
-        words += [*self.isolation_flags(), *host_limits()]
+        words += [*self.isolation_flags(), *parity_flags()]
         if self._limits_pids:
             words += ["--pids-limit=-1"]
         # SELinux would deny the binds, and relabelling would change the user's files.

@@ -8,8 +8,8 @@ from typing import ClassVar
 from tare import layout
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.machine import host_limits
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
+from tare.runtimes.engines import parity_flags
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.podman import own_start_flags
 from tare.runtimes.shared_lock import one_node_at_a_time
@@ -52,7 +52,7 @@ class PodmanHpc(Untested, Runtime):
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # No --mpi: it swaps in the host's MPI library.
         words = [self.program(), "run", "--rm", "--pull=never", f"--label={self._label}"]
-        words += ["--log-driver=none", "--network=host", "--ipc=host", *host_limits()]
+        words += ["--log-driver=none", "--network=host", "--ipc=host", *parity_flags()]
         if launch.mpi:
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
         if launch.keeps_uid:

@@ -10,12 +10,14 @@ from tare.runtimes.contract import SCRATCH, Launch, Runtime, ask, unpack, versio
 from tare.runtimes.untested import Untested
 from tare.subprocesses import require, run
 
+_ENROOT_FOLDERS = ("ENROOT_DATA_PATH", "ENROOT_RUNTIME_PATH", "ENROOT_CACHE_PATH")
+
 
 class Pyxis(Untested, Runtime):
     name = "pyxis"
     program_name = "srun"
     install_remedy = "use a cluster whose Slurm has the Pyxis plug-in."
-    staged_as = "pyxis"
+    staged_as = "sqsh"
 
     def version(self) -> str:
         # Pyxis tells no version of its own.
@@ -34,11 +36,12 @@ class Pyxis(Untested, Runtime):
             )
 
     def stage(self, image: Image, target: Path) -> None:
-        mksquashfs = require("mksquashfs", "install squashfs-tools, which Enroot needs too.")
+        """Enroot packs it, with the site's options: each start unpacks it at their speed."""
+        enroot = require("enroot", self.install_remedy)
         with tempfile.TemporaryDirectory(dir=self.stage_folder / "tmp") as temporary:
-            root = Path(temporary, "root")
-            unpack(image, root)
-            run([mksquashfs, root, target, "-all-root", "-no-progress"])
+            unpack(image, Path(temporary, "root"))
+            folders = dict.fromkeys(_ENROOT_FOLDERS, temporary)
+            run([enroot, "export", "--output", target, "root"], env=folders)
 
     def srun_flags(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # The job's variables pass by default.
