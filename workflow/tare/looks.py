@@ -1,6 +1,8 @@
-"""The numbers of blocks at which `blocks: auto` may stop. A dry run imports this: keep it light."""
+"""The numbers of blocks at which a comparison is judged. A dry run imports this: keep it light."""
 
 LOOKS = (5, 10, 20, 30, 40, 60, 80, 120)
+# Even with one launch a block, this gives the launches that a reassuring verdict needs.
+USUAL_BLOCKS = 30
 
 
 def look_holding(block: int) -> int:

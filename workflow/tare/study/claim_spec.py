@@ -74,6 +74,7 @@ class Claims:
     # The comparisons that only `explain` asked for. No pattern matches them.
     arms_only: Sequence[Pair] = ()
     are_for_logs: bool = False
+    is_smoke: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.all)
