@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import subprocess
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,6 +16,8 @@ from tare.runtimes import apptainer, loading, podman, pyxis, shifter
 from tare.runtimes.catalog import runtime_types
 from tare.runtimes.contract import Launch
 from tare.runtimes.qemu import host
+from tare.study.factors import factors_of
+from tare.study.site import RuntimeChoice
 
 IMAGE = SimpleNamespace(
     is_as_is=False, key="img", prefix=Path("/P"), reference="localhost/tare/img:latest"
@@ -23,7 +27,7 @@ LAUNCH = Launch(Path("/W"), Path("/T"))
 PROGRAMS = """apptainer singularity podman crun runc ch-run unshare docker balena-engine sarus
 enroot srun shifter shifterimg podman-hpc qemu-system-x86_64"""
 ENGINES = ["podman-crun", "podman-default", "podman-hpc", "docker", "docker-default", "balena"]
-UNTESTED = ["sarus", "balena", "enroot", "pyxis", "shifter", "podman-hpc"]
+UNTESTED = ["sarus", "balena", "shifter"]
 
 APPTAINER = "exec --no-mount home,cwd,tmp,hostfs,bind-paths --bind /W:/scratch --pwd /scratch"
 PODMAN = (
@@ -31,7 +35,7 @@ PODMAN = (
     "--storage-driver=overlay "
     "--storage-opt=overlay.skip_mount_home=true --cgroup-manager=cgroupfs --events-backend=none "
     "--runtime={} run --rm --pull=never --log-driver=none {} LIMITS --cgroupns=host "
-    "--pids-limit=-1 --security-opt=label=disable --volume=/W:/scratch --workdir=/scratch FLAG "
+    "--security-opt=label=disable --volume=/W:/scratch --workdir=/scratch FLAG "
     "localhost/tare/img:latest"
 )
 DOCKER = (
@@ -63,14 +67,15 @@ COMMANDS = {
     "docker": DOCKER.format("docker", AS_HOST),
     "docker-default": DOCKER.format("docker", ""),
     "balena": DOCKER.format("balena-engine", AS_HOST),
-    "sarus": "sarus run --mount=type=bind,source=/W,destination=/scratch --workdir=/scratch FLAG "
-    "load/library/tare-1000-img",
+    "sarus": "sarus run --mount=type=bind,source=/W,destination=/tare-scratch "
+    "--workdir=/tare-scratch FLAG load/library/tare-1000-img",
     "enroot": "enroot start --mount /W:/scratch FLAG staged /P/bin/env --chdir=/scratch",
-    "pyxis": f"srun --nodes=1 --ntasks=1 --overlap --whole --cpu-bind=none --mpi=none {PYXIS}",
+    "pyxis": "srun --nodes=1 --ntasks=1 --overlap --whole --cpu-bind=none --mpi=none "
+    f"--nodelist=n7 {PYXIS}",
     "shifter": "shifter --image=docker:registry.invalid/me/tare:tare-1000-img --module=none "
-    "--volume=/W:/scratch --workdir=/scratch FLAG --",
+    "--volume=/W:/tare-scratch --workdir=/tare-scratch FLAG --",
     "podman-hpc": "podman-hpc run --rm --pull=never --label=tare.stage=/S --log-driver=none "
-    f"{AS_HOST} LIMITS --cgroupns=host --volume=/W:/scratch --workdir=/scratch FLAG "
+    f"{PODMAN_AS_HOST} LIMITS --cgroupns=host --volume=/W:/scratch --workdir=/scratch FLAG -- "
     "localhost/tare-1000-img:latest",
 }
 
@@ -98,9 +103,12 @@ class Programs:
 def programs(tmp_path, monkeypatch):
     folder = tmp_path / "bin"
     folder.mkdir()
+    (folder / "sh").symlink_to("/bin/sh")
     monkeypatch.setenv("PATH", str(folder))
     monkeypatch.setenv("TARE_SHIFTER_REPOSITORY", "registry.invalid/me/tare")
     monkeypatch.setattr(os, "getuid", lambda: 1000)
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    monkeypatch.setenv("SLURMD_NODENAME", "n7")
     monkeypatch.setattr(os, "getgid", lambda: 100)
     monkeypatch.setattr(apptainer, "_root_lacks_resource_capability", lambda: False)
     monkeypatch.setattr(podman, "_CGROUP_V2", tmp_path / "absent")
@@ -150,12 +158,69 @@ def test_docker_maps_no_user_under_a_rootless_daemon_or_in_the_layer(programs):
     assert "--user=1000:100" not in programs.words("docker")
 
 
-@pytest.mark.parametrize(
-    ("name", "passed"), [("docker", "--env=LSTC_PORT --volume"), ("enroot", "--env LSTC_PORT --m")]
-)
-def test_kept_variables_pass_by_name_alone(programs, monkeypatch, name, passed):
+def test_kept_variables_pass_by_name_alone(programs, monkeypatch):
     monkeypatch.setenv("LSTC_PORT", "31010")
-    assert passed in " ".join(programs.words(name, Launch(Path("/W"), Path("/T"), keep=["LSTC_"])))
+    assert "--env=LSTC_PORT" in programs.words("docker", replace(LAUNCH, keep=["LSTC_"]))
+
+
+def test_enroot_passes_on_the_variables_that_a_launcher_sets_later(programs):
+    assert runtime_types()["enroot"].can_run_mpi
+    words = programs.words("enroot", replace(LAUNCH, mpi=True, keep=["TARE_R", "PMI_"]))
+    assert words[:5] == ["/P/bin/env", "TARE_KEEP=TARE_R PMI_", "enroot", "start", "--conf"]
+    rank = {"TARE_KEEP": "TARE_R PMI_", "TARE_RANK": "1", "PMI_FD": "3", "SECRET": "x"}
+    asking = ["/bin/bash", "-euc", '. "$0" && environ', words[5]]
+    assert subprocess.check_output(asking, env=rank, text=True) == "TARE_RANK=1\nPMI_FD=3\n"
+
+
+def test_under_pyxis_the_ranks_of_a_node_keep_their_own_numbers(programs):
+    ranks = replace(LAUNCH, mpi=True, ranks_per_node=2)
+    flags = runtime_types()["pyxis"](Path("/S")).srun_flags(IMAGE, STAGED, ranks)
+    assert "--container-env=PMI_RANK" in flags
+
+
+def test_enroots_image_has_a_home_for_root(tmp_path):
+    tarfile.open(tmp_path / "rootfs.tar", "w").close()
+    image = SimpleNamespace(root_filesystem=tmp_path / "rootfs.tar")
+    runtime_types()["enroot"](tmp_path).stage(image, tmp_path / "staged")
+    assert (tmp_path / "staged/root").is_dir()
+
+
+@pytest.mark.parametrize(
+    ("name", "mounted"),
+    [
+        ("shifter", ["/opt/mpi", "/various"]),
+        ("sarus", ["/opt/mpi", "/various", "/tmp/data"]),
+    ],
+)
+def test_shifter_and_sarus_are_asked_for_no_mount_that_they_refuse(programs, name, mounted):
+    binds = ["/etc/libibverbs.d", "/opt/mpi", "/various", "/tmp/data"]
+    line = " ".join(programs.words(name, replace(LAUNCH, binds=binds)))
+    assert [bind for bind in binds if bind in line] == mounted
+    with pytest.raises(TareError, match="mounts nothing under /var, and so not /var/data"):
+        programs.words(name, replace(LAUNCH, binds=["/var/data"]))
+
+
+def test_shifter_shows_a_payload_under_var_tmp_without_a_mount(programs):
+    launch = replace(LAUNCH, binds=["/var/tmp/tare-0/payloads/key"])
+    assert programs.words("shifter", launch) == COMMANDS["shifter"].split()
+
+
+def test_sarus_gets_a_folder_of_devices_one_by_one(programs, tmp_path, monkeypatch):
+    for name in ("ib/uverbs0", "ib/rdma_cm", "ib/notes"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.setattr(Path, "is_char_device", lambda path: path.name != "notes")
+    words = programs.words("sarus", replace(LAUNCH, devices=[str(tmp_path / "ib"), "/dev/null"]))
+    devices = [tmp_path / "ib/rdma_cm", tmp_path / "ib/uverbs0", "/dev/null"]
+    assert [word for word in words if "--device" in word] == [f"--device={d}" for d in devices]
+
+
+@pytest.mark.parametrize(
+    ("on_host", "inside"), [("2", "0"), ("3,1,5", "1,0,2"), ("10,9", "1,0"), ("GPU-a", "GPU-a")]
+)
+def test_sarus_numbers_the_chosen_gpus_anew(on_host, inside):
+    assert runtime_types()["sarus"](Path("/S")).gpu_numbers(on_host) == inside
+    assert runtime_types()["apptainer"](Path("/S")).gpu_numbers(on_host) == on_host
 
 
 def test_under_mpi_pyxis_is_only_flags_of_the_launchers_srun(programs):
@@ -175,6 +240,14 @@ def test_pyxis_needs_its_plug_in_and_a_job(programs, monkeypatch):
     monkeypatch.delenv("SLURM_JOB_ID", raising=False)
     with pytest.raises(TareError, match="only inside a Slurm job"):
         pyxis.prepare()
+
+
+def test_podman_hpc_has_no_seccomp_filter_to_take_away():
+    def arms(name):
+        return [arm.name for _, arm in factors_of(RuntimeChoice(name, name))]
+
+    assert "podman-crun+no-seccomp" in arms("podman-crun")
+    assert "podman-hpc+no-seccomp" not in arms("podman-hpc")
 
 
 def test_a_sites_own_singularity_is_named_and_gets_no_option_of_apptainer(programs):
@@ -208,6 +281,7 @@ LOADS = {
         "podman-hpc load --input=ARCHIVE",
         f"podman-hpc migrate {NAME}",
         f"podman-hpc rmi {NAME}",
+        "podman-hpc images --format={{.Repository}}:{{.Tag}}",
         f"podman-hpc rmsqi {NAME}",
     ],
     "shifter": [
@@ -217,8 +291,9 @@ LOADS = {
 }
 
 
-@pytest.mark.parametrize("name", LOADS)
-def test_loading_and_clearing_an_image(programs, tmp_path, monkeypatch, name):
+@pytest.fixture
+def folders(programs, tmp_path, monkeypatch):
+    """Those in which skopeo was to copy the image."""
     folders = []
 
     def copy_image(image, destination, folder):
@@ -229,6 +304,29 @@ def test_loading_and_clearing_an_image(programs, tmp_path, monkeypatch, name):
         monkeypatch.setattr(module, "copy_image", copy_image)
     for folder in ("tmp", "images"):
         (tmp_path / folder).mkdir()
+    return folders
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "said"),
+    [
+        ("podman-hpc", "podman-hpc", "ERROR:root:Squash Failed"),
+        ("shifter", "shifterimg", "Pulling Image: x, status: PULLING\rPulling x, status: FAILURE"),
+    ],
+)
+def test_a_load_that_fails_with_status_0_is_noticed(
+    programs, folders, tmp_path, name, program, said
+):
+    programs.answer(program, said)
+    with pytest.raises(TareError, match=f"did not (migrate|pull) .*{said.split()[-1]}"):
+        runtime_types()[name](tmp_path).stage(IMAGE, tmp_path / "staged")
+    assert not (tmp_path / "staged").exists()
+
+
+@pytest.mark.parametrize("name", LOADS)
+def test_loading_and_clearing_an_image(programs, folders, tmp_path, name):
+    programs.answer("podman-hpc", NAME)
+    programs.answer("shifterimg", "Pulling Image: x, status: READY")
     runtime = runtime_types()[name](tmp_path)
 
     runtime.stage(IMAGE, tmp_path / f"images/{runtime.staged_as}-img")
@@ -239,11 +337,12 @@ def test_loading_and_clearing_an_image(programs, tmp_path, monkeypatch, name):
 
 
 AMD = "--device=/dev/kfd --device=/dev/dri"
+LINKS = "--volume=/S/gpu:/host-gpu"
 GPU_WORDS = {
     "apptainer": ("--nv", "--rocm"),
     "singularity": ("--nv", "--rocm"),
-    "podman-crun": ("--device=nvidia.com/gpu=all", f"{AMD} --group-add=keep-groups"),
-    "docker": ("--gpus=all", f"--group-add=44 {AMD}"),
+    "podman-crun": (f"--device=nvidia.com/gpu=all {LINKS}", f"{AMD} --group-add=keep-groups"),
+    "docker": (f"--gpus=all {LINKS}", f"--group-add=44 {AMD}"),
     "podman-hpc": ("--gpu", None),
     "shifter": ("--module=gpu", None),
     # Their GPUs come from injected files, or from hooks that read variables.
@@ -268,6 +367,8 @@ def test_the_words_that_gpus_add(programs, monkeypatch, name):
 def test_podman_lifts_the_process_limit_only_where_it_may(programs, monkeypatch, controllers):
     monkeypatch.setattr(podman, "_CGROUP_V2", programs.folder)
     programs.answer("podman", controllers)
+    assert "--pids-limit=-1" not in programs.words("podman-runc")
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
     assert ("--pids-limit=-1" in programs.words("podman-crun")) == ("pids" in controllers)
 
 
@@ -277,7 +378,7 @@ def test_an_engine_shows_the_witness_the_hosts_cgroups(programs, name):
 
 
 def test_enroot_packs_the_image_for_pyxis(programs, tmp_path, monkeypatch):
-    monkeypatch.setattr(pyxis, "unpack", lambda image, target: target.mkdir())
+    monkeypatch.setattr(pyxis, "unpack_for_enroot", lambda image, target: target.mkdir())
     (tmp_path / "tmp").mkdir()
     script = f'#!/bin/sh\ncd "$ENROOT_DATA_PATH/$4" && echo enroot "$@" >>{programs.log}\n'
     (programs.folder / "enroot").write_text(script)

@@ -62,7 +62,8 @@ def with_driver(new_project, open_folder):
     run(["/sbin/ldconfig", "-i", "-X", "-C", folder / "ld.so.cache", folder])
     (folder / "nvidia-container-cli").write_text(f"#!/bin/sh\necho {library}\n")
     (folder / "nvidia-container-cli").chmod(0o755)
-    mount = {"hostPath": str(library), "containerPath": f"/usr/lib64/{library.name}"}
+    # At the host's path, which no loader searches, and with no cache that leads there.
+    mount = {"hostPath": str(library), "containerPath": str(library)}
     device = {"name": "all", "containerEdits": {"mounts": [{**mount, "options": ["ro", "bind"]}]}}
     described = {"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [device]}
     (folder / "nvidia.json").write_text(json.dumps(described))
@@ -70,13 +71,15 @@ def with_driver(new_project, open_folder):
     private = ["unshare", "--mount", "--propagation=private", "bash", "-ec", WITH_DRIVER, folder]
     project = new_project("tare-test", [*private, "bash", ENTER, "tare-test"])
     project.study({"benchmark": "gpu", "gpus": 1, "launches": 100, "copies": 1, "size": "1M"})
-    return lambda runtime, **options: project.run(
-        sys.executable, "-c", TARE_WITH_DEVICE, "try", "gpu", "--runtime", runtime, **options
-    )
+    return project
+
+
+def tare_with_device(project, *arguments, **options):
+    return project.run(sys.executable, "-c", TARE_WITH_DEVICE, *arguments, **options)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["apptainer-sandbox", "podman-crun", "charliecloud"])
 def test_the_real_runtime_brings_the_drivers_library_and_its_variable(with_driver, runtime):
-    output = with_driver(runtime)
+    output = tare_with_device(with_driver, "try", "gpu", "--runtime", runtime)
     assert output.count("CUDA_VISIBLE_DEVICES=2 ") == output.count("| to_host: ") == 2

@@ -79,6 +79,10 @@ class CommandLines:
             **command.environment,
             **(self.site.mpi.variables if self.launcher else {}),
         }
+        if self.gpu == "nvidia":
+            variables[gpus.CUDA_CHOICE] = self.runtimes[side].gpu_numbers(
+                variables[gpus.CUDA_CHOICE]
+            )
         # Native lacks the runtime's folders, but gets the same variable.
         folders = self.node.runtime.library_folders(self.gpu)
         for name, parts in (

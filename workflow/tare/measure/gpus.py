@@ -8,7 +8,8 @@ from tare.errors import TareError
 from tare.runtimes.contract import Vendor
 
 _CONTROL_DEVICES: dict[Vendor, Path] = {"nvidia": Path("/dev/nvidiactl"), "amd": Path("/dev/kfd")}
-_SELECTORS: dict[Vendor, str] = {"nvidia": "CUDA_VISIBLE_DEVICES", "amd": "ROCR_VISIBLE_DEVICES"}
+CUDA_CHOICE = "CUDA_VISIBLE_DEVICES"
+_SELECTORS: dict[Vendor, str] = {"nvidia": CUDA_CHOICE, "amd": "ROCR_VISIBLE_DEVICES"}
 # What Slurm and users set to choose GPUs.
 _CHOICES = (
     *_SELECTORS.values(),

@@ -7,7 +7,7 @@ from typing import Any
 from tare import machine
 from tare.benchmarks.contract import Command
 from tare.errors import TareError
-from tare.measure import witness
+from tare.measure import gpus, witness
 from tare.measure.command_line import SIDES, Side
 from tare.measure.launchers import NO_PMI
 from tare.measure.sides import Sides
@@ -37,7 +37,9 @@ _UNWIRED_REMEDY = (
 def _testimonies(sides: Sides, side: Side, command: Command) -> list[dict[str, str]]:
     prefix, lines = sides.image.prefix, sides.lines
     programs = [lines.program(side, name) for name in (command.argv[0], *command.programs)]
-    named = " ".join(lines.variables(side, command))
+    # A runtime may number NVIDIA's GPUs anew, so the sides' are compared by their addresses.
+    unlike = gpus.CUDA_CHOICE if lines.gpu == "nvidia" else None
+    named = " ".join(name for name in lines.variables(side, command) if name != unlike)
     argv = [str(prefix / "bin/bash"), str(prefix / "bin/tare-witness"), str(prefix), named]
     if lines.launcher:
         # A launcher may cut one rank's line in two with another's, so each writes a file.

@@ -16,6 +16,7 @@ from tare.subprocesses import require, run
 
 SCRATCH = "/scratch"
 LAYER = "/layer"
+ENROOT_FOLDERS = ("ENROOT_RUNTIME_PATH", "ENROOT_DATA_PATH", "ENROOT_CACHE_PATH")
 
 Vendor = Literal["nvidia", "amd"]
 
@@ -137,6 +138,14 @@ class Runtime(ABC):
         if self.is_container and staged.is_dir():
             make_mount_points(staged, binds)
 
+    def write_launch_files(self, image: Image, staged: Path, launch: Launch) -> None:
+        """On each node, once a block: for a runtime that reads its mounts from a file."""
+        return
+
+    def working_folder(self, scratch: Path) -> str:
+        """Where the program sees the host's folder `scratch`."""
+        return SCRATCH if self.is_container else str(scratch)
+
     @abstractmethod
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         """The words that go before a program to run it in the container."""
@@ -164,6 +173,10 @@ class Runtime(ABC):
                 "leave it out of this case's `runtimes`.",
             )
         return self.gpu_options[launch.gpu] if launch.gpu else ()
+
+    def gpu_numbers(self, on_host: str) -> str:
+        """CUDA_VISIBLE_DEVICES as the container must have it, to mean the same GPUs."""
+        return on_host
 
     def library_folders(self, gpu: Vendor | None) -> Sequence[str]:
         """Where it puts libraries of the host that only LD_LIBRARY_PATH leads to."""
@@ -201,8 +214,13 @@ def ask(*argv: str) -> str:
     """A program's answer about itself, which needs no stage folder and no login session."""
     # crun and Enroot make their folders even for this, and a batch job's may not exist.
     with tempfile.TemporaryDirectory() as folder:
-        names = ("XDG_RUNTIME_DIR", "ENROOT_RUNTIME_PATH", "ENROOT_DATA_PATH", "ENROOT_CACHE_PATH")
+        names = ("XDG_RUNTIME_DIR", *ENROOT_FOLDERS)
         return run(argv, env=dict.fromkeys(names, folder), timeout=60)
+
+
+def messages_of(*argv: str, timeout: float = 1800) -> str:
+    """Standard output and error together, of a program that may fail and yet exit with 0."""
+    return run(["sh", "-c", '"$@" 2>&1', "sh", *argv], timeout=timeout)
 
 
 @cache

@@ -9,15 +9,15 @@ from typing import ClassVar
 
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor
-from tare.runtimes.engines import parity_flags
+from tare.runtimes.contract import SCRATCH, Launch, Vendor
+from tare.runtimes.engines import CdiEngine, parity_flags
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.subprocesses import run
 
 _DAEMON_REMEDY = "ask the admin to start the daemon and let you use it, or set DOCKER_HOST."
 
 
-class Docker(Runtime):
+class Docker(CdiEngine):
     name = "docker"
     program_name = "docker"
     install_remedy = "ask the admin to install it (Debian: docker.io)."

@@ -10,11 +10,16 @@ from typing import ClassVar
 from tare import machine
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, ask, unpack, version_in
-from tare.runtimes.engines import parity_flags
+from tare.runtimes.contract import SCRATCH, Launch, Vendor, ask, unpack, version_in
+from tare.runtimes.engines import CdiEngine, parity_flags
 from tare.subprocesses import remove_tree, require, run
 
 _CGROUP_V2 = Path("/sys/fs/cgroup/cgroup.controllers")
+
+
+def mqueue_flags() -> list[str]:
+    """Rootless, the host's IPC namespace also takes its /dev/mqueue, which not all hosts mount."""
+    return [] if Path("/dev/mqueue").is_dir() else ["--tmpfs=/dev/mqueue"]
 
 
 def own_start_flags(image: Image, launch: Launch) -> list[str]:
@@ -25,7 +30,7 @@ def own_start_flags(image: Image, launch: Launch) -> list[str]:
     return ["--entrypoint=", f"--user={user}"]
 
 
-class PodmanCrun(Runtime):
+class PodmanCrun(CdiEngine):
     name = "podman-crun"
     program_name = "podman"
     install_remedy = "load its module (`modules` in the site file), or ask the admin to install it."
@@ -84,9 +89,7 @@ class PodmanCrun(Runtime):
 
     def isolation_flags(self) -> list[str]:
         """As HPC sites run it: the host's network and shared memory."""
-        # Rootless, the host's IPC namespace also takes its /dev/mqueue, which not all hosts mount.
-        stand_in = [] if Path("/dev/mqueue").is_dir() else ["--tmpfs=/dev/mqueue"]
-        return ["--network=host", "--ipc=host", *stand_in]
+        return ["--network=host", "--ipc=host", *mqueue_flags()]
 
     def _podman(self, store: Path | None = None) -> list[str]:
         return [
@@ -106,7 +109,10 @@ class PodmanCrun(Runtime):
 
     @cached_property
     def _limits_pids(self) -> bool:
-        """On cgroup v2 without that controller there is no limit, and lifting it is refused."""
+        """Where there is no limit, lifting it may be refused."""
+        # Rootless, Podman sets one only through systemd, which we do not use.
+        if os.geteuid():
+            return False
         if not _CGROUP_V2.exists():
             return True
         asking = [*self._podman(), "info", "--format={{.Host.CgroupControllers}}"]

@@ -8,16 +8,15 @@ from typing import ClassVar
 from tare import layout
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, messages_of, version_in
 from tare.runtimes.engines import parity_flags
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
-from tare.runtimes.podman import own_start_flags
+from tare.runtimes.podman import mqueue_flags, own_start_flags
 from tare.runtimes.shared_lock import one_node_at_a_time
-from tare.runtimes.untested import Untested
-from tare.subprocesses import run
+from tare.subprocesses import last_lines, run
 
 
-class PodmanHpc(Untested, Runtime):
+class PodmanHpc(Runtime):
     name = "podman-hpc"
     program_name = "podman-hpc"
     install_remedy = "use a cluster that has podman-hpc."
@@ -27,7 +26,8 @@ class PodmanHpc(Untested, Runtime):
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--gpu"]}
 
     def version(self) -> str:
-        return version_in(run([self.program(), "version"], timeout=60))
+        own, podman = (run([self.program(), ask], timeout=60) for ask in ("infohpc", "version"))
+        return f"{version_in(own)}, podman {version_in(podman)}"
 
     @property
     def _label(self) -> str:
@@ -36,6 +36,18 @@ class PodmanHpc(Untested, Runtime):
     def _reference(self, image: Image) -> str:
         return f"localhost/{own_name(image)}:latest"
 
+    def _present(self) -> list[str]:
+        listing = [self.program(), "images", "--format={{.Repository}}:{{.Tag}}"]
+        return run(listing, timeout=120).split()
+
+    def prepare(self) -> None:
+        # Asking also sets up the user namespace, for which ranks that start together would race.
+        present = self._present()
+        # Scratch filesystems are swept, and another node may have cleared the shared store.
+        for staged, reference in loaded_images(self).items():
+            if reference not in present:
+                staged.unlink()
+
     def stage(self, image: Image, target: Path) -> None:
         reference = self._reference(image)
         with docker_archive(self, image, reference) as archive:
@@ -43,16 +55,22 @@ class PodmanHpc(Untested, Runtime):
         # It rewrites the index of a store that all nodes share, and takes no lock of its own.
         layout.IMAGES.mkdir(parents=True, exist_ok=True)
         with one_node_at_a_time(layout.IMAGES / "podman-hpc.lock"):
-            run([self.program(), "migrate", reference])
+            said = messages_of(self.program(), "migrate", reference)
         # The loaded copy would be run in place of the squashed one.
-        with suppress(TareError):
-            run([self.program(), "rmi", reference])
+        run([self.program(), "rmi", reference])
+        if reference not in self._present():
+            raise TareError(
+                f"podman-hpc did not migrate the image: {last_lines(said)}",
+                "check that SQUASH_DIR, or else $SCRATCH, has room, and that the site's "
+                "mksquashfs.static works.",
+            )
         target.write_text(reference)
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # No --mpi: it swaps in the host's MPI library.
         words = [self.program(), "run", "--rm", "--pull=never", f"--label={self._label}"]
-        words += ["--log-driver=none", "--network=host", "--ipc=host", *parity_flags()]
+        words += ["--log-driver=none", "--network=host", "--ipc=host", *mqueue_flags()]
+        words += parity_flags()
         if launch.mpi:
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
         if launch.keeps_uid:
@@ -61,7 +79,8 @@ class PodmanHpc(Untested, Runtime):
         words += [f"--env={prefix}*" for prefix in launch.keep]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]
         words += [f"--device={device}" for device in launch.devices]
-        return [*words, f"--workdir={SCRATCH}", *self.flags, self._reference(image)]
+        # podman-hpc removes the first `--`, which would otherwise be the program's.
+        return [*words, f"--workdir={SCRATCH}", *self.flags, "--", self._reference(image)]
 
     def stop(self) -> None:
         # The storage also holds the user's own containers.

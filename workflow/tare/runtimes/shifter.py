@@ -1,6 +1,7 @@
 """Shifter, whose image gateway takes images only from a registry."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import ClassVar
 
 from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor
+from tare.runtimes.contract import Launch, Vendor, messages_of
 from tare.runtimes.loading import copy_image, own_name
+from tare.runtimes.site_mounts import LimitedMounts
 from tare.runtimes.untested import Untested
-from tare.subprocesses import require, run
+from tare.subprocesses import last_lines, require
 
 _REPOSITORY = "TARE_SHIFTER_REPOSITORY"
 
@@ -27,7 +29,7 @@ def _reference(image: Image) -> str:
     return f"{repository}:{own_name(image)}"
 
 
-class Shifter(Untested, Runtime):
+class Shifter(Untested, LimitedMounts):
     name = "shifter"
     program_name = "shifter"
     install_remedy = "use a cluster that has Shifter."
@@ -36,7 +38,7 @@ class Shifter(Untested, Runtime):
     helper_programs = ("shifterimg",)
     has_writable_layer = False
     keeps_own_store = True
-    host_folders = ("/var/tmp",)
+    host_folders = ("/tmp", "/var/tmp")
     gpu_options: ClassVar[Mapping[Vendor, Sequence[str]]] = {"nvidia": ["--module=gpu"]}
 
     def version(self) -> str:
@@ -47,15 +49,21 @@ class Shifter(Untested, Runtime):
         gateway, reference = require("shifterimg", self.install_remedy), _reference(image)
         with tempfile.TemporaryDirectory(dir=self.stage_folder / "tmp") as folder:
             copy_image(image, f"docker://{reference}", Path(folder))
-        run([gateway, "pull", f"docker:{reference}"])
+        said = messages_of(gateway, "pull", f"docker:{reference}")
+        # It exits with 0 whatever the status, and prints each one that the image goes through.
+        if re.findall(r"status: (\w+)", said)[-1:] != ["READY"]:
+            raise TareError(
+                f"Shifter's gateway did not pull {reference}: {last_lines(said)}",
+                "let it read that repository, with `shifterimg login`.",
+            )
         target.write_text(reference)
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # The host's variables pass by default. A site's default modules swap in its own MPI.
         words = [self.program(), f"--image=docker:{_reference(image)}"]
         words += self.gpu_flags(launch) or ["--module=none"]
-        words += [f"--volume={source}:{target}" for source, target in launch.mounts]
-        return [*words, f"--workdir={SCRATCH}", *self.flags, "--"]
+        words += [f"--volume={source}:{target}" for source, target in self.mounts(launch)]
+        return [*words, f"--workdir={self.working_folder(launch.scratch)}", *self.flags, "--"]
 
 
 RUNTIMES = [Shifter]

@@ -10,7 +10,8 @@ from tare.study import trait_names
 from tare.study.site import RuntimeChoice
 
 # By program, so that a variant or another mode of an engine is covered too.
-_ENGINES = ("podman", "podman-hpc", "docker", "balena-engine")
+# podman-hpc sets no seccomp filter.
+_ENGINES = ("podman", "docker", "balena-engine")
 _NO_SECCOMP = "--security-opt=seccomp=unconfined"
 _HOST_NETWORK = "--network=host"
 _WITH_OWN_NETWORK = ("docker-default", "podman-default")

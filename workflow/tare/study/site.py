@@ -9,6 +9,7 @@ from typing import Any
 from tare.images.supply import Supply
 from tare.runtimes.catalog import runtime_types
 from tare.runtimes.contract import Runtime
+from tare.runtimes.custom import Description, custom_type
 
 LOCAL_STORAGE = "local"
 LAYER_STORAGE = "layer"
@@ -93,9 +94,13 @@ class RuntimeChoice:
     base: str
     flags: tuple[str, ...] = ()
     binary: str = ""
+    # Of a base that the site file describes.
+    description: Description | None = None
 
     @property
     def kind(self) -> type[Runtime]:
+        if self.description:
+            return custom_type(self.base, self.description)
         return runtime_types()[self.base]
 
     @property
@@ -106,6 +111,8 @@ class RuntimeChoice:
             spec["base"] = self.base
         if self.flags:
             spec["flags"] = list(self.flags)
+        if self.description:
+            spec["description"] = self.description.spec
         return spec
 
     def on(self, site: Site) -> Runtime:
