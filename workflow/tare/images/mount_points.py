@@ -3,24 +3,23 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-
-def inside(root: Path, name: str | Path) -> Path | None:
-    """None where a link of the user's image would lead a write of ours out to the host."""
-    path = root / str(name).lstrip("/")
-    return path if path.resolve().is_relative_to(root.resolve()) else None
-
-
-def absent(root: Path, name: str | Path) -> Path | None:
-    """The place for `name`, if the image has nothing there."""
-    path = inside(root, name)
-    return path if path and not path.exists() and not path.is_symlink() else None
+from tare.images.inside import inside
+from tare.subprocesses import remove_tree
 
 
 def make_empty(root: Path, name: str, is_file: bool = False) -> None:
-    if path := absent(root, name):
+    """Unless the image has something there."""
+    if not (path := inside(root, name)).exists():
         (path.parent if is_file else path).mkdir(parents=True, exist_ok=True)
         if is_file:
             path.touch()
+
+
+def renew_folder(root: Path, name: str | Path) -> Path:
+    """An empty folder of ours, in place of whatever is there."""
+    remove_tree(path := inside(root, name, follow=False))
+    path.mkdir(parents=True)
+    return path
 
 
 def make_mount_points(root: Path, binds: Iterable[str]) -> None:

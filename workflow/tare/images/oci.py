@@ -11,8 +11,8 @@ from tare.images.tools import skopeo
 from tare.subprocesses import run
 
 
-def _source(image: Image, folder: Path) -> str:
-    if image.given_archive:
+def _source(image: Image, folder: Path, flat: bool) -> str:
+    if image.given_archive and not flat:
         (folder / "given.tar").symlink_to(image.given_archive.absolute())
         return "oci-archive:given.tar"
     # skopeo takes the image's date from the tar's.
@@ -22,12 +22,21 @@ def _source(image: Image, folder: Path) -> str:
     return "tarball:rootfs.tar"
 
 
+def _pack(image: Image, folder: Path, flat: bool = False) -> Path:
+    copy = ["copy", "--digestfile=digest", "--dest-oci-accept-uncompressed-layers"]
+    skopeo(folder, *copy, _source(image, folder, flat), f"oci-archive:image.tar:{image.reference}")
+    return folder / "image.tar"
+
+
+def archive_to_unpack(image: Image, folder: Path) -> Path:
+    """For a program that follows links as it unpacks: never the user's own layers."""
+    return _pack(image, folder, flat=True) if image.given_archive else image.oci_archive
+
+
 def build_oci_image(image: Image) -> None:
     with tempfile.TemporaryDirectory(dir=image.oci_archive.parent) as temporary:
         folder = Path(temporary).absolute()
-        copy = ["copy", "--digestfile=digest", "--dest-oci-accept-uncompressed-layers"]
-        skopeo(folder, *copy, _source(image, folder), f"oci-archive:image.tar:{image.reference}")
-        (folder / "image.tar").replace(image.oci_archive)
+        _pack(image, folder).replace(image.oci_archive)
         description = {
             "digest": (folder / "digest").read_text().strip(),
             "packages": conda.read_specs(environment_file(image.recipe.environment)),

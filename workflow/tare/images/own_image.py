@@ -11,6 +11,8 @@ from pathlib import Path
 from tare.errors import TareError
 from tare.files import hashes_of
 from tare.images.downloads import Absent, download_path, retried
+from tare.images.inside import keep_links_inside
+from tare.images.layers import unpack_layers
 from tare.images.supply import is_containerfile
 from tare.images.tools import apptainer, apptainer_folder, is_on_loopback, skopeo
 from tare.machine import host_limits
@@ -115,9 +117,8 @@ def _unpack_sif(file: Path, root: Path, work: Path) -> None:
 
 
 def unpack_own_image(source: str, root: Path, work: Path, modules: Sequence[str]) -> str:
-    """Fill `root`, which must not exist, and return the source's digest."""
+    """Fill `root`, which must not exist, and return the source's digest. No link leads out."""
     file = local_file(source)
-    sandbox = ("build", "--disable-cache", "--sandbox", "--fix-perms", root)
     if (fetched := download_path("images", source)).exists():
         digest = (fetched / "digest").read_text()
         shutil.copyfile(fetched / ARCHIVE, work / ARCHIVE)
@@ -134,13 +135,15 @@ def unpack_own_image(source: str, root: Path, work: Path, modules: Sequence[str]
         if file.suffix == ".sif":
             _unpack_sif(file, root, work)
         elif file.suffix == ".def":
+            sandbox = ("build", "--disable-cache", "--sandbox", "--fix-perms", root)
             apptainer(work, *sandbox, file, cwd=file.parent, remedy=_BUILD_ELSEWHERE)
         elif is_containerfile(source):
             _build_containerfile(file, work)
         else:
             _copy_archive(file, work)
     if (work / ARCHIVE).exists():
-        apptainer(work, *sandbox, f"oci-archive:{ARCHIVE}")
+        unpack_layers(ARCHIVE, root, work)
+    keep_links_inside(root)
     return digest
 
 

@@ -4,11 +4,12 @@ import json
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tare.images.mount_points import inside
+from tare.images.inside import inside
 from tare.images.own_image import ARCHIVE
 from tare.images.recipe import Image
 from tare.images.tools import apptainer, skopeo
@@ -59,7 +60,7 @@ def _sif_variables(image: Image, root: Path, work: Path) -> list[str]:
 
 
 def _sif_entry_point(image: Image, root: Path) -> list[str]:
-    runscript = root / _SETTINGS / "runscript"
+    runscript = inside(root, f"{_SETTINGS}/runscript")
     lines = _statements(runscript) if runscript.is_file() else []
     if not lines or "There is no runscript defined" in lines[0]:
         return []
@@ -69,7 +70,7 @@ def _sif_entry_point(image: Image, root: Path) -> list[str]:
     if len(lines) == 1 and (only := re.fullmatch(_EXEC_LINE, lines[0])):
         return only[1].split()
     kept = image.prefix / "bin/tare-runscript"
-    runscript.rename(root / kept.relative_to("/"))
+    shutil.copy(runscript, inside(root, kept))
     return [str(kept)]
 
 
@@ -81,7 +82,7 @@ def take_own_start(image: Image, root: Path, work: Path) -> OwnStart:
         entries, entry_point = config.get("Env") or [], config.get("Entrypoint") or []
     else:
         entries, entry_point = _sif_variables(image, root, work), _sif_entry_point(image, root)
-    remove_tree(root / _SETTINGS)
+    remove_tree(inside(root, _SETTINGS, follow=False))
     for link in root.iterdir():
         if link.is_symlink() and str(link.readlink()).startswith(_SETTINGS):
             link.unlink()
@@ -95,7 +96,7 @@ def _starts_program(entry_point: Sequence[str], program: str, root: Path) -> boo
     """Whether the entry point, or the script that it is, names the program."""
     texts = list(entry_point)
     for word in filter(os.path.isabs, entry_point):
-        if (file := inside(root, word)) and file.is_file():
+        if (file := inside(root, word)).is_file():
             with file.open("rb") as content:
                 is_script = content.read(2) == b"#!"
             texts += _statements(file) if is_script else []

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tare.images.inside import inside
 from tare.images.recipe import Image
 from tare.subprocesses import remove_tree, run
 
@@ -29,11 +30,11 @@ def relocated_payload(image: Image) -> Iterator[str]:
         payload, supply = image.prefix.relative_to("/"), image.recipe.supply
         members = [] if supply and supply.image else [payload]
         run(["tar", "-xpf", image.root_filesystem, "-C", work, *members])
-        descriptor = os.open(work / payload, os.O_RDONLY)
+        descriptor = os.open(folder := inside(work, payload), os.O_RDONLY)
         try:
             old = os.fsencode(image.prefix)
             new = f"/proc/{os.readlink('/proc/self')}/fd/{descriptor}".ljust(len(old), "/")
-            _rewrite(work / payload, old, new.encode())
+            _rewrite(folder, old, new.encode())
             yield new
         finally:
             os.close(descriptor)

@@ -1,6 +1,7 @@
 """The files of an image: a payload, mount points, and whatever program was supplied."""
 
 import json
+import os
 import shutil
 import tarfile
 import tempfile
@@ -11,16 +12,19 @@ from pathlib import Path
 from tare.errors import TareError
 from tare.images import host_program, own_image
 from tare.images.host_program import LOADER_CACHE
-from tare.images.mount_points import absent, inside, make_empty
+from tare.images.inside import inside
+from tare.images.mount_points import make_empty, renew_folder
 from tare.images.own_start import OwnStart, container_words, take_own_start
 from tare.images.payload import build_payload
 from tare.images.recipe import FIXED_TIME, Image
 from tare.images.supply import SuppliedSides, Supply
-from tare.images.unpacked import UnpackedImage, keep_links_inside
+from tare.images.unpacked import UnpackedImage
 from tare.subprocesses import remove_tree
 
 # Charliecloud cannot make mount points in a read-only image, so all runtimes' are made here.
-_FOLDERS = ("bin", "dev", "etc", "home", "layer", "mnt", "proc", "run", "scratch", "sys", "tmp")
+_FOLDERS = ("bin", "dev", "etc", "home", "mnt", "proc", "run", "sys", "tmp")
+# Runs work in these, so neither may be a link to another part of the user's image.
+_OUR_FOLDERS = ("layer", "scratch")
 _EMPTY_FILES = ("etc/passwd", "etc/group", "etc/hosts", "etc/resolv.conf")
 
 
@@ -35,20 +39,13 @@ def _normalised(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def _add_mount_points(image: Image, root: Path) -> None:
-    for name in (*_FOLDERS, "var/tmp", *_EMPTY_FILES):
+    for name in _OUR_FOLDERS:
+        if (link := inside(root, name, follow=False)).is_symlink():
+            link.unlink()
+    for name in (*_FOLDERS, *_OUR_FOLDERS, "var/tmp", *_EMPTY_FILES):
         make_empty(root, name, is_file=name in _EMPTY_FILES)
-    if shell := absent(root, "bin/sh"):
+    if not os.path.lexists(shell := inside(root, "bin/sh", follow=False)):
         shell.symlink_to(image.prefix / "bin/bash")
-
-
-def _add_payload(image: Image, root: Path) -> None:
-    folder = inside(root, image.prefix)
-    if folder is None:
-        raise TareError(
-            f"in your image, a link leads away from {image.anchor.parent}.",
-            "set `anchor` in the site file to a folder that the image lacks.",
-        )
-    build_payload(image, folder)
 
 
 def _pack(image: Image, root: Path, host_files: Sequence[Path]) -> None:
@@ -110,9 +107,7 @@ def build_root_filesystem(image: Image, modules: Sequence[str] = ()) -> None:
         if supply and supply.image:
             digest = own_image.unpack_own_image(supply.image, root, work, modules)
             sides = replace(sides, source_digest=digest)
-            if supply.as_is:
-                keep_links_inside(root)
-        _add_payload(image, root)
+        build_payload(image, renew_folder(root, image.prefix))
         _add_mount_points(image, root)
         if supply and supply.image:
             start = take_own_start(image, root, work)

@@ -10,7 +10,7 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 
 from tare.errors import TareError
-from tare.images.mount_points import inside
+from tare.images.inside import inside
 from tare.images.recipe import Image
 
 # Both are in the payload, where the witness reads them too.
@@ -20,17 +20,8 @@ _SYSTEM_LIBRARIES = ("/lib64", "/usr/lib64", "/lib", "/usr/lib", "/usr/local/lib
 _OWN_NATIVE_SIDE = "give the program a native side of its own: a `prefix`, `module` or `conda`."
 
 
-def keep_links_inside(root: Path) -> None:
-    """An absolute link would lead to the host's file. In a container, both forms mean the same."""
-    for parent, folders, files in os.walk(root):
-        for link in (Path(parent, name) for name in (*folders, *files)):
-            if link.is_symlink() and (target := link.readlink()).is_absolute():
-                link.unlink()
-                link.symlink_to(os.path.relpath(f"{root}{target}", parent))
-
-
 def _configured_folders(root: Path, file: str = "/etc/ld.so.conf") -> Iterator[str]:
-    for found in sorted(root.glob(file.lstrip("/"))):
+    for found in sorted(root.glob(os.path.normpath(file).lstrip("/"))):
         for line in found.read_text(errors="replace").splitlines():
             match line.partition("#")[0].split():
                 case ["include", pattern]:
@@ -67,7 +58,7 @@ def _library_folders(root: Path, program: Path, variables: Mapping[str, str]) ->
         for name in sorted(set(needed) - seen):
             seen.add(name)
             places = (inside(root, f"{folder}/{name}") for folder in (*own, *system))
-            waiting += [place for place in places if place and place.is_file()][:1]
+            waiting += [place for place in places if place.is_file()][:1]
     return [folder for folder in dict.fromkeys((*own, *system)) if Path(f"{root}{folder}").is_dir()]
 
 
@@ -76,10 +67,10 @@ class UnpackedImage:
 
     def __init__(self, image: Image, root: Path, variables: Mapping[str, str]) -> None:
         self._root, self._variables = root, variables
-        self._payload = root / image.prefix.relative_to("/")
+        self._payload = inside(root, image.prefix)
         self._link = image.prefix / _ROOT_LINK
         self._libraries: list[str] = []
-        (self._payload / _ROOT_LINK).symlink_to(os.path.relpath(root, self._payload.resolve()))
+        (self._payload / _ROOT_LINK).symlink_to(os.path.relpath(root, self._payload))
         (self._payload / _LIBRARY_LIST).touch()
 
     def _moved(self, path: str, always: bool) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tare import machine
 from tare.errors import TareError
+from tare.images.inside import inside
 from tare.measure import gpus, processes, stage
 from tare.measure.page_cache import CachedFiles
 from tare.measure.sampler import Sampler
@@ -155,8 +156,8 @@ class Node:
 
     def _empty_layer(self) -> None:
         # An unpacked image is its own layer, and keeps what a run wrote.
-        if self.case.storage == LAYER_STORAGE:
-            stage.empty_folder(self.staged / LAYER.lstrip("/"))
+        if self.case.storage == LAYER_STORAGE and self.staged.is_dir():
+            stage.empty_folder(inside(self.staged, LAYER, follow=False))
 
     def reset(self, files: Mapping[str, str], containers_are_up: bool = False) -> None:
         """Give the next run the same start as every other: its input, and nothing else."""
@@ -175,9 +176,10 @@ class Node:
             run(["sync", "--file-system", self.scratch])
 
     def collect(self, patterns: Sequence[str]) -> dict[str, str]:
-        files = (
-            f for pattern in patterns for f in sorted(self.scratch.glob(pattern)) if f.is_file()
-        )
+        found = (file for pattern in patterns for file in sorted(self.scratch.glob(pattern)))
+        # A link that a container made would lead to a file of the host.
+        scratch = self.scratch.resolve()
+        files = (f for f in found if f.is_file() and f.resolve().is_relative_to(scratch))
         return {
             str(file.relative_to(self.scratch)): decode(read_bytes(file, MOST_OUTPUT // MIB))
             for file in (files if self._owns_scratch else ())

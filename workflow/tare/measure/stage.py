@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from tare.errors import TareError
+from tare.images.inside import inside
 from tare.images.recipe import Image
 from tare.measure import node_folders
 from tare.measure.node_folders import clear_stage as clear_stage
@@ -121,7 +122,7 @@ def _point(link: Path, target: Path) -> None:
 def stage_native(site: Site, image: Image, folder: Path | None = None) -> Path:
     """Unpack the image's own files, and point the payload's path on this host to them."""
     tree = stage(Native(site.stage_folder), image, folder)
-    target = tree / image.prefix.relative_to("/")
+    target = inside(tree, image.prefix)
     if not site.anchor_folder.samefile(site.stage_folder):
         # Nodes may share the anchor, so where each keeps its copy is said in its own stage.
         _point(on_node := site.stage_folder / "payloads" / image.key, target)
@@ -131,5 +132,5 @@ def stage_native(site: Site, image: Image, folder: Path | None = None) -> Path:
 
 
 def empty_folder(folder: Path) -> None:
-    for entry in list(folder.iterdir()) if folder.is_dir() else []:
+    for entry in list(folder.iterdir()) if folder.is_dir() and not folder.is_symlink() else []:
         remove_tree(entry)

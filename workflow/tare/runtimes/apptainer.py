@@ -11,6 +11,7 @@ from typing import ClassVar
 from tare.errors import TareError
 from tare.files import replace_text
 from tare.images import conda
+from tare.images.oci import archive_to_unpack
 from tare.images.recipe import Image, tool_prefix
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, has_option
 from tare.subprocesses import require, run
@@ -75,13 +76,13 @@ class Apptainer(Runtime):
         return {"PATH": path, **self.temporary_variables(str(self.stage_folder / "tmp"))}
 
     def _build(self, image: Image, target: Path, *options: str) -> None:
-        # In a full path, a colon would start a tag.
-        archive, source = image.oci_archive, f"oci-archive:{image.oci_archive.name}"
         # As a variable, --disable-cache would also make `exec --unsquash` delete the staged .sif.
         words = [self.program(), "build", "--disable-cache", *options, str(target.absolute())]
         with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as temporary:
+            archive = archive_to_unpack(image, Path(temporary))
             variables = {**self.environment(), **self.temporary_variables(temporary)}
-            run([*words, source], cwd=archive.parent, env=variables)
+            # In a full path, a colon would start a tag.
+            run([*words, f"oci-archive:{archive.name}"], cwd=archive.parent, env=variables)
 
     def convert(self, image: Image, target: Path) -> None:
         if image.given_sif:

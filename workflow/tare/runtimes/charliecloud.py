@@ -10,9 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from tare.images.mount_points import renew_folder
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
-from tare.subprocesses import remove_tree, require, run
+from tare.subprocesses import require, run
 
 _HOST_LIBRARIES = "/host-gpu"
 
@@ -86,8 +87,7 @@ class Charliecloud(Runtime):
         # What `ch-fromhost --nvidia` copies. That needs an ldconfig in the image, which ours lack.
         lister = require("nvidia-container-cli", "ask the admin for the NVIDIA Container Toolkit.")
         # Anew for each block, since the driver may have changed.
-        remove_tree(folder := staged / _HOST_LIBRARIES.lstrip("/"))
-        folder.mkdir()
+        folder = renew_folder(staged, _HOST_LIBRARIES)
         for library in run([lister, "list", "--libraries"], timeout=60).splitlines():
             shutil.copy(library, folder)
         run([shutil.which("ldconfig") or "/sbin/ldconfig", "-n", folder])
