@@ -12,6 +12,8 @@ from tare.measure import stage, witness
 from tare.measure.counters import read_counts
 from tare.measure.driver import round_orders
 from tare.measure.inspection import check_placement, check_world
+from tare.measure.node_folders import clear_stage
+from tare.measure.node_lock import node_lock
 from tare.measure.sampler import Sampler
 from tare.measure.timing import timed_run
 from tare.store import record
@@ -93,8 +95,8 @@ def test_a_folder_that_we_did_not_make_is_not_used(tmp_path):
     site = Site(stage=str(tmp_path), anchor=str(tmp_path))
     site.stage_folder.mkdir()
     (site.stage_folder / "thesis.tex").touch()
-    with pytest.raises(TareError, match="did not make it"), stage.node_lock(site):
-        stage.clear_stage(site)
+    with pytest.raises(TareError, match="did not make it"), node_lock(site):
+        clear_stage(site)
     assert os.listdir(site.stage_folder) == ["thesis.tex"]
 
 

@@ -10,6 +10,8 @@ import pytest
 from tare import machine
 from tare.errors import TareError
 from tare.measure import stage
+from tare.measure.node_folders import clear_stage
+from tare.measure.node_lock import node_lock
 from tare.runtimes import shared_lock
 from tare.runtimes.native import Native
 from tare.study.site import Site
@@ -30,7 +32,7 @@ def image_in(site, digest="sha256:aa"):
 
 
 def staged(site, runtime, **image):
-    with stage.node_lock(site):
+    with node_lock(site):
         return stage.stage(runtime, image_in(site, **image))
 
 
@@ -66,7 +68,7 @@ def test_two_nodes_hold_a_shared_anchor_at_once_but_not_a_shared_stage(tmp_path,
     def on(node, stage_name):
         monkeypatch.setattr(platform, "node", lambda: node)
         (tmp_path / stage_name).mkdir(exist_ok=True)
-        return stage.node_lock(Site(stage=str(tmp_path / stage_name), anchor=str(tmp_path)))
+        return node_lock(Site(stage=str(tmp_path / stage_name), anchor=str(tmp_path)))
 
     with on("n1", "a"), on("n2", "b"), pytest.raises(TareError, match="shared with n1"):
         on("n3", "a").__enter__()
@@ -75,18 +77,18 @@ def test_two_nodes_hold_a_shared_anchor_at_once_but_not_a_shared_stage(tmp_path,
 def test_an_anchor_may_be_on_the_network_but_not_a_stage(tmp_path, monkeypatch):
     (shared := tmp_path / "nfs").mkdir()
     monkeypatch.setattr(machine, "filesystem_type", lambda p: "nfs4" if shared in p.parents else "")
-    with stage.node_lock(Site(stage=str(tmp_path), anchor=str(shared))):
+    with node_lock(Site(stage=str(tmp_path), anchor=str(shared))):
         pass
     with pytest.raises(TareError, match="is on nfs4"):
-        stage.node_lock(Site(stage=str(shared), anchor=str(tmp_path))).__enter__()
+        node_lock(Site(stage=str(shared), anchor=str(tmp_path))).__enter__()
 
 
 def test_an_image_store_holds_the_images_and_is_cleared_with_the_stage(tmp_path):
     (store := tmp_path / "store").mkdir()
     site = Site(stage=str(tmp_path), anchor=str(tmp_path), image_store=str(store))
     assert store in staged(site, Counting(site.stage_folder)).resolve().parents
-    with stage.node_lock(site):
-        stage.clear_stage(site)
+    with node_lock(site):
+        clear_stage(site)
     assert not list(store.rglob("file"))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tare import hashing
 from tare.errors import TareError
 from tare.parse.case_rows import case_rows, imported_rows
 from tare.store import checked, record
@@ -192,7 +193,7 @@ def test_other_line_ends_and_key_order_are_no_edit(open_fixture):
 @pytest.mark.parametrize("fixture", [FORMAT_1, FORMAT_2])
 def test_an_edit_that_keeps_size_and_time_changes_the_digest(open_fixture, monkeypatch, fixture):
     open_fixture(fixture)
-    monkeypatch.setattr(checked, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(hashing, "SETTLED_SECONDS", 0)
     path, before = victim().record, [each.digest() for each in Progress(plan())]
     was, edited = path.stat(), with_another_digit(path)
     path.chmod(0o644)
@@ -209,12 +210,12 @@ def test_an_edit_that_keeps_size_and_time_changes_the_digest(open_fixture, monke
 
 def test_settled_records_are_read_once_and_the_memory_may_be_lost(open_fixture, monkeypatch):
     open_fixture(FORMAT_2)
-    monkeypatch.setattr(checked, "SETTLED_SECONDS", 3600)
+    monkeypatch.setattr(hashing, "SETTLED_SECONDS", 3600)
     digest = Progress(plan()).digest()
     assert not checked.MEMORY.exists()
 
     read = []
-    monkeypatch.setattr(checked, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(hashing, "SETTLED_SECONDS", 0)
     monkeypatch.setattr(checked, "read_paired", lambda p: read.append(p) or record.read_paired(p))
     assert Progress(plan()).digest() == Progress(plan()).digest() == digest
     assert len(read) == len(plan().blocks)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.project import need_programs
-from tare.files import hashes_of
+from tare.hashing import sha256_of
 
 pytestmark = pytest.mark.slow
 
@@ -106,7 +106,7 @@ def test_a_users_own_run_input_is_taken(measured, new_project):
     project = new_project()
     wanted = record_of(measured, "water")["software"]["inputs"]["md.tpr"]
     for made in measured.root.glob("resources/inputs/gromacs-*/md.tpr"):
-        if hashes_of([made])["md.tpr"] == wanted:
+        if sha256_of(made) == wanted:
             shutil.copy(made, project.root / "my system.tpr")
     project.study({"benchmark": "gromacs", "input": "my system.tpr", "steps": 20, **ONCE})
     project.snakemake("results/test/tables/overhead.tsv")

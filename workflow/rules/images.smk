@@ -16,7 +16,7 @@ rule install_tool:
 
 rule payload:
     input:
-        payload_inputs,
+        lambda wildcards: session.payload_needs(image_of(wildcards)),
     output:
         layout.IMAGES / "{image}/rootfs.tar",
     log:
@@ -99,7 +99,7 @@ rule convert_image:
 
 rule prepare_input:
     input:
-        input_sources,
+        lambda wildcards: session.input_needs(wildcards.name),
     output:
         directory(layout.INPUTS / "{name,[^/]+}"),
     log:

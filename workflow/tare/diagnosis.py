@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from tare.building import ensure_image, prepare_runtimes
 from tare.errors import TareError
+from tare.measure.node_lock import between_blocks
 from tare.measure.preflight import try_runtime
 from tare.runtimes.contract import version_in
 from tare.runtimes.features import is_engine, probe_features
@@ -54,11 +55,13 @@ def diagnose_runtimes(site: Site, runtimes: Sequence[RuntimeChoice]) -> Iterator
     if not image.description.exists():
         print("Building a small image to try the runtimes with, once ...", file=sys.stderr)
     try:
-        ensure_image(image)
+        with between_blocks():
+            ensure_image(image)
     except TareError as error:
         no_image = TareError(f"not tried, for lack of an image: {error.cause}", error.remedy)
     for runtime in runtimes:
-        failure = [] if no_image else prepare_runtimes(site, [runtime])[runtime.name]
+        with between_blocks():
+            failure = [] if no_image else prepare_runtimes(site, [runtime])[runtime.name]
         trial = try_runtime(site, runtime, TareError(*failure) if failure else no_image)
         problem = None if trial["works"] else TareError(trial["cause"], trial["remedy"])
         doubts: Sequence[str] = ()

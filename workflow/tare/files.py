@@ -1,9 +1,8 @@
-"""Writing files so that a crash or a full disk leaves no half of one, and hashing them."""
+"""Writing files so that a crash or a full disk leaves no half of one."""
 
-import hashlib
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,25 +35,3 @@ def write_once(path: Path, text: str) -> bool:
 def replace_text(path: Path, text: str) -> None:
     with _draft(path, text) as draft:
         draft.replace(path)
-
-
-def _refuse(error: OSError) -> None:
-    raise error
-
-
-def files_below(folder: Path) -> list[Path]:
-    """In order. Unlike `rglob`, it does not pass over a folder that cannot be read."""
-    walk = os.walk(folder, onerror=_refuse)
-    return sorted(Path(parent, name) for parent, _, names in walk for name in names)
-
-
-def hashes_of(paths: Iterable[Path]) -> dict[str, str]:
-    """SHA-256 of each file, and of every file in each folder by its name there."""
-    hashes = {}
-    for path in paths:
-        for file in files_below(path) if path.is_dir() else [path]:
-            if file.is_file():
-                with file.open("rb") as content:
-                    name = str(file.relative_to(path if path.is_dir() else path.parent))
-                    hashes[name] = hashlib.file_digest(content, "sha256").hexdigest()
-    return hashes

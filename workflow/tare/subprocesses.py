@@ -82,18 +82,31 @@ def remove_tree(path: Path) -> None:
     run(["rm", "-rf", "--one-file-system", "--", path])
 
 
-def module_environment(modules: Sequence[str]) -> dict[str, str]:
-    """The environment after `module load`, which is a shell function and so needs a shell."""
-    script = '{ [ $# = 0 ] || module load "$@" >&2; } && printf "\\0" && env -0'
+def _environments(script: str, modules: Sequence[str]) -> list[dict[str, str]]:
+    """One for each `show` in the script. `module` is a shell function, and so needs a shell."""
     output = run(
-        ["bash", "-lc", script, "bash", *modules],
+        ["bash", "-lc", f"show() {{ printf '\\0\\0' && env -0; }}; {script}", "bash", *modules],
         timeout=120,
         remedy=f"check that `module load {' '.join(modules)}` works here, or mend the site file.",
     )
-    # Whatever a login script printed stands before the first NUL.
-    return dict(entry.split("=", 1) for entry in output.split("\0")[1:] if "=" in entry)
+    # Whatever a login script printed stands before the first.
+    listings = (listing.split("\0") for listing in output.split("\0\0")[1:])
+    return [dict(entry.split("=", 1) for entry in listing if "=" in entry) for listing in listings]
+
+
+def environments_around(modules: Sequence[str]) -> list[dict[str, str]]:
+    """Before and after `module load`, which changes nothing where they are loaded already."""
+    load = 'show && module load "$@" >&2 && show'
+    unload = 'unset LD_LIBRARY_PATH; module --force unload "$@" >&2'
+    # What they load in turn may be loaded too. Unloading a compiler would hide its modules.
+    purge = "known=$MODULEPATH; module purge >&2; export MODULEPATH=$known"
+    try:
+        return _environments(f"{purge}; {unload}; {load}", modules)
+    except TareError:
+        # They need a module that the user's shell has loaded.
+        return _environments(f"{unload}; {load}", modules)
 
 
 def load_modules(modules: Sequence[str]) -> None:
     if modules:
-        os.environ.update(module_environment(modules))
+        os.environ.update(*_environments('module load "$@" >&2 && show', modules))

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
+from tare.benchmarks.patterns import PatternTooSlow, last_match
 from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
@@ -39,23 +40,33 @@ def _filled(text: str, workload: Workload) -> str:
 
 
 def _reading(metric: Mapping[str, str], run: Run) -> Reading | str:
-    """The last match counts, since programs print their result after their progress."""
-    file = metric["file"]
-    text = run["files"].get(file) if file else f"{run['stdout']}\n{run['stderr']}"
-    if text is None:
+    """The last match counts, since programs print their result after their progress.
+
+    Progress often goes to standard error, which is read only where the output has no match.
+    """
+    file, name = metric["file"], metric["name"]
+    if file and file not in run["files"]:
         return f"it left no file {file}"
-    matches = re.findall(metric["pattern"], text, re.M)
-    if not matches:
-        return f"nothing in {file or 'its output'} matches the pattern of '{metric['name']}'"
+    texts = [run["files"][file]] if file else [run["stdout"], run["stderr"]]
+    try:
+        match = next(filter(None, (last_match(metric["pattern"], text) for text in texts)), None)
+    except PatternTooSlow:
+        return (
+            f"the pattern of '{name}' takes too long on its output; take out any repeat of a "
+            r"repeat, as in (\w+ ?)+, or begin the pattern with a fixed word"
+        )
+    if not match:
+        return f"nothing in {file or 'its output'} matches the pattern of '{name}'"
+    text = match[1] or ""
     try:
         # Fortran writes its exponents with a D.
-        value = float(re.sub("(?<=[0-9.])[dD](?=[-+0-9])", "e", matches[-1]))
+        value = float(re.sub("(?<=[0-9.])[dD](?=[-+0-9])", "e", text))
     except ValueError:
         value = math.nan
     if not (math.isfinite(value) and value > 0):
-        return f"'{metric['name']}' is '{matches[-1]}', not a number above zero"
-    described = Metric(metric["name"], "higher" if metric["better"] == "higher" else "lower")
-    return Reading(described, value, metric["unit"], text=matches[-1])
+        return f"'{name}' is '{text}', not a number above zero"
+    described = Metric(name, "higher" if metric["better"] == "higher" else "lower")
+    return Reading(described, value, metric["unit"], text=text)
 
 
 class OwnCommand(Benchmark):
@@ -106,7 +117,7 @@ class OwnCommand(Benchmark):
             remedy = r"put one pair of brackets round the number, as in 'took ([\d.]+) s'."
             try:
                 groups = re.compile(metric["pattern"]).groups
-            except re.error as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise TareError(f"the pattern of '{metric['name']}': {error}.", remedy) from None
             if groups != 1:
                 raise TareError(f"the pattern of '{metric['name']}' has {groups} groups.", remedy)

@@ -57,6 +57,8 @@ class Setting:
     warm_up: bool = False
     # The program stays up between runs. See `Benchmark.can_pause`.
     pausing: bool = False
+    # On each node.
+    gpus: int = 0
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,8 @@ class Benchmark(ABC):
     # Whether every metric comes from the program's own clock, so that a container may stay up
     # between runs.
     times_itself: ClassVar[bool] = False
+    # Whether `Setting.gpus` changes its command, so that it does other work with them.
+    offloads: ClassVar[bool] = False
     # If set, the `answers` of a round's two runs must agree to this fraction.
     answer_tolerance: ClassVar[float | None] = None
     # The parameters against which a sweep is drawn, besides threads, ranks and nodes.

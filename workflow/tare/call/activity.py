@@ -48,6 +48,7 @@ def active_blocks(plan: Plan) -> dict[Block, str]:
     for call in Call.all():
         # A call may end, and take its folder with it, while it is read.
         with suppress(OSError):
-            if call.measuring.exists() and call.plan.site.label == plan.site.label:
+            is_readable = call.measuring.exists() and call.is_of_this_code
+            if is_readable and call.plan.site.label == plan.site.label:
                 states |= _states(call)
     return {block: states[block.id] for block in plan.blocks if states and block.id in states}

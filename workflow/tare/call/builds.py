@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from itertools import pairwise, product
 from pathlib import Path
 
-from tare.call.folder import Call, read_error, read_json, write_error
+from tare.call.folder import Call, read_error, write_error
 from tare.errors import TareError
 from tare.files import replace_text
 from tare.ids import spec_id
 from tare.images.recipe import Image, tool_prefix
 from tare.study.plan import Comparison, Plan
-from tare.study.site import expanded
 from tare.study.trial import trial_image
 from tare.subprocesses import remove_tree
 
@@ -46,19 +45,6 @@ def images_of(plan: Plan) -> dict[str, Image]:
 
 def comparison_with_input(plan: Plan, name: str) -> Comparison:
     return next(c for c in plan.comparisons if (f := c.case.input_folder) and f.name == name)
-
-
-def image_sources(image: Image) -> list[Path]:
-    """The user's files, so that a change to one builds anew. A missing one fails the build."""
-    if image.recipe.supply is None:
-        return []
-    watched = read_json(image.file("program.json")).get("watched", [])
-    return [file for file in map(Path, (image.recipe.supply.image, *watched)) if file.is_file()]
-
-
-def input_sources(comparison: Comparison) -> list[Path]:
-    sources = map(expanded, comparison.case.inputs)
-    return [file for source in sources for file in (source, *source.rglob("*")) if file.is_file()]
 
 
 def _mark(output: Path) -> Path:

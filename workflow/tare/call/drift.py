@@ -1,10 +1,16 @@
 """Notices that a site has changed, from where Snakemake runs and without queuing a job."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 from tare import machine
-from tare.errors import TareError
-from tare.store.site_state import Facts, SiteState, input_facts, payload_facts
+from tare.errors import USER_ERRORS, TareError
+from tare.images.sources import Sources
+from tare.store.site_state import Facts, SiteState, input_facts, payload_facts, program_facts
+from tare.study.inputs import input_hashes
 from tare.study.plan import Plan
 from tare.subprocesses import load_modules
 
@@ -22,14 +28,26 @@ def _facts_here(plan: Plan) -> Facts:
     return facts
 
 
+def _users_facts(plan: Plan) -> Facts:
+    facts: dict[str, Mapping[str, Any]] = {}
+    sources_now = cache(Sources.now)
+    for comparison in {each.case: each for each in plan.comparisons}.values():
+        with suppress(*USER_ERRORS):
+            facts |= input_facts(input_hashes(comparison.case))
+        if now := sources_now(comparison.image):
+            # This node's libraries need not be those of the node that built the image.
+            as_built = replace(now, libraries=Sources.stored(comparison.image).libraries)
+            facts |= program_facts(comparison, as_built if as_built.libraries else now)
+    return facts
+
+
 def seen_drift(plan: Plan) -> list[str]:
     state = SiteState(plan.site.label)
     if not state.stored("machine"):
         return []
     facts = {t: v for comparison in plan.comparisons for t, v in payload_facts(comparison).items()}
     if plan.measure:
-        for case in {comparison.case for comparison in plan.comparisons}:
-            facts |= input_facts(case)
+        facts |= _users_facts(plan)
         facts |= (here := _facts_here(plan))
         if plan.site.uses_slurm:
             state.remember(here)

@@ -20,6 +20,7 @@ from typing import Any
 from tare import layout, machine
 from tare.errors import TareError
 from tare.files import replace_text
+from tare.hashing import package_digest
 from tare.study.batches import Batch
 from tare.study.looks import with_looks
 from tare.study.plan import Block, Comparison, Plan
@@ -27,6 +28,10 @@ from tare.study.plan import Block, Comparison, Plan
 # Slurm passes it on, so that a job uses its call's plan even if the study was edited since.
 CALL_VARIABLE = "TARE_CALL"
 _KEPT_FOR_SECONDS = 30 * 86400
+_OTHER_CODE = TareError(
+    "Tare's code has changed since this call made its plan.",
+    "run snakemake again. Finished blocks are kept.",
+)
 
 
 def read_json(file: Path) -> dict[str, Any]:
@@ -71,6 +76,7 @@ class Call:
         self.measuring = self.folder / "measuring"
         self.own_executor = self.folder / "own-executor"
         self._alive = self.folder / "alive"
+        self._code = self.folder / "package-digest"
 
     @classmethod
     def begin(cls, plan: Plan, config: Mapping[str, Any]) -> "Call":
@@ -83,6 +89,7 @@ class Call:
         slurm = {name: os.environ.get(name, "") for name in ("SLURM_CONF", "SLURM_JOB_ID")}
         call.origin = Origin(plan, dict(config), slurm)
         call.plan = plan
+        call._code.write_text(package_digest())
         call.origin_file.write_bytes(pickle.dumps(call.origin))
         os.environ[CALL_VARIABLE] = call.name
         return call
@@ -91,11 +98,21 @@ class Call:
     def inherited(cls) -> "Call | None":
         """The call that started this process, if it is in this project."""
         name = os.environ.get(CALL_VARIABLE)
-        return call if name and (call := cls(name)).origin_file.exists() else None
+        if not name or not (call := cls(name)).origin_file.exists():
+            return None
+        if not call.is_of_this_code:
+            write_error(call.refusal, _OTHER_CODE)
+            raise _OTHER_CODE
+        return call
 
     @classmethod
     def all(cls) -> Iterator["Call"]:
         return (cls(folder.name) for folder in sorted(layout.CALLS.glob("*-*-*")))
+
+    @property
+    def is_of_this_code(self) -> bool:
+        """Only then may its plan be read: other code may mean other things by it."""
+        return self._code.exists() and self._code.read_text() == package_digest()
 
     @property
     def is_alive(self) -> bool:

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tare import layout
 from tare.call import builds, targets
 from tare.call.ending import end_at_exit
 from tare.call.folder import Call
@@ -18,10 +19,12 @@ from tare.call.watcher import start_watching
 from tare.call.waves import Waves
 from tare.errors import USER_ERRORS, TareError, print_error
 from tare.garbage import collect_seldom
+from tare.images import sources
 from tare.images.recipe import Image
 from tare.slurm.sbatch import sbatch_flags
 from tare.store.site_state import SiteState
 from tare.study.batches import Batch
+from tare.study.inputs import is_input_stale
 from tare.study.load import load_plan
 from tare.study.plan import Comparison
 from tare.study.requests import check_stated_limits
@@ -82,6 +85,8 @@ class Session:
         # As it was when the call began, since Snakemake asks again after a checkpoint.
         self._is_built = cache(builds.is_built)
         self._is_outdated = cache(builds.is_outdated)
+        self._is_stale = cache(sources.is_stale)
+        self.input_needs = cache(self._input_needs)
         self._exists = cache(Path.exists)
         self._files_for = cache(self._awaited_for)
         if inherited:
@@ -105,11 +110,25 @@ class Session:
         """What is built needs nothing, or every call's new plan would have it built again."""
         return [] if self._is_built(output) else [self.call.frozen_plan, *needs]
 
+    def payload_needs(self, image: Image) -> list[Path]:
+        """Not the user's files, whose times say nothing and whose names may hold braces."""
+        needs = [self.call.frozen_plan, *builds.tool_files()]
+        return needs if self._is_stale(image) or not self._is_built(image.root_filesystem) else []
+
+    def _input_needs(self, name: str) -> list[Path]:
+        comparison = builds.comparison_with_input(self.plan, name)
+        case, image = comparison.case, comparison.image
+        is_current = self._is_built(layout.INPUTS / name) and not is_input_stale(
+            case, image, self._is_stale(image)
+        )
+        return [] if is_current else [self.call.frozen_plan, image.root_filesystem]
+
     def after(self, output: Path, *needs: Path) -> list[Path]:
         return [] if self._is_built(output) else [*needs, *self.retry_of(output)]
 
     def converted_after(self, image: Image, output: Path, turn: Path) -> list[Path]:
-        return self.after(output, turn) or ([turn] if self._is_outdated(image, output) else [])
+        is_old = self._is_stale(image) or self._is_outdated(image, output)
+        return self.after(output, turn) or ([turn] if is_old else [])
 
     def retry_of(self, output: Path) -> list[Path]:
         """A call that was killed leaves the empty outputs of its failed builds behind."""

@@ -3,42 +3,50 @@
 They keep their paths there, so the container runs the same bytes as native, C library included.
 """
 
-import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tare.errors import TareError
 from tare.images.supply import Supply
-from tare.subprocesses import module_environment, run
+from tare.images.users_files import program_tree
+from tare.subprocesses import environments_around, run
 from tare.units import GIB, format_size
 
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"), Path("/usr/local"))
 _MODULE_BOOKKEEPING = r"_.*|MODULE.*|LOADEDMODULES.*|LMOD.*|BASH_.*|SHLVL|PWD|OLDPWD|ENV"
 _MPI_LIBRARY = r"libmpi(ch)?\.so.*"
-_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
 _MOST_BYTES = 20 * GIB
-# Rewritten by every upgrade of a system library.
 LOADER_CACHE = "/etc/ld.so.cache"
+
+
+@dataclass(frozen=True)
+class HostProgram:
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # The folders that come whole.
+    trees: Sequence[Path] = ()
+    # All that it needs. Parents come before their content, and no path leads through a link.
+    files: Sequence[Path] = ()
 
 
 def _module_variables(modules: Sequence[str]) -> dict[str, str]:
     """What loading the modules adds."""
-    before, after = module_environment([]), module_environment(modules)
+    before, after = environments_around(modules)
     added = {
         name: value
         for name, value in after.items()
         if before.get(name) != value and not re.fullmatch(_MODULE_BOOKKEEPING, name)
     }
-    for name in set(_SEARCH_PATHS) & set(added):
-        old = before.get(name, "").split(":")
-        added[name] = ":".join(entry for entry in added[name].split(":") if entry not in old)
+    for name, value in added.items():
+        if name.endswith("PATH") and (old := before.get(name)):
+            added[name] = ":".join(e for e in value.split(":") if e not in old.split(":"))
     return added
 
 
-def host_variables(supply: Supply) -> dict[str, str]:
+def _host_variables(supply: Supply) -> dict[str, str]:
     variables = _module_variables(supply.module) if supply.module else {}
     if supply.prefix:
         prefix = Path(supply.prefix).expanduser().absolute()
@@ -54,7 +62,9 @@ def host_variables(supply: Supply) -> dict[str, str]:
     return variables
 
 
-def find_programs(supply: Supply, names: Sequence[str], variables: Mapping[str, str]) -> list[Path]:
+def _find_programs(
+    supply: Supply, names: Sequence[str], variables: Mapping[str, str]
+) -> list[Path]:
     search_path = variables.get("PATH", "")
     found = [Path(file) for name in names if (file := shutil.which(name, path=search_path))]
     if names and not found:
@@ -84,12 +94,6 @@ def _libraries(files: Iterable[Path], variables: Mapping[str, str]) -> set[Path]
     return found
 
 
-def _tree(folder: Path) -> Iterator[Path]:
-    yield folder
-    for parent, folders, files in os.walk(folder.resolve()):
-        yield from (Path(parent, name) for name in (*folders, *files))
-
-
 def _with_links(path: Path, found: set[Path]) -> None:
     """Add a path's folders, and each link on the way together with what it points to."""
     here = Path("/")
@@ -103,29 +107,42 @@ def _with_links(path: Path, found: set[Path]) -> None:
             here = here.resolve()
 
 
-def host_files(
-    supply: Supply, programs: Sequence[Path], variables: Mapping[str, str]
-) -> list[Path]:
-    """Parents come before their content, and no path leads through a link."""
-    linked = _libraries([program.resolve() for program in programs], variables)
+def _reached(paths: Iterable[Path]) -> list[Path]:
+    found: set[Path] = set()
+    for path in paths:
+        if path.exists():
+            _with_links(path, found)
+    return sorted(found - {Path("/")})
+
+
+def files_of(trees: Iterable[Path]) -> list[Path]:
+    return _reached(path for tree in trees for path in program_tree(tree))
+
+
+def _trees(supply: Supply, programs: Sequence[Path], linked: Iterable[Path]) -> list[Path]:
     # Programs and MPI libraries load plug-ins and data that ldd cannot see, so they come whole.
     mpi = [library.resolve() for library in linked if re.fullmatch(_MPI_LIBRARY, library.name)]
     homes = {
         file.parent.parent if file.parent.name in ("bin", "lib", "lib64") else file
         for file in (*programs, *mpi)
     }
+    # For ~/bin/app that would be all of the user's files.
+    homes -= {Path.home(), Path.home() / ".local"}
     own = (Path(name).expanduser().absolute() for name in (supply.prefix, *supply.include) if name)
-    trees = [tree for tree in (*homes, *own) if tree not in _SYSTEM_PREFIXES]
-    content = {path for tree in trees for path in _tree(tree)}
-    found: set[Path] = set()
-    cache = Path(LOADER_CACHE)
-    for path in (*programs, *linked, *content, *_libraries(content, variables), cache):
-        if path.exists():
-            _with_links(path, found)
-    size = sum(path.lstat().st_size for path in found)
-    if size > _MOST_BYTES:
+    return sorted({*homes, *own}.difference(_SYSTEM_PREFIXES))
+
+
+def find_on_host(supply: Supply, executables: Sequence[str]) -> HostProgram:
+    if not supply.is_on_host:
+        return HostProgram()
+    variables = _host_variables(supply)
+    programs = _find_programs(supply, executables, variables)
+    linked = _libraries([program.resolve() for program in programs], variables)
+    content = files_of(trees := _trees(supply, programs, linked))
+    if not supply.image and (size := sum(path.lstat().st_size for path in content)) > _MOST_BYTES:
         raise TareError(
             f"the program '{supply.name}' comes to {format_size(size)}; the limit is 20 GiB.",
             "give it a prefix that holds this program alone, or supply an `image`.",
         )
-    return sorted(found - {Path("/")})
+    others = _reached((*programs, *linked, *_libraries(content, variables), Path(LOADER_CACHE)))
+    return HostProgram(variables, trees, sorted({*content, *others}))

@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from tare.errors import TareError
-from tare.files import hashes_of
+from tare.hashing import sha256_of
 from tare.images.downloads import Absent, download_path, retried
 from tare.images.inside import keep_links_inside
 from tare.images.layers import unpack_layers
-from tare.images.supply import is_containerfile
+from tare.images.supply import is_containerfile, local_file
 from tare.images.tools import apptainer, apptainer_folder, is_on_loopback, skopeo
 from tare.machine import host_limits
 from tare.subprocesses import load_modules, remove_tree, require, run
@@ -127,7 +127,7 @@ def unpack_own_image(source: str, root: Path, work: Path, modules: Sequence[str]
     elif not file.is_file():
         raise TareError(f"the image {source} does not exist.", f"give {_KINDS}.")
     else:
-        digest = "sha256:" + hashes_of([file])[file.name]
+        digest = "sha256:" + sha256_of(file)
         if file.suffix == ".def" or is_containerfile(source):
             # The site's modules may exist on its compute nodes alone.
             with suppress(TareError):
@@ -145,7 +145,3 @@ def unpack_own_image(source: str, root: Path, work: Path, modules: Sequence[str]
         unpack_layers(ARCHIVE, root, work)
     keep_links_inside(root)
     return digest
-
-
-def local_file(source: str) -> Path:
-    return Path(re.sub(r"^(oci|docker)-archive:", "", source)).expanduser().absolute()

@@ -13,6 +13,8 @@ from tare.images.supply import SuppliedSides, Supply
 PROGRAMS = Path(__file__).parent / "programs"
 # Raise this when the same recipe would now give other files.
 _BUILD_REVISION = 3
+# The same, for the images of supplied programs alone.
+_SUPPLY_REVISION = 1
 # Of every file in an image. Any fixed time gives a stable digest; some tools take 0 for "unknown".
 FIXED_TIME = 1_000_000_000
 # Nine in ten files of a small payload, which slow every build, staging and unpacking. They are
@@ -112,9 +114,8 @@ class Image:
         programs = COMMON_PROGRAMS + self.recipe.programs
         sources = [program.source.read_text() + str(program.flags) for program in programs]
         parts = (str(_BUILD_REVISION), self.pins, str(self.anchor), WITNESS.read_text(), *sources)
-        supplied = (
-            (repr(self.recipe.supply), *self.recipe.executables) if self.recipe.supply else ()
-        )
+        supply = self.recipe.supply
+        supplied = (f"{_SUPPLY_REVISION} {supply!r}", *self.recipe.executables) if supply else ()
         return f"{self.recipe.name.lower()}-{_hash(*parts, *supplied, *self.recipe.unused)}"
 
     @property

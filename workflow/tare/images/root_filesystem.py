@@ -10,14 +10,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from tare.errors import TareError
-from tare.images import host_program, own_image
-from tare.images.host_program import LOADER_CACHE
+from tare.hashing import sha256_of
+from tare.images import own_image
+from tare.images.host_program import HostProgram, find_on_host
 from tare.images.inside import inside
 from tare.images.mount_points import make_empty, renew_folder
 from tare.images.own_start import OwnStart, container_words, take_own_start
 from tare.images.payload import build_payload
 from tare.images.recipe import FIXED_TIME, Image
-from tare.images.supply import SuppliedSides, Supply
+from tare.images.sources import Sources
+from tare.images.supply import SuppliedSides, Supply, local_file
 from tare.images.unpacked import UnpackedImage
 from tare.subprocesses import remove_tree
 
@@ -84,22 +86,22 @@ def _as_given(
     return replace(sides, native=unpacked.variables(), native_words=native)
 
 
-def _keep_given(image: Image, supply: Supply, work: Path) -> None:
+def _keep_given(image: Image, supply: Supply, root: Path, work: Path) -> None:
     """A copy, so that what is measured stays what was hashed."""
     if image.given_sif:
-        shutil.copyfile(own_image.local_file(supply.image), image.given_sif)
+        shutil.copyfile(local_file(supply.image), image.given_sif)
+        # Nodes tell copies apart by the files, and another .sif may pack the same ones.
+        inside(root, image.prefix / "sif-digest").write_text(sha256_of(image.given_sif))
     if image.given_archive:
         (work / own_image.ARCHIVE).replace(image.given_archive)
 
 
 def build_root_filesystem(image: Image, modules: Sequence[str] = ()) -> None:
     """The site's `modules` are tried only for the builder of a Containerfile or a .def."""
-    supply, sides, host_files = image.recipe.supply, SuppliedSides(), []
-    if supply and supply.is_on_host:
-        variables = host_program.host_variables(supply)
-        programs = host_program.find_programs(supply, image.recipe.executables, variables)
-        sides = SuppliedSides(variables, variables, watched=[*map(str, programs), LOADER_CACHE])
-        host_files = [] if supply.image else host_program.host_files(supply, programs, variables)
+    supply = image.recipe.supply
+    host = find_on_host(supply, image.recipe.executables) if supply else HostProgram()
+    sources = Sources.of(supply, host) if supply else Sources()
+    sides = SuppliedSides(host.variables, host.variables)
     image.root_filesystem.parent.mkdir(parents=True, exist_ok=True)
     work = Path(tempfile.mkdtemp(dir=image.root_filesystem.parent)).resolve()
     root = work / "root"
@@ -114,9 +116,10 @@ def build_root_filesystem(image: Image, modules: Sequence[str] = ()) -> None:
             sides = replace(sides, container=start.variables)
             if supply.as_is:
                 sides = _as_given(image, supply, root, start, sides)
-                _keep_given(image, supply, work)
+                _keep_given(image, supply, root, work)
         if supply:
             image.file("program.json").write_text(json.dumps(asdict(sides), indent=1) + "\n")
-        _pack(image, root, host_files)
+        _pack(image, root, () if supply and supply.image else host.files)
+        sources.store(image)
     finally:
         remove_tree(work)

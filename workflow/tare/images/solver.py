@@ -12,7 +12,8 @@ from pathlib import Path
 import rattler
 from rattler.package_streaming import download_to_path
 
-from tare.files import hashes_of, replace_text
+from tare.files import replace_text
+from tare.hashing import sha256_of
 
 # Payloads bring glibc 2.34 along, so the host's own version must not steer the solver.
 _SYSTEM = {"__glibc": "2.34", "__linux": "4.18", "__unix": "0"}
@@ -31,7 +32,7 @@ async def _solve(platform: str, specs: list[str]) -> list[rattler.RepoDataRecord
 
 
 def _is_intact(file: Path, sha256: str) -> bool:
-    return hashes_of([file]) == {file.name: sha256}
+    return file.is_file() and sha256_of(file) == sha256
 
 
 async def _fetch(packages: list[rattler.RepoDataRecord], listing: Path) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 _FINISHED = (".sif", ".tar")
@@ -12,6 +13,10 @@ _FINISHED = (".sif", ".tar")
 def is_containerfile(source: str) -> bool:
     named = re.search("containerfile|dockerfile", os.path.basename(source), re.I)
     return bool(named) and not source.startswith("docker://") and not source.endswith(_FINISHED)
+
+
+def local_file(source: str) -> Path:
+    return Path(re.sub(r"^(oci|docker)-archive:", "", source)).expanduser().absolute()
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,6 @@ class SuppliedSides:
     native: Mapping[str, str] = field(default_factory=dict)
     container: Mapping[str, str] = field(default_factory=dict)
     source_digest: str = ""
-    # When one of these changes on the host, the image's copy is out of date.
-    watched: Sequence[str] = ()
     # By a program's name, the words that start it: a loader, or the image's entry point.
     native_words: Mapping[str, Sequence[str]] = field(default_factory=dict)
     container_words: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -15,9 +15,9 @@ from tare.call.ledger import Ledger
 from tare.call.node_work import killed, request_of, runnable_blocks
 from tare.call.spending import Purse, budget_spent
 from tare.errors import USER_ERRORS, TareError
-from tare.measure import stage
 from tare.measure.driver import measure_block
-from tare.measure.node import erase_leftovers
+from tare.measure.leftovers import erase_leftovers
+from tare.measure.node_lock import node_lock
 from tare.measure.processes import Interrupted, stop_on_signals
 from tare.store.site_state import SiteState
 from tare.study.batches import Batch
@@ -45,16 +45,14 @@ def _measure(call: Call, batch: Batch, block: Block) -> None:
         raise SystemExit(128 + stop.signal_number) from None
 
 
-def _outlasts_budget(child: BaseProcess, ledger: Ledger, block: Block, purse: Purse) -> bool:
-    """Waits for the block, and sets more aside each time that it has used up its reserve."""
+def _await_block(child: BaseProcess, ledger: Ledger, block: Block, purse: Purse) -> None:
+    """Sets more aside as it runs on, for other jobs to see. Ending it would drop slow blocks."""
     step = held = purse.reserve_for(block)
-    while True:
-        child.join(step)
-        if not child.is_alive():
-            return False
+    child.join(step)
+    while child.is_alive():
         step = max(1, held / 4)
-        if not purse.set_aside(Ledger(ledger.call, ledger.batch), block, held := held + step):
-            return True
+        purse.set_aside(Ledger(ledger.call, ledger.batch), block, held := held + step)
+        child.join(step)
 
 
 def _run_block(ledger: Ledger, block: Block, purse: Purse | None) -> None:
@@ -64,9 +62,8 @@ def _run_block(ledger: Ledger, block: Block, purse: Purse | None) -> None:
     ledger.start(block)
     child.start()
     try:
-        if purse and _outlasts_budget(child, ledger, block, purse):
-            failure = budget_spent(purse.budget)
-            child.terminate()
+        if purse:
+            _await_block(child, ledger, block, purse)
         child.join()
     except Interrupted as stop:
         # The block stays `running`: only the executor can learn why Slurm stopped the job.
@@ -84,7 +81,7 @@ def _run_block(ledger: Ledger, block: Block, purse: Purse | None) -> None:
     ledger.charge(block, (time.monotonic() - started) * batch.nodes)
     print(f"tare: {block}: {ledger.entries[block.id].outcome}", flush=True)
     if child.exitcode:
-        with stage.node_lock(call.plan.site):
+        with node_lock(call.plan.site):
             erase_leftovers(call.plan.site)
 
 

@@ -10,8 +10,10 @@ from tare.call.admission import free_space
 from tare.call.folder import Call, read_error, read_json, write_error
 from tare.errors import USER_ERRORS, TareError, as_tare_error, print_error
 from tare.files import replace_text
-from tare.measure import stage
-from tare.measure.node import erase_leftovers, node_facts
+from tare.measure.leftovers import erase_leftovers
+from tare.measure.node import node_facts
+from tare.measure.node_folders import clear_stage
+from tare.measure.node_lock import node_lock
 from tare.measure.preflight import try_runtime
 from tare.runtimes.catalog import runtime_types
 from tare.store.site_state import SiteState
@@ -61,14 +63,14 @@ def preflight(call: Call) -> None:
 def clear_staged(call: Call, receipt: str = "") -> None:
     site = call.plan.site
     load_modules(site.modules)
-    with stage.node_lock(site):
+    with node_lock(site):
         erase_leftovers(site)
         built_in = (RuntimeChoice(name, name) for name in runtime_types())
         for runtime in {*built_in, *call.plan.runtimes.values()}:
             if SiteState(site.label).preflight(runtime.name).get("works"):
                 with suppress(TareError):
                     runtime.on(site).clear()
-        stage.clear_stage(site)
+        clear_stage(site)
     SiteState(site.label).forget_staged(Path(receipt).name or machine.node_name())
     if receipt:
         replace_text(Path(receipt), "")

@@ -6,16 +6,16 @@ import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import tare
-from tare.benchmarks.contract import Command
+from tare.benchmarks.contract import Command, Workload
 from tare.benchmarks.parsing import ParsedRun
 from tare.clock import utc
 from tare.errors import TareError
-from tare.files import hashes_of
+from tare.hashing import hashes_below, package_digest
 from tare.ids import spec_id
+from tare.images.sources import Sources, check_unchanged
 from tare.measure import output
 from tare.measure.allocation import Allocation
 from tare.measure.calibration import calibrate, is_known_to_stay_up
@@ -25,7 +25,8 @@ from tare.measure.mpi_profile import add_profiles
 from tare.measure.sides import Sides
 from tare.measure.timing import RunTimedOut
 from tare.store import record
-from tare.store.site_state import Facts, SiteState, facts_of, input_facts
+from tare.store.site_state import Facts, SiteState, facts_of, input_facts, program_facts
+from tare.study.inputs import prepared_from
 from tare.study.plan import Block, Comparison
 
 _SCALING_GOVERNORS = ("powersave", "ondemand", "conservative")
@@ -66,7 +67,7 @@ def check_run(sides: Sides, run: dict[str, Any]) -> ParsedRun:
 
 def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, Any]:
     image, folder = allocation.first.image, allocation.first.case.input_folder
-    inputs = hashes_of([folder]) if folder else {}
+    inputs = hashes_below(folder) if folder else {}
     inputs.pop(".snakemake_timestamp", None)
     return {
         "allocation": {
@@ -76,7 +77,9 @@ def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, 
         },
         "software": {
             "tare": tare.__version__,
+            "package_digest": package_digest(),
             "runtime_version": nodes[0]["runtime_version"],
+            "runtime_digest": nodes[0]["runtime_digest"],
             "image_digest": image.digest(),
             "source_digest": image.supplied_sides.source_digest,
             "payload_pins": image.pins,
@@ -86,8 +89,10 @@ def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, 
 
 
 def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
-    """For each node. A supplied program is known by its version, so the site holds its hash."""
-    case, software, brought = comparison.case, content["software"], input_facts(comparison.case)
+    """For each node, and of the copies that the runs really read."""
+    case, software = comparison.case, content["software"]
+    brought = input_facts(prepared_from(case).get("inputs", {}))
+    brought |= program_facts(comparison, Sources.stored(comparison.image))
     if case.supply:
         program = content["witness"]["native"][0]["program"]
         brought[f"program {comparison.image.recipe.name} {spec_id(case.supply.spec)}"] = {
@@ -98,11 +103,21 @@ def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
     return [{**facts_of(comparison, node, node["runtime_version"]), **brought} for node in nodes]
 
 
+def _workloads(sides: Sides) -> list[Workload]:
+    """The case's own, and those of the twins that read its records."""
+    own = sides.workload
+    return [own, *(replace(own, parameters=each) for each in sides.case.also_read_with)]
+
+
 def _run_rounds(sides: Sides, orders: Sequence[tuple[Side, Side]]) -> None:
-    benchmark, workload = sides.case.benchmark, sides.workload
-    command = benchmark.command(workload, sides.setting)
-    warm_up = benchmark.command(workload, replace(sides.setting, warm_up=True))
-    kept = output.KeptOutput(partial(benchmark.read, workload), benchmark.result_patterns(workload))
+    benchmark, workloads = sides.case.benchmark, _workloads(sides)
+    commands = [benchmark.command(workload, sides.setting) for workload in workloads]
+    command = replace(commands[0], outputs=[name for each in commands for name in each.outputs])
+    warm_up = benchmark.command(sides.workload, replace(sides.setting, warm_up=True))
+    kept = output.KeptOutput(
+        lambda run: [benchmark.read(workload, run) for workload in workloads],
+        [pattern for workload in workloads for pattern in benchmark.result_patterns(workload)],
+    )
     for side in orders[0]:
         sides.run(side, command if sides.are_up else warm_up, "warm-up")
     for run in sides.runs:
@@ -166,6 +181,7 @@ def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> N
         _run_rounds(sides, round_orders(block, rounds))
     if case.profile:
         add_profiles(sides)
+    check_unchanged(block.comparison.image)
 
     site_state.remember(site_facts[0])
     # Asked again, since an unlike node may have been the site's first while this one ran.

@@ -1,58 +1,31 @@
 """One node's part in a block: staged images, a scratch folder, and leaving nothing behind."""
 
 import os
-import pickle
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from tare import machine
 from tare.errors import TareError
+from tare.hashing import remembered_hashes
 from tare.images.inside import inside
 from tare.measure import gpus, processes, stage
+from tare.measure.leftovers import Leftovers, Owner, erase_leftovers, scratch_in
+from tare.measure.node_folders import claim, empty_folder, node_folder
+from tare.measure.node_lock import node_lock
 from tare.measure.page_cache import CachedFiles
 from tare.measure.sampler import Sampler
 from tare.measure.timing import MOST_OUTPUT
-from tare.runtimes.contract import LAYER, Runtime
+from tare.runtimes.contract import LAYER
 from tare.runtimes.native import Native
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site, expanded
-from tare.subprocesses import remove_tree, run
+from tare.subprocesses import run
 from tare.text import decode, read_bytes
 from tare.units import MIB, format_size
-
-
-@dataclass(frozen=True)
-class _Traces:
-    """What a block may leave on a node. Stored there first, in case the driver is killed."""
-
-    token: str
-    scratch: Path | None
-    runtime: Runtime
-
-    def erase(self, processes_too: bool) -> None:
-        if processes_too:
-            processes.end_marked(self.token)
-            self.runtime.stop()
-        if self.scratch:
-            remove_tree(self.scratch)
-        stage.empty_folder(self.runtime.stage_folder / "tmp")
-
-
-def _traces_file(site: Site) -> Path:
-    return site.stage_folder / "running.pickle"
-
-
-def erase_leftovers(site: Site) -> None:
-    """Call with the node's lock held: whoever left these is dead."""
-    file = _traces_file(site)
-    if file.exists():
-        with suppress(EOFError, pickle.UnpicklingError, AttributeError, ImportError):
-            pickle.loads(file.read_bytes()).erase(processes_too=True)
-        file.unlink()
 
 
 def node_facts(site: Site) -> dict[str, Any]:
@@ -86,7 +59,7 @@ class Node:
         self.comparison = comparison
         self.site, self.case, self.image = comparison.site, comparison.case, comparison.image
         self.runtime = comparison.runtime.on(self.site)
-        self.scratch = self.site.scratch_base(self.case.storage) / f"tare-scratch-{token}"
+        self.scratch = scratch_in(self.site.scratch_base(self.case.storage), token)
         self.temporary = self.site.stage_folder / "tmp"
         self._native = Native(self.site.stage_folder)
         self._images = stage.image_folder(self.site, self.case.image_on)
@@ -94,31 +67,56 @@ class Node:
         self.cpu_file = self.site.stage_folder / "cpus"
         # On a shared storage, all nodes work in the folder that the first one looks after.
         self._owns_scratch = is_first or not self.site.is_shared(self.case.storage)
-        self._traces = _Traces(token, self.scratch if self._owns_scratch else None, self.runtime)
+        self._token = token
         self._sampler: Sampler | None = None
         self._cached: dict[str, CachedFiles] = {}
+
+    def _leftovers(self) -> Leftovers:
+        folders = [node_folder(), self.site.stage_folder, self.site.anchor_folder]
+        if self.case.image_on:
+            claim(self._images.parent, "storages")
+            folders.append(self._images.parent)
+        return Leftovers(
+            Owner.this_process(),
+            self._token,
+            scratch_base=str(self.scratch.parent.absolute()) if self._owns_scratch else "",
+            stage=str(self.site.stage_folder.absolute()),
+            runtime=self.comparison.runtime.base,
+            binary=self.runtime.binary,
+            folders=list(dict.fromkeys(str(folder.absolute()) for folder in folders)),
+        )
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """The node to ourselves; afterwards, no process and no scratch file of ours."""
-        with stage.node_lock(self.site):
+        with node_lock(self.site):
             processes.adopt_orphans()
-            spared, aborted = processes.children(), True
+            spared, aborted, leftovers = processes.children(), True, self._leftovers()
             try:
                 erase_leftovers(self.site)
-                _traces_file(self.site).write_bytes(pickle.dumps(self._traces))
+                leftovers.note()
                 yield
                 aborted = False
             finally:
                 with processes.uninterrupted():
                     processes.end_descendants(spared)
-                    self._traces.erase(processes_too=aborted)
+                    if aborted:
+                        leftovers.end_processes()
+                    leftovers.remove_files()
                     self._empty_layer()
                     processes.end_descendants(spared)
-                    _traces_file(self.site).unlink(missing_ok=True)
+                    leftovers.forget()
 
     def facts(self) -> dict[str, Any]:
-        return {**node_facts(self.site), "runtime_version": self.runtime.version()}
+        runtime = {"runtime_version": self.runtime.version()}
+        return {**node_facts(self.site), **runtime, "runtime_digest": self._runtime_digest()}
+
+    def _runtime_digest(self) -> str:
+        """Tells two builds of one version apart. A setuid program may be unreadable."""
+        with suppress(OSError):
+            if self.runtime.binary or self.runtime.program_name:
+                return remembered_hashes({"program": Path(self.runtime.program())})["program"]
+        return ""
 
     def set_up(self) -> None:
         self.runtime.prepare()
@@ -157,16 +155,16 @@ class Node:
     def _empty_layer(self) -> None:
         # An unpacked image is its own layer, and keeps what a run wrote.
         if self.case.storage == LAYER_STORAGE and self.staged.is_dir():
-            stage.empty_folder(inside(self.staged, LAYER, follow=False))
+            empty_folder(inside(self.staged, LAYER, follow=False))
 
     def reset(self, files: Mapping[str, str], containers_are_up: bool = False) -> None:
         """Give the next run the same start as every other: its input, and nothing else."""
         if not containers_are_up:
-            stage.empty_folder(self.temporary)
+            empty_folder(self.temporary)
         self._empty_layer()
         if not self._owns_scratch:
             return
-        stage.empty_folder(self.scratch)
+        empty_folder(self.scratch)
         if self.case.input_folder:
             shutil.copytree(self.case.input_folder, self.scratch, dirs_exist_ok=True)
         for name, text in files.items():

@@ -1,21 +1,20 @@
-"""Tare's own folders on a node, and the lock that gives a block the node."""
+"""Tare's own folders on a node."""
 
-import fcntl
 import os
 import platform
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from tare import machine
 from tare.errors import TareError
 from tare.study.site import Site, expanded
 from tare.subprocesses import remove_tree
 
 _MARKER = ".made-by-tare"
-_LOCK = ".lock"
+# How the names of locks begin, and those of the notes of blocks that use a folder.
+LOCK = ".lock"
+RUNNING = ".running-"
 # The sticky bit marks a folder as ours, and unlike a file it outlasts any cleaner.
 _OUR_MODE = 0o1700
 # What a release that did not set that bit may have left.
@@ -26,11 +25,15 @@ def own_folder(parent: str) -> Path:
     return expanded(parent) / f"tare-{os.getuid()}"
 
 
-def _is_ours(folder: Path) -> bool:
-    status = folder.lstat()
-    if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode):
+def node_folder() -> Path:
+    """The same for all of a user's projects: in memory, so that no two nodes share it."""
+    return own_folder("/dev/shm")
+
+
+def is_ours(folder: Path) -> bool:
+    if folder.is_symlink() or not folder.is_dir() or folder.stat().st_uid != os.getuid():
         return False
-    mode, names = stat.S_IMODE(status.st_mode) & ~stat.S_ISGID, os.listdir(folder)
+    mode, names = stat.S_IMODE(folder.stat().st_mode) & ~stat.S_ISGID, os.listdir(folder)
     if mode == _OUR_MODE or _MARKER in names or not names:
         return True
     return mode == 0o700 and all(re.fullmatch(_OUR_NAMES, name) for name in names)
@@ -39,12 +42,13 @@ def _is_ours(folder: Path) -> bool:
 def claim(folder: Path, setting: str) -> None:
     """Make the folder, or make sure that we made it: we delete what is in it."""
     remedy = f"set `{setting}` in the site file to a folder that you may write to on this node."
+    remedy = remedy if setting else f"ask the admin about {folder.parent}, which holds Tare's lock."
     try:
         folder.mkdir(mode=_OUR_MODE, exist_ok=True)
-        is_ours = _is_ours(folder)
+        is_made_by_us = is_ours(folder)
     except OSError as error:
         raise TareError(f"{folder} cannot be made: {error.strerror}.", remedy) from None
-    if not is_ours:
+    if not is_made_by_us:
         raise TareError(f"{folder} exists, but Tare did not make it.", f"move it away, or {remedy}")
     if not folder.stat().st_mode & stat.S_ISVTX:
         with suppress(OSError):  # not every filesystem has the bit
@@ -61,56 +65,6 @@ def notice_cleaner(folder: Path) -> None:
         marker.touch()
     # As the oldest file, the marker goes in the first sweep that takes any.
     os.utime(marker, (0, 0))
-
-
-def _own_lock(folder: Path) -> Path:
-    """By host, so that nodes which share the folder do not wait for each other."""
-    return folder / f"{_LOCK}-{platform.node()}"
-
-
-@contextmanager
-def _locked(folder: Path, setting: str) -> Iterator[None]:
-    while True:
-        claim(folder, setting)
-        with (path := _own_lock(folder)).open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                print("tare: waiting for another measurement on this node", flush=True)
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            except OSError as error:
-                raise TareError(
-                    f"{folder} cannot be locked: {error.strerror}.",
-                    f"set `{setting}` in the site file to a node-local folder.",
-                ) from None
-            # A cleaner may have taken the file while we waited for it.
-            if path.exists() and os.path.samestat(path.stat(), os.fstat(lock.fileno())):
-                path.touch()
-                yield
-                return
-
-
-def _is_held(lock: Path) -> bool:
-    try:
-        with lock.open() as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
-def _refuse_shared(stage: Path) -> None:
-    remedy = (
-        "set `stage` in the site file to a node-local folder. If that is in memory, `image_store` "
-        "keeps the images elsewhere."
-    )
-    if machine.is_on_network(stage):
-        kind = machine.filesystem_type(stage)
-        raise TareError(f"{stage} is on {kind}, which nodes share and Podman cannot use.", remedy)
-    for lock in stage.glob(f"{_LOCK}-*"):
-        if lock != _own_lock(stage) and _is_held(lock):
-            host = lock.name.removeprefix(f"{_LOCK}-")
-            raise TareError(f"{stage} is shared with {host}, which is using it.", remedy)
 
 
 def _node_store(site: Site) -> Path | None:
@@ -134,27 +88,34 @@ def _place_images(site: Site) -> None:
         images.symlink_to(target)
 
 
-@contextmanager
-def node_lock(site: Site) -> Iterator[None]:
-    """One measurement at a time on a node, even from two projects or a duplicate job."""
-    stage = site.stage_folder
-    with ExitStack() as locks:
-        locks.enter_context(_locked(site.anchor_folder, "anchor"))
-        claim(stage, "stage")
-        if not stage.samefile(site.anchor_folder):
-            locks.enter_context(_locked(stage, "stage"))
-        _refuse_shared(stage)
-        _place_images(site)
-        notice_cleaner(stage)
-        (stage / "tmp").mkdir(exist_ok=True)
-        yield
+def make_ready(site: Site) -> None:
+    _place_images(site)
+    notice_cleaner(site.stage_folder)
+    (site.stage_folder / "tmp").mkdir(exist_ok=True)
+
+
+def folders_of(site: Site) -> list[Path]:
+    on_storages = (own_folder(storage.path) for storage in site.storages.values())
+    return [site.stage_folder, site.anchor_folder, *on_storages]
+
+
+def empty_folder(folder: Path) -> None:
+    for entry in list(folder.iterdir()) if folder.is_dir() and not folder.is_symlink() else []:
+        remove_tree(entry)
 
 
 def clear_stage(site: Site) -> None:
     """Call with the lock held. The lock files stay, since another process may be waiting on one."""
-    on_storages = (own_folder(storage.path) for storage in site.storages.values())
-    for folder in {site.stage_folder, site.anchor_folder, _node_store(site), *on_storages}:
-        if folder and folder.is_dir() and _is_ours(folder):
-            for entry in list(folder.iterdir()):
-                if not entry.name.startswith((_MARKER, _LOCK)):
-                    remove_tree(entry)
+    stage, anchor, *on_storages = folders_of(site)
+    doomed = {folder: list(folder.glob("*")) for folder in (stage, _node_store(site)) if folder}
+    # These may be another project's stage, or in use on another node.
+    links = (link for link in anchor.glob("payloads/*") if link.is_symlink())
+    doomed.setdefault(anchor, [link for link in links if link.readlink().is_relative_to(stage)])
+    for folder in on_storages:
+        doomed.setdefault(folder, []).append(folder / "images")
+    for folder, entries in doomed.items():
+        if note := next(folder.glob(f"{RUNNING}*"), None):
+            print(f"tare: {folder} stays, since a block on another node uses it (see {note}).")
+        elif is_ours(folder):
+            for entry in (each for each in entries if not each.name.startswith((_MARKER, LOCK))):
+                remove_tree(entry)

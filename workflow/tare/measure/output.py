@@ -1,11 +1,12 @@
 """Keeps records small: stores the ends of long output, and repeated output only once."""
 
 import hashlib
-import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from tare.benchmarks.contract import Run
+from tare.benchmarks.patterns import PatternTooSlow, last_match
 from tare.errors import TareError
 from tare.units import KIB, MIB, format_size
 
@@ -19,8 +20,10 @@ _LONGEST_LINE = 1000
 
 def _line_of_last_match(pattern: str, text: str) -> tuple[int, int]:
     start = end = 0
-    for match in re.finditer(pattern, text, re.M):
-        start, end = match.span()
+    # Reading the run tells of a slow pattern, if it bears on this text at all.
+    with suppress(PatternTooSlow):
+        if match := last_match(pattern, text):
+            start, end = match.span()
     before = text.rfind("\n", max(0, start - _LONGEST_LINE), start)
     after = text.find("\n", end, end + _LONGEST_LINE)
     return (start if before < 0 else before + 1, end if after < 0 else after)

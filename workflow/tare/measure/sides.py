@@ -61,7 +61,9 @@ class Sides:
         cpus = nodes[0]["usable_cpus"][: self._cpus_per_rank()]
         self.workload = replace(self.case.workload, threads=self.case.workload.threads or len(cpus))
         self.lines = CommandLines(allocation, self.workload, cpus)
-        self.setting = Setting(self.image.prefix, machine.node_size(), machine.cpu_features())
+        self.setting = Setting(
+            self.image.prefix, machine.node_size(), machine.cpu_features(), gpus=self.case.gpus
+        )
         self.timeout = self.case.run_timeout(self.setting.node)
         self._counters = Counters(self.node.temporary.parent) if self.case.counters else None
         # How often a timed run's use of the node is sampled, if at all.

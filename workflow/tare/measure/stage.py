@@ -10,8 +10,6 @@ from tare.errors import TareError
 from tare.images.inside import inside
 from tare.images.recipe import Image
 from tare.measure import node_folders
-from tare.measure.node_folders import clear_stage as clear_stage
-from tare.measure.node_folders import node_lock as node_lock
 from tare.runtimes.contract import Runtime
 from tare.runtimes.native import Native
 from tare.runtimes.shared_lock import one_node_at_a_time
@@ -129,8 +127,3 @@ def stage_native(site: Site, image: Image, folder: Path | None = None) -> Path:
         target = on_node
     _point(image.prefix, target)
     return tree
-
-
-def empty_folder(folder: Path) -> None:
-    for entry in list(folder.iterdir()) if folder.is_dir() and not folder.is_symlink() else []:
-        remove_tree(entry)

@@ -3,8 +3,6 @@
 The memory lies under .snakemake/, and may be lost or unwritable. `tare verify` does not use it.
 """
 
-import os
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,30 +13,18 @@ import msgspec
 from tare import __version__
 from tare.errors import TareError
 from tare.files import replace_text
+from tare.hashing import Stamp, stamp_of
 from tare.store.origin import Origin
 from tare.store.record import FORMAT, read_paired
 
 MEMORY = Path(f".snakemake/tare/checked-{__version__}-{FORMAT}")
-# File times may be as coarse as this, so a younger file could change and keep its stamp.
-SETTLED_SECONDS = 2.0
-
-_Stamp = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
 class Intact:
-    stamp: _Stamp | None
+    stamp: Stamp | None
     digest: str
     origin: Origin
-
-
-def _stamp(path: str) -> _Stamp | None:
-    """Unlike the size and the modification time, the change time cannot be set back."""
-    with suppress(OSError):
-        status = os.stat(path)
-        if time.time() - status.st_ctime >= SETTLED_SECONDS:
-            return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-    return None
 
 
 def _recall(file: Path) -> dict[str, Intact]:
@@ -53,7 +39,7 @@ def check_records(folder: Path, names: Iterable[str]) -> dict[str, Intact | Tare
     known, learnt = _recall(memory), {}
     found: dict[str, Intact | TareError] = {}
     for name in names:
-        stamp = _stamp(f"{folder}/{name}")
+        stamp = stamp_of(f"{folder}/{name}")
         if stamp and name in known and known[name].stamp == stamp:
             found[name] = known[name]
             continue

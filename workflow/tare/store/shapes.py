@@ -82,6 +82,8 @@ class Software:
     payload_pins: str
     inputs: Mapping[str, str]
     source_digest: str = ""
+    package_digest: str = ""
+    runtime_digest: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a site was when it was first measured, and what its last preflight found."""
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,16 +10,19 @@ from urllib.parse import quote
 
 from tare import layout
 from tare.errors import TareError
-from tare.files import hashes_of, replace_text, write_once
+from tare.files import replace_text, write_once
+from tare.hashing import changed_files
 from tare.ids import spec_id
+from tare.images.sources import Sources
 from tare.machine import NodeSize
-from tare.study.case import Case
 from tare.study.plan import Comparison
-from tare.study.site import Site, expanded
+from tare.study.site import Site
 
 # Facts by topic: {"machine": {"kernel": ...}, "podman-crun": {"version": ...}}.
-Facts = Mapping[str, Mapping[str, str]]
+Facts = Mapping[str, Mapping[str, Any]]
 
+# The hash of each file, by which a change is named.
+_FILES = "files"
 _MACHINE_KEYS = ("cpu", "architecture", "kernel", "privilege")
 DRIFT_REMEDY = (
     "give the changed machine a new label (--config site=NAME), or accept and flag the mix "
@@ -39,13 +43,23 @@ def payload_facts(comparison: Comparison) -> Facts:
     return {f"payload {image.recipe.name}": facts}
 
 
-def input_facts(case: Case) -> dict[str, Mapping[str, str]]:
+def input_facts(hashes: Mapping[str, Mapping[str, str]]) -> dict[str, Mapping[str, Any]]:
     """The user's inputs are known by their names, so the site holds their hashes."""
-    facts: dict[str, Mapping[str, str]] = {}
-    for name, path in zip(case.workload.inputs, case.inputs, strict=True):
-        if hashes := hashes_of([expanded(path)]):
-            facts[f"input {name}"] = {"hash": spec_id(hashes)}
-    return facts
+    return {f"input {name}": {"hash": spec_id(of), _FILES: of} for name, of in hashes.items() if of}
+
+
+def program_facts(comparison: Comparison, sources: Sources) -> dict[str, Mapping[str, str]]:
+    """A supplied program is known by its version, so the site holds the hash of its files."""
+    if not (supply := comparison.case.supply):
+        return {}
+    name = f"{comparison.image.recipe.name} {spec_id(supply.spec)}"
+    if executables := comparison.image.recipe.executables:
+        # Each program of a prefix may link to other libraries.
+        name += f" {os.path.basename(executables[0])}"
+    return {
+        f"files of {name}": {"hash": sources.own_digest},
+        f"libraries of {name}": {"hash": sources.libraries_digest},
+    }
 
 
 def _mpi_facts(site: Site) -> dict[str, str]:
@@ -96,12 +110,16 @@ class SiteState:
                 write_once(self._fact_file(topic), _dump(values))
 
     def drift(self, facts: Facts) -> list[str]:
-        return [
-            f"{topic} {key} was '{was}' and is now '{values[key]}'"
-            for topic, values in facts.items()
-            for key, was in self.stored(topic).items()
-            if values.get(key, was) != was
-        ]
+        changes: list[str] = []
+        for topic, values in facts.items():
+            stored = self.stored(topic)
+            files = changed_files(stored[_FILES], values[_FILES]) if _FILES in stored else ""
+            changes += (
+                f"{topic} {key} was '{was}' and is now '{values[key]}'{files and f' ({files})'}"
+                for key, was in stored.items()
+                if key != _FILES and values.get(key, was) != was
+            )
+        return changes
 
     def refusal(self, drift: list[str]) -> TareError:
         return TareError(f"site '{self.label}' has changed: {'; '.join(drift)}.", DRIFT_REMEDY)

@@ -21,7 +21,7 @@ def is_arm(comparison: Comparison) -> bool:
 
 
 def _work(case: Case, runtime: RuntimeChoice) -> tuple[object, ...]:
-    return case.id, runtime.base, runtime.flags, runtime.binary
+    return case.slug, runtime.base, runtime.flags, runtime.binary
 
 
 def arms_by_comparison(comparisons: Sequence[Comparison]) -> dict[Comparison, list[Arm]]:
@@ -32,7 +32,8 @@ def arms_by_comparison(comparisons: Sequence[Comparison]) -> dict[Comparison, li
     runtimes = {each.runtime.name: each.runtime for each in comparisons}
 
     def arm(explained: Comparison, factor: Factor, case: Case, runtime: RuntimeChoice) -> Arm:
-        case, runtime = cases.setdefault(case.id, case), runtimes.get(runtime.name, runtime)
+        case = case if case is explained.case else cases.setdefault(case.id, case)
+        runtime = runtimes.get(runtime.name, runtime)
         design = {**explained.design, "arm": True}
         new = replace(explained, case=case, runtime=runtime, design=design)
         return Arm(factor, known.setdefault(_work(case, runtime), new))

@@ -8,7 +8,7 @@ from typing import Any
 
 from tare import layout
 from tare.benchmarks.catalog import benchmark_named
-from tare.benchmarks.contract import Benchmark, Needs, Workload
+from tare.benchmarks.contract import Benchmark, Needs, Parameters, Workload
 from tare.ids import spec_id
 from tare.images.recipe import PROGRAMS, Program, Recipe
 from tare.images.supply import Supply
@@ -53,6 +53,8 @@ class Case:
     supply: Supply | None = None
     # Where the files that `workload.inputs` names are.
     inputs: Sequence[str] = ()
+    # The parameters of its twins: the cases that share its records.
+    also_read_with: Sequence[Parameters] = ()
 
     @property
     def benchmark(self) -> Benchmark:
@@ -140,6 +142,8 @@ class Case:
             "ranks_per_node": (workload.ranks_per_node, 1),
             "nodes": (workload.nodes, 1),
             "gpus": (self.gpus, 0),
+            # Records with `gpus` and without this key ran such a program on the CPU.
+            "offloaded": (bool(self.gpus and benchmark.offloads), False),
             "storage": (self.storage, LOCAL_STORAGE),
             "image_on": (self.image_on, None),
             "cache": (self.cache, WARM),

@@ -17,8 +17,10 @@ from tare.text import read_text
 KeyPath = tuple[str | int, ...]
 
 _LIMIT_MIB = 1
-# Aliases can make a small file stand for a huge tree.
-_MOST_VALUES = 200_000
+_DEEPEST = 20
+_MOST_WRITTEN = 200_000
+# Aliases can make a small file stand for a huge tree. No file reaches this without them.
+_MOST_VALUES = 250_000
 
 
 @lru_cache(maxsize=1024)
@@ -45,7 +47,7 @@ class Document:
     def _value(self, node: yaml.Node, path: KeyPath) -> Any:
         self.lines.setdefault(_normal_path(path), node.start_mark.line + 1)
         self._visited += 1 + len(node.value) // 100
-        if self._visited > _MOST_VALUES or len(path) > 20:
+        if self._visited > _MOST_VALUES or len(path) > _DEEPEST:
             raise self.error((), "its aliases expand without bound.", "write the values out.")
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, path)
@@ -86,14 +88,34 @@ def _normal_path(path: KeyPath) -> KeyPath:
     return tuple(part if isinstance(part, int) else normal_key(part) for part in path)
 
 
+def _check_size(document: Document) -> None:
+    """As it is written, and before a tree is built, which deep nesting would crash."""
+    values = depth = 0
+    for event in yaml.parse(document.text, Loader=yaml.CSafeLoader):
+        values += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST:
+            where = f"{document.source}, line {event.start_mark.line + 1}"
+            raise TareError(
+                f"{where}: it nests lists or keys more than {_DEEPEST} deep.",
+                "check its brackets and indentation.",
+            )
+        if values > _MOST_WRITTEN:
+            raise document.error(
+                (), f"it holds more than {_MOST_WRITTEN:,} values.", "shorten its lists."
+            )
+
+
 def load_document(path: Path) -> Document:
     # Web pages and word processors leave no-break spaces, and editors tabs at the end of a line.
     lines = read_text(path, _LIMIT_MIB).replace("\xa0", " ").split("\n")
     text = "\n".join(line.rstrip() for line in lines)
     document = Document(str(path), text=text)
     try:
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+        _check_size(document)
+        root = yaml.compose(text, Loader=yaml.CSafeLoader)
+    except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it is not text"
         raise TareError(

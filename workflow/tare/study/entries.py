@@ -149,7 +149,7 @@ class Entry:
             try:
                 values["storage"] = storage_for(self.benchmark, values["storage"], site)
                 values["image_on"] = storage_for(self.benchmark, values["image_on"], site)
-                supply = supply_for(self.benchmark, values["program"], site)
+                supply = supply_for(self.benchmark, values["program"], site, values["gpus"])
                 inputs = inputs_for([values.get("input"), *values.get("inputs", ())], site)
             except NotSupplied as lack:
                 yield Unsupplied(self._name(values), lack)

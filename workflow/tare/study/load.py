@@ -1,14 +1,15 @@
 """From the YAML files to a plan. Probes nothing, so every machine makes the same plan."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from tare import layout
 from tare.errors import TareError, nearest_choice
 from tare.images.recipe import Image
+from tare.looks import USUAL_BLOCKS
 from tare.study.case import Case
+from tare.study.cases import Cases
 from tare.study.claim_spec import Claims
 from tare.study.claims import imported_claims, read_claims
 from tare.study.design import apply_design
@@ -98,54 +99,43 @@ def _mismatch(case: Case, runtime: RuntimeChoice, site: Site) -> TareError | Non
     return None
 
 
-def _sized(comparison: Comparison, blocks: int | str) -> Comparison:
+def _sized(comparison: Comparison, blocks: int | str | None) -> Comparison:
+    if blocks is None:
+        return replace(comparison, n_blocks=USUAL_BLOCKS, design={"usual": True})
     if blocks == AUTO:
         return replace(comparison, n_blocks=FIRST_LOOK, design={"auto": True})
     return replace(comparison, n_blocks=int(blocks), design={})
 
 
+def _size(blocks: int | str | None) -> tuple[bool, int]:
+    return blocks == AUTO, 0 if blocks == AUTO else int(blocks or USUAL_BLOCKS)
+
+
 class _Comparisons:
-    """Collects comparisons. Cases that are the same work become one, under the first one's name."""
+    """Collects comparisons. Those that share their records get the largest size asked for."""
 
     def __init__(self, site: Site) -> None:
-        self.site = site
-        self.cases: dict[str, Case] = {}
-        self.names: set[str] = set()
-        self.slugs: set[str] = set()
-        self.images: dict[Image, Image] = {}
-        self.found: dict[tuple[str, str], Comparison] = {}
+        self._site, self._cases = site, Cases()
+        self._runtimes: dict[tuple[str, str], RuntimeChoice] = {}
+        self._blocks: dict[tuple[str, str], int | str | None] = {}
 
-    def _known(self, entry: Entry, case: Case) -> Case:
-        if case.id not in self.cases:
-            if case.name in self.names:
-                raise entry.document.error(
-                    entry.path,
-                    f"another case is called '{case.name}'.",
-                    "give each its own `name`.",
-                )
-            slug = re.sub(r"[^A-Za-z0-9.]+", "-", case.name).strip(".-")[:80]
-            if not slug or slug in self.slugs:
-                slug += f"{case.id[:8]}"
-            self.names.add(case.name)
-            self.slugs.add(slug)
-            self.cases[case.id] = replace(case, slug=slug)
-        if self.cases[case.id].inputs != case.inputs:
-            raise entry.document.error(
-                entry.path,
-                f"{case.inputs[0]} has the same name as another input.",
-                "give each a label under `inputs` in the site file.",
-            )
-        return self.cases[case.id]
+    def add(
+        self, entry: Entry, case: Case, runtimes: Sequence[RuntimeChoice], blocks: int | str | None
+    ) -> None:
+        name = self._cases.add(entry, case)
+        for runtime in runtimes:
+            if mismatch := _mismatch(case, runtime, self._site):
+                raise entry.document.error(entry.path, mismatch.cause, mismatch.remedy)
+            self._runtimes[name, runtime.name] = runtime
+            work = case.id, runtime.name
+            self._blocks[work] = max(blocks, self._blocks.get(work, blocks), key=_size)
 
-    def add(self, entry: Entry, case: Case, runtime: RuntimeChoice, blocks: int | str) -> None:
-        if mismatch := _mismatch(case, runtime, self.site):
-            raise entry.document.error(entry.path, mismatch.cause, mismatch.remedy)
-        case = self._known(entry, case)
-        image = Image(case.recipe, self.site.anchor_folder)
-        image = self.images.setdefault(image, image)
-        new = _sized(Comparison(self.site, case, runtime, image, 0), blocks)
-        earlier = self.found.get((case.id, runtime.name), new)
-        self.found[case.id, runtime.name] = max(new, earlier, key=lambda c: (c.is_auto, c.n_blocks))
+    def __iter__(self) -> Iterator[Comparison]:
+        cases, images = self._cases.by_name(), dict[Image, Image]()
+        for (name, _), runtime in self._runtimes.items():
+            image = Image((case := cases[name]).recipe, self._site.anchor_folder)
+            comparison = Comparison(self._site, case, runtime, images.setdefault(image, image), 0)
+            yield _sized(comparison, self._blocks[case.id, runtime.name])
 
 
 def _comparisons(
@@ -179,9 +169,8 @@ def _comparisons(
                     raise document.error(entry.path, case.lack.cause, case.lack.remedy)
                 unsupplied[case.name] = str(case.lack)
                 continue
-            for runtime in runtimes:
-                collected.add(entry, case, runtime, blocks)
-    comparisons = list(collected.found.values())
+            collected.add(entry, case, runtimes, blocks)
+    comparisons = list(collected)
     if settings["blocks"]:
         comparisons = [_sized(c, settings["blocks"]) for c in comparisons]
     elif is_smoke:
@@ -222,8 +211,10 @@ def load_plan(overrides: Mapping[str, Any], document: Document | None = None) ->
         figures=read_figures(document, study, comparisons),
         unsupplied=unsupplied,
         budget=settings["budget"] or own_budget,
-        claims=read_claims(document, study, site, comparisons),
-        **{key: study[key] for key in ("description", "interval", "margin", "skip_unavailable")},
+        claims=replace(
+            read_claims(document, study, site, comparisons), is_smoke=settings["scale"] == "smoke"
+        ),
+        **{key: study[key] for key in ("description", "margin", "skip_unavailable")},
         **{key: settings[key] for key in ("scale", "measure", "recheck")},
     )
     return with_looks(plan)

@@ -8,7 +8,8 @@ from pathlib import Path
 from tare.benchmarks.contract import Benchmark
 from tare.errors import TareError, nearest_choice
 from tare.images.supply import Supply, is_containerfile
-from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
+from tare.images.users_files import refuse_endless
+from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site, expanded
 
 
 class NotSupplied(TareError):
@@ -45,7 +46,7 @@ def check_supply(supply: Supply) -> None:
         raise TareError("only an unchanged image keeps its entry point.", "add `as_is: true`.")
 
 
-def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | None:
+def supply_for(benchmark: Benchmark, named: str | None, site: Site, gpus: int) -> Supply | None:
     name = named or benchmark.name
     supply = site.programs.get(name)
     if supply is None and (named or benchmark.must_be_supplied):
@@ -53,6 +54,11 @@ def supply_for(benchmark: Benchmark, named: str | None, site: Site) -> Supply | 
             f"the program '{name}' is not supplied.",
             f"add `{name}` under `programs` in the site file (see docs/own-application.md)."
             + _others(name, site.programs),
+        )
+    if gpus and benchmark.offloads and not (supply and supply.has_native_side):
+        raise NotSupplied(
+            f"Tare's own {benchmark.name} is built for CPUs alone.",
+            f"for `gpus`, add a GPU build as `{name}` under `programs` in the site file.",
         )
     if supply and benchmark.pulls_image:
         raise TareError(f"{benchmark.name} runs no program of yours.", "leave `program` out.")
@@ -90,6 +96,7 @@ def inputs_for(given: Iterable[str | None], site: Site) -> dict[str, str]:
         else:
             is_outside = entry.startswith(("/", "~", "$"))
             name, path = Path(entry).name if is_outside else str(Path(entry)), entry
+        refuse_endless(expanded(path))
         if inputs.setdefault(name, path) != path:
             raise TareError(f"two inputs are called {name}.", "rename one.")
     return inputs

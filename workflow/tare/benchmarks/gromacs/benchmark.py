@@ -37,6 +37,7 @@ class Gromacs(Benchmark):
     name = "gromacs"
     recipe = Recipe("gromacs", environment="gromacs", unused=TERMINFO)
     times_itself = True
+    offloads = True
     parser = PARSER
     threaded = True
     multi_rank = True
@@ -119,7 +120,9 @@ class Gromacs(Benchmark):
         argv = [_gmx(setting, _uses_mpi(workload)), "mdrun", "-s", systems.RUN_INPUT, "-noconfout"]
         argv += ["-nsteps", str(min(steps, 20) if setting.warm_up else steps), "-g", "md.log"]
         # Tuning would let each run choose its own cut-off and grid.
-        argv += ["-notunepme", "-nb", "cpu"]
+        argv.append("-notunepme")
+        # Left to choose, it would fall back to the CPU where it finds no GPU.
+        argv += ["-nb", "gpu" if setting.gpus else "cpu"]
         if not domains:
             # With the variable set, GROMACS would take it for the threads of every domain.
             threads = ["-nt", str(workload.threads)]

@@ -46,16 +46,25 @@ def _cells(workload: Workload) -> int:
     return round(math.cbrt(workload.parameters["atoms"] / 4))
 
 
+def _gpu_words(workload: Workload, gpus: int) -> list[str]:
+    """Either way, a build that cannot use a GPU stops with an error."""
+    if workload.parameters["gpu_package"] == "gpu":
+        return ["-suffix", "gpu", "-pk", "gpu", str(gpus)]
+    return ["-kokkos", "on", "g", str(gpus), "-suffix", "kk"]
+
+
 class Lammps(Benchmark):
     name = "lammps"
     recipe = Recipe("lammps", environment="lammps", unused=_UNUSED)
     parser = PARSER
     multi_rank = True
     times_itself = True
+    offloads = True
     answer_tolerance = 1e-4
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "atoms": {"type": "integer", "minimum": 2048, "maximum": 2 * 10**9, "default": 256_000},
         "steps": {"type": "integer", "minimum": _FEWEST_STEPS, "default": 200},
+        "gpu_package": {"enum": ["kokkos", "gpu"], "default": "kokkos"},
     }
     smoke_limits: ClassVar[Mapping[str, float]] = {"atoms": 4000, "steps": 40}
 
@@ -87,8 +96,9 @@ class Lammps(Benchmark):
 
     def command(self, workload: Workload, setting: Setting) -> Command:
         steps = _FEWEST_STEPS if setting.warm_up else workload.parameters["steps"]
+        on_gpus = _gpu_words(workload, setting.gpus) if setting.gpus else []
         return Command(
-            ["bin/lmp", "-in", "liquid.in", "-log", "none", "-nocite"],
+            ["bin/lmp", *on_gpus, "-in", "liquid.in", "-log", "none", "-nocite"],
             files={"liquid.in": _INPUT.format(cells=_cells(workload), steps=steps)},
         )
 
