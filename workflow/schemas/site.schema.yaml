@@ -96,6 +96,27 @@ properties:
         flags: { format: words, default: [] }
         binary: { type: string, default: "" }
     default: {}
+  custom_runtimes:
+    description: Runtimes that are a command prefix, or options of srun. See docs/extending.md.
+    type: object
+    propertyNames: { format: name }
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        command: { description: The words before the program., format: words, default: [] }
+        srun: { description: Options of srun., format: words, default: [] }
+        image: { enum: [folder, squashfs, payload, bundle], default: folder }
+        mount: { description: "One of {mounts}.", format: words, default: [] }
+        file: { description: "The text of {file}.", type: string, default: "" }
+        load:
+          description: Commands that put the image into the engine's own store.
+          type: array
+          items: { format: words }
+          default: []
+        unload: { description: The command that removes it there., format: words, default: [] }
+        version: { description: A command that prints the version., format: words, default: [] }
+    default: {}
   binds:
     description: Host paths that every container sees at the same path.
     type: array

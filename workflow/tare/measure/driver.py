@@ -20,6 +20,7 @@ from tare.measure import output
 from tare.measure.allocation import Allocation
 from tare.measure.calibration import calibrate, is_known_to_stay_up
 from tare.measure.command_line import SIDES, Side
+from tare.measure.gpu_use import run_showing_gpu_use
 from tare.measure.inspection import inspect
 from tare.measure.mpi_profile import add_profiles
 from tare.measure.sides import Sides
@@ -119,7 +120,7 @@ def _run_rounds(sides: Sides, orders: Sequence[tuple[Side, Side]]) -> None:
         [pattern for workload in workloads for pattern in benchmark.result_patterns(workload)],
     )
     for side in orders[0]:
-        sides.run(side, command if sides.are_up else warm_up, "warm-up")
+        run_showing_gpu_use(sides, side, command if sides.are_up else warm_up, "warm-up")
     for run in sides.runs:
         output.cut_unread(run)
     for number, order in enumerate(orders, 1):

@@ -19,7 +19,7 @@ from tare.measure.node_lock import node_lock
 from tare.measure.page_cache import CachedFiles
 from tare.measure.sampler import Sampler
 from tare.measure.timing import MOST_OUTPUT
-from tare.runtimes.contract import LAYER
+from tare.runtimes.contract import LAYER, Launch
 from tare.runtimes.native import Native
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site, expanded
@@ -129,6 +129,9 @@ class Node:
         check_free_space(self.scratch.parent, needs.scratch, self.case.name)
         self.scratch.mkdir(mode=0o700, exist_ok=True)
         self.cpu_file.write_text(" ".join(map(str, machine.usable_cpus(self.site.smt))))
+        binds = (*self.site.binds, *self.image.binds, str(self.cpu_file))
+        launch = Launch(self.scratch, self.temporary, binds=binds)
+        self.runtime.write_launch_files(self.image, self.staged, launch)
 
     def distrust_images(self) -> None:
         for runtime in (self.runtime, self._native):

@@ -15,6 +15,7 @@ from tare.measure import agent
 from tare.measure.allocation import Allocation, job_hosts
 from tare.measure.command_line import SIDES
 from tare.measure.driver import check_run
+from tare.measure.gpu_use import run_showing_gpu_use
 from tare.measure.inspection import inspect
 from tare.measure.launchers import srun
 from tare.measure.processes import stop_on_signals
@@ -62,7 +63,7 @@ def _run_here(comparison: Comparison) -> Round:
         for side in SIDES:
             earlier = len(sides.runs)
             with result.noting_problems():
-                timed = sides.run(side, command, "timed")
+                timed = run_showing_gpu_use(sides, side, command, "timed")
                 check_run(sides, timed)
                 result.readings[side] = benchmark.read(sides.workload, timed).readings
             if sides.runs[earlier:] and "command" in sides.runs[-1]:

@@ -4,6 +4,7 @@ YAML's own typing would turn `no` into false, `1:30:00` into 5400 and `010` into
 decides each value's type instead.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -88,19 +89,20 @@ def _normal_path(path: KeyPath) -> KeyPath:
     return tuple(part if isinstance(part, int) else normal_key(part) for part in path)
 
 
+def _too_deep(where: str) -> TareError:
+    cause = f"{where}: it nests lists or keys more than {_DEEPEST} deep."
+    return TareError(cause, "check its brackets and indentation.")
+
+
 def _check_size(document: Document) -> None:
-    """As it is written, and before a tree is built, which deep nesting would crash."""
+    """As it is written, so that no alias is blamed."""
     values = depth = 0
     for event in yaml.parse(document.text, Loader=yaml.CSafeLoader):
         values += isinstance(event, yaml.NodeEvent)
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > _DEEPEST:
-            where = f"{document.source}, line {event.start_mark.line + 1}"
-            raise TareError(
-                f"{where}: it nests lists or keys more than {_DEEPEST} deep.",
-                "check its brackets and indentation.",
-            )
+        if depth > _DEEPEST and (mark := event.start_mark):
+            raise _too_deep(f"{document.source}, line {mark.line + 1}")
         if values > _MOST_WRITTEN:
             raise document.error(
                 (), f"it holds more than {_MOST_WRITTEN:,} values.", "shorten its lists."
@@ -113,8 +115,12 @@ def load_document(path: Path) -> Document:
     text = "\n".join(line.rstrip() for line in lines)
     document = Document(str(path), text=text)
     try:
-        _check_size(document)
-        root = yaml.compose(text, Loader=yaml.CSafeLoader)
+        # Python's slower parser words its errors better.
+        with suppress(yaml.YAMLError):
+            _check_size(document)
+        root = yaml.compose(text, Loader=yaml.SafeLoader)
+    except RecursionError:
+        raise _too_deep(str(path)) from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it is not text"

@@ -1,13 +1,14 @@
 """The settings of one call, of its site, and the runtimes that it may name."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tare import layout
 from tare.errors import TareError
 from tare.images.supply import Supply
-from tare.runtimes.catalog import runtime_types
+from tare.study.custom_runtimes import known_runtimes
 from tare.study.document import Document, load_document
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, MpiSettings, RuntimeChoice, Site, Storage
 from tare.study.supplies import check_supply
@@ -43,9 +44,8 @@ def add_variants(
         base = runtimes[
             choose(document, (*path, "runtime"), variant["runtime"], runtimes, "runtime")
         ]
-        runtimes[name] = RuntimeChoice(
-            name, base.base, (*base.flags, *variant["flags"]), variant["binary"] or base.binary
-        )
+        flags, binary = (*base.flags, *variant["flags"]), variant["binary"] or base.binary
+        runtimes[name] = replace(base, name=name, flags=flags, binary=binary)
 
 
 def read_programs(document: Document, programs: Mapping[str, Any]) -> dict[str, Supply]:
@@ -84,11 +84,10 @@ def load_site(settings: Mapping[str, Any]) -> tuple[Site, dict[str, RuntimeChoic
     values = checked(document, schema_named("site"))
     _check_folders(document, values)
 
-    flags = {
-        choose(document, ("runtime_flags", name), name, runtime_types(), "runtime"): tuple(words)
-        for name, words in values.pop("runtime_flags").items()
-    }
-    runtimes = {name: RuntimeChoice(name, name, flags.get(name, ())) for name in runtime_types()}
+    runtimes = known_runtimes(document, values.pop("custom_runtimes"))
+    for given, words in values.pop("runtime_flags").items():
+        name = choose(document, ("runtime_flags", given), given, runtimes, "runtime")
+        runtimes[name] = replace(runtimes[name], flags=tuple(words))
     add_variants(document, values.pop("variants"), runtimes)
     values["storages"] = {name: Storage(**given) for name, given in values["storages"].items()}
     values["programs"] = read_programs(document, values["programs"])
