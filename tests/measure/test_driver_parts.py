@@ -8,11 +8,11 @@ import pytest
 
 from tare.benchmarks.contract import Workload
 from tare.errors import TareError
-from tare.measure import stage, witness
+from tare.measure import witness
 from tare.measure.counters import read_counts
 from tare.measure.driver import round_orders
 from tare.measure.inspection import check_placement, check_world
-from tare.measure.node_folders import clear_stage
+from tare.measure.node_folders import clear_stage, empty_folder
 from tare.measure.node_lock import node_lock
 from tare.measure.sampler import Sampler
 from tare.measure.timing import timed_run
@@ -107,7 +107,7 @@ def test_emptying_a_folder_follows_no_link(tmp_path):
     for place in ("ours", "ours/locked"):
         (tmp_path / place / "link").symlink_to(tmp_path / "theirs")
     (tmp_path / "ours/locked").chmod(0)
-    stage.empty_folder(tmp_path / "ours")
+    empty_folder(tmp_path / "ours")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["data", "ours", "theirs"]
 
 

@@ -11,6 +11,8 @@ from tare.errors import TareError
 from tare.study.site import Site, expanded
 from tare.subprocesses import remove_tree
 
+# In memory, so that no two nodes share it.
+_NODES_OWN = "/dev/shm"
 _MARKER = ".made-by-tare"
 # How the names of locks begin, and those of the notes of blocks that use a folder.
 LOCK = ".lock"
@@ -26,8 +28,8 @@ def own_folder(parent: str) -> Path:
 
 
 def node_folder() -> Path:
-    """The same for all of a user's projects: in memory, so that no two nodes share it."""
-    return own_folder("/dev/shm")
+    """The same for all of a user's projects."""
+    return own_folder(_NODES_OWN)
 
 
 def is_ours(folder: Path) -> bool:
