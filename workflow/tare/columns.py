@@ -6,5 +6,6 @@ REQUIRED_MEASUREMENT_COLUMNS = [
     *("block", "side", "round", "metric", "point", "unit", "value"),
     *("better", "scale", "margin", "primary", "paired", "flags", "record"),
 ]
-# `host` names where a run was made. It is empty where that is unknown, and older tables lack it.
-MEASUREMENT_COLUMNS = [*REQUIRED_MEASUREMENT_COLUMNS, "host"]
+# A table may lack these. `host` names where a run was made, and is empty where that is unknown.
+# With `stays_up`, the runs of a block's side share one launch.
+MEASUREMENT_COLUMNS = [*REQUIRED_MEASUREMENT_COLUMNS, "host", "stays_up"]

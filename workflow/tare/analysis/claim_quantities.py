@@ -54,7 +54,9 @@ def _native_best(alike: Sequence[Quantity]) -> Quantity:
 class _Selector:
     def __init__(self, claims: Claims, tables: Tables, part: Part, unconfirmed: set[Pair]) -> None:
         self.claims, self.tables, self.part, self.unconfirmed = claims, tables, part, unconfirmed
-        self.pairs = [pair for pair in tables.rows if pair not in claims.arms_only]
+        # A runtime that was left out is still one of those that the claim is about.
+        pairs = dict.fromkeys([*tables.rows, *claims.planned])
+        self.pairs = [p for p in pairs if p not in claims.arms_only]
         self.found = Selection()
         self._rows = cache(partial(rows_for, tables, part))
 

@@ -1,13 +1,17 @@
 """The rows of overhead.tsv that a claim is about, and those that it needs worked out anew."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from tare.analysis.contrasts import Row
-from tare.analysis.overhead import overhead_table
+from tare.analysis.blocks import Blocks
+from tare.analysis.contrasts import Row, joint_flags
+from tare.analysis.intervals import Floats
+from tare.analysis.overhead import overhead_rows
+from tare.analysis.samples import Sample, with_samples
 from tare.errors import nearest_choice
 from tare.study.claim_spec import PERCENT, POINTS, Pair, Part, matching
 
@@ -36,7 +40,7 @@ class Tables:
     @cached_property
     def rows(self) -> dict[Pair, list[Row]]:
         rows: dict[Pair, list[Row]] = defaultdict(list)
-        for row in self.overhead.to_dict("records"):
+        for row in with_samples(self.overhead, self.measurements):
             rows[row["case"], row["runtime"]].append(row)
         return dict(rows)
 
@@ -78,14 +82,35 @@ def _in_unit(rows: list[Row], part: Part) -> bool:
     return part.unit in ("", PERCENT) or all(row["scale"] == "difference" for row in rows)
 
 
-def _change_within_runs(readings: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
-    """Two points of a run share its noise, so their change is taken run by run."""
-    run = ["metric", "block", "side", "round"]
-    before = readings.loc[readings["point"] == first, [*run, "value"]]
-    both = readings[readings["point"] == second].merge(before, on=run, suffixes=("", "_before"))
-    earlier = both.pop("value_before")
-    change = (both["value"] / earlier).where(both["scale"] == "ratio", both["value"] - earlier)
-    return both.assign(value=change, point=f"{first} to {second}")
+def _pulls(blocks: Blocks, is_ratio: bool) -> tuple[float, Floats]:
+    """The ratio of the totals, and how far each block pulls it or its log."""
+    ratio = blocks.top.sum() / blocks.bottom.sum()
+    pulls = (blocks.top - ratio * blocks.bottom) / blocks.bottom.mean()
+    return ratio, pulls / ratio if is_ratio else pulls
+
+
+def _change_between(first: Row, second: Row) -> Row:
+    """Two points of a run share its noise, so their change is taken block by block."""
+    is_ratio, parts = second["scale"] == "ratio", []
+    for (_, old), (sign, new) in zip(first["sample"].parts, second["sample"].parts, strict=True):
+        if old.hosts != new.hosts:
+            raise NotTestableError(f"some blocks of {first['case']} lack one of the two points")
+        (before, old_pulls), (after, pulls) = _pulls(old, is_ratio), _pulls(new, is_ratio)
+        pulls = pulls - old_pulls
+        top = after / before * (1 + pulls) if is_ratio else after - before + pulls
+        parts.append((sign, replace(new, top=top, bottom=np.ones(len(new)))))
+    return {
+        **second,
+        "point": f"{first['point']} to {second['point']}",
+        "flags": joint_flags([first, second]),
+        "sample": Sample(parts, first["sample"].tick + second["sample"].tick),
+    }
+
+
+def _changes(rows: list[Row], first: str, second: str) -> list[Row]:
+    before = {row["metric"]: row for row in rows if matching([row["point"]], first)}
+    later = (row for row in rows if matching([row["point"]], second) and row["metric"] in before)
+    return [_change_between(before[row["metric"]], row) for row in later]
 
 
 def _with_baseline(tables: Tables, readings: pd.DataFrame, part: Part, case: str) -> pd.DataFrame:
@@ -124,13 +149,8 @@ def _chosen(rows: list[Row], part: Part, case: str) -> list[Row]:
     return [row for row in rows if any(matching([row["point"]], each) for each in patterns)]
 
 
-def rows_for(tables: Tables, part: Part, pair: Pair) -> list[Row]:
-    """One comparison's rows for the part's metrics and points, on the scale of its amounts."""
+def _anew(tables: Tables, part: Part, pair: Pair, rows: list[Row], is_in_unit: bool) -> list[Row]:
     case, runtime = pair
-    rows = _chosen(tables.measured(pair), part, case)
-    is_in_unit = _in_unit(rows, part)
-    if is_in_unit and not part.between_points and not part.baseline:
-        return rows
     readings, comparisons = (
         table[(table["case"] == case) & (table["runtime"] == runtime)]
         for table in (tables.measurements, tables.comparisons)
@@ -140,9 +160,15 @@ def rows_for(tables: Tables, part: Part, pair: Pair) -> list[Row]:
         readings = _with_baseline(tables, readings, part, case)
     if not is_in_unit:
         readings = readings.assign(scale="difference", margin=part.margin)
-    if part.between_points:
-        readings = _change_within_runs(readings, *part.between_points)
-    anew = overhead_table(readings, comparisons, "t").to_dict("records")
+    anew = overhead_rows(readings, comparisons)
     if not all(row["n"] for row in anew):
         raise NotTestableError(f"{case} under {runtime} lacks the runs to compare")
     return list(anew)
+
+
+def rows_for(tables: Tables, part: Part, pair: Pair) -> list[Row]:
+    """One comparison's rows for the part's metrics and points, on the scale of its amounts."""
+    rows = _chosen(tables.measured(pair), part, pair[0])
+    if not (is_in_unit := _in_unit(rows, part)) or part.baseline:
+        rows = _anew(tables, part, pair, rows, is_in_unit)
+    return _changes(rows, *part.between_points) if part.between_points else rows

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from tare.analysis.claim_tests import Amount, Test
-from tare.analysis.verdicts import ENOUGH_RUNS, MIN_BLOCKS
+from tare.analysis.claim_tests import Test
+from tare.analysis.contrasts import Row
+from tare.analysis.verdicts import MIN_BLOCKS, MIN_LAUNCHES, limits_of
 from tare.study.claim_spec import NATIVE, PERCENT, POINTS, Part
 
 _MOST_REASONS = 3
@@ -12,27 +13,29 @@ _MOST_REASONS = 3
 
 def unit_of(test: Test) -> str:
     unit = test.quantity.row["unit"]
-    return PERCENT if test.amount.is_ratio else POINTS if unit == "%" else str(unit)
+    return PERCENT if test.amount["scale"] == "ratio" else POINTS if unit == "%" else str(unit)
 
 
 def _with_unit(text: str, unit: str) -> str:
     return text + unit if unit == PERCENT else f"{text} {unit}".rstrip()
 
 
-def _amount(amount: Amount, limits: tuple[float, float], unit: str) -> str:
-    """Three significant digits of the largest number, and as many decimals for the others."""
-    numbers = [amount.estimate, *(limit for limit in limits if not math.isnan(limit))]
-    size = max(*map(abs, numbers), 1 if amount.is_ratio else 1e-6)
+def _amount(test: Test, amount: Row) -> str:
+    """Three significant digits of the largest, or more to tell an end from what is claimed."""
+    numbers = [number for number in limits_of(amount) if not math.isnan(number)]
+    if not numbers:
+        return "no result"
+    size = max(*map(abs, numbers), 1 if amount["scale"] == "ratio" else 1e-6)
     decimals = max(0, 2 - math.floor(math.log10(size)))
+    close = [(end, limit) for end in numbers[1:] for limit in (test.over, test.under)]
+    while any(end != limit == round(end, decimals) for end, limit in close):
+        decimals += 1
     estimate, *ends = (f"{number:+z.{decimals}f}" for number in numbers)
-    return _with_unit(estimate, unit) + (f" [{', '.join(ends)}]" if ends else "")
+    return _with_unit(estimate, unit_of(test)) + (f" [{', '.join(ends)}]" if ends else "")
 
 
 def ours(test: Test) -> str:
-    text = _amount(test.amount, test.limits, unit_of(test))
-    if test.total:
-        text += f" of {_amount(test.total, test.total.limits_95, unit_of(test))}"
-    return text
+    return _amount(test, test.amount) + (f" of {_amount(test, test.total)}" if test.total else "")
 
 
 def paper(part: Part) -> str:
@@ -51,7 +54,7 @@ def claimed(part: Part) -> str:
     if part.form == "cause":
         return f"{part.factor or 'what ' + part.without + ' lacks'} is most of the {part.explains}"
     if part.form != "bound":
-        return "below 0" if part.direction == "shrinks" else "above 0"
+        return "below minus the margin" if part.direction == "shrinks" else "above the margin"
     limits = {"over": part.over, "under": part.under}
     if part.under and part.over == -part.under:
         limits = {"within": part.under}
@@ -75,17 +78,18 @@ def contradiction(part: Part, test: Test) -> str:
     return f"{where(test)}: {lead}{ours(test)}{',' if lead else ''} {test.objection}"
 
 
-def nothing_to_explain(part: Part, test: Test) -> str:
-    total = test.total or test.amount
-    amount = _amount(total, total.limits_95, unit_of(test))
+def untestable(part: Part, test: Test) -> str:
+    if not test.is_moot:
+        return f"{where(test)} is withheld ({test.objection.rstrip('.')})"
+    amount = _amount(test, test.total or test.amount)
     return f"there is no {part.explains} to explain: {where(test)} is {amount}"
 
 
 def doubt(part: Part, test: Test) -> str:
-    if (n := test.amount.n) < MIN_BLOCKS:
+    if (n := test.amount["n"]) < MIN_BLOCKS:
         return f"{where(test)} has {n} of the {MIN_BLOCKS} blocks that an interval needs"
-    if test.awaits_runs:
-        return f"{where(test)} has under {ENOUGH_RUNS} runs a side, too few to rule out stalls"
+    if (launches := test.amount["n_launches"]) < MIN_LAUNCHES:
+        return f"{where(test)} has {launches} of the {MIN_LAUNCHES} launches that show stalls"
     return f"{where(test)}: {ours(test)} leaves open whether {_open_question(part)}"
 
 

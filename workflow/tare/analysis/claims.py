@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tare.analysis import claim_words as words
 from tare.analysis.claim_quantities import Selection, select
 from tare.analysis.claim_rows import Tables
-from tare.analysis.claim_tests import Test, run_test
+from tare.analysis.claim_tests import FAILS, HOLDS, NOT_TESTABLE, UNDECIDED, Test, run_test
 from tare.analysis.contrasts import joint_flags
-from tare.analysis.overhead import rounded
-from tare.analysis.verdicts import SIGNIFICANCE, holm
+from tare.analysis.tables import rounded
+from tare.analysis.verdicts import limits_of
 from tare.study.claim_spec import Claim, Claims, Pair, Part
 
-HOLDS, FAILS, UNDECIDED, NOT_TESTABLE = "holds", "does-not-hold", "undecided", "not-testable"
+__all__ = ["FAILS", "HOLDS", "NOT_TESTABLE", "UNDECIDED"]
+
+_SMOKE = "at smoke scale, the cases are not those that the claim names"
 # A claim has the first of these that any of its tests has.
 OUTCOMES = (NOT_TESTABLE, FAILS, UNDECIDED, HOLDS)
 CLAIM_COLUMNS = ["id", "claim", "outcome", "reason", "paper", "ours", "form", "source", "flags"]
@@ -48,25 +49,16 @@ class _Result:
 class _Judged:
     claim: Claim
     selections: Sequence[Selection]
+    is_smoke: bool
 
     @cached_property
     def results(self) -> list[_Result]:
-        """Every test must hold, which needs no adjustment. Any may contradict, which does."""
-        tests = [
-            (number, part, run_test(part, quantity))
-            for number, part in enumerate(self.claim.parts)
-            for quantity in self.selections[number].quantities
-        ]
-        adjusted = holm(np.array([test.p_against for *_, test in tests], dtype=float))
-        results = []
-        for (number, part, test), p_value in zip(tests, adjusted, strict=True):
-            applies = (
-                test.is_moot,
-                p_value < SIGNIFICANCE and not test.holds,
-                not test.holds,
-                True,
-            )
-            results.append(_Result(number, part, test, OUTCOMES[applies.index(True)]))
+        family, results = sum(len(each.quantities) for each in self.selections), []
+        for number, part in enumerate(self.claim.parts):
+            for quantity in self.selections[number].quantities:
+                test = run_test(part, quantity, family)
+                outcome = NOT_TESTABLE if self.is_smoke else test.outcome
+                results.append(_Result(number, part, test, outcome))
         return sorted(results, key=lambda result: result.rank)
 
     @cached_property
@@ -76,8 +68,11 @@ class _Judged:
             FAILS: [],
             UNDECIDED: [str(error) for each in self.selections for error in each.unmeasured],
         }
+        reasons[NOT_TESTABLE] += filter(None, (each.stand_in for each in self.selections))
+        if self.is_smoke:
+            return {NOT_TESTABLE: [_SMOKE, *reasons[NOT_TESTABLE]]}
         tell = {
-            NOT_TESTABLE: words.nothing_to_explain,
+            NOT_TESTABLE: words.untestable,
             FAILS: words.contradiction,
             UNDECIDED: words.doubt,
         }
@@ -97,10 +92,11 @@ class _Judged:
         counts = {"holding": HOLDS, "contradicting": FAILS, "undecided": UNDECIDED}
         tally = ", ".join(f"{tested.count(o)} {word}" for word, o in counts.items() if o in tested)
         if outcome == NOT_TESTABLE:
-            parts = [words.listed(reasons), tally and f"tests of the rest: {tally}"]
+            stands_in = any(each.stand_in for each in self.selections)
+            rest = "tests with the stand-in" if stands_in else "tests of the rest"
+            parts = [words.listed(reasons), tally and f"{rest}: {tally}"]
         else:
             parts = [*reasons[:1], f"tests: {tally}" if reasons and len(tested) > 1 else ""]
-        parts += dict.fromkeys(each.stand_in for each in self.selections)
         return "; ".join(filter(None, parts))
 
     def row(self) -> dict[str, Any]:
@@ -139,13 +135,12 @@ class _Judged:
                 yield shared | {
                     **{name: getattr(quantity, name) for name in ("case", "runtime", "against")},
                     **{name: quantity.row[name] for name in ("metric", "point")},
-                    **dict(zip(("low", "high"), test.limits, strict=True)),
+                    **dict(zip(("estimate", "low", "high"), limits_of(test.amount), strict=True)),
                     "unit": words.unit_of(test),
-                    "n": test.amount.n,
-                    "estimate": test.amount.estimate,
-                    "level": f"{test.level}%",
+                    "n": test.amount["n"],
+                    "level": test.amount["level"],
                     "outcome": result.outcome,
-                    "flags": joint_flags(result.rows),
+                    "flags": joint_flags([*result.rows, test.amount]),
                 }
 
 
@@ -161,7 +156,9 @@ def _unconfirmed(claims: Claims, explanation: pd.DataFrame | None) -> set[Pair]:
 
 def _judged(claims: Claims, tables: Tables, unconfirmed: set[Pair]) -> list[_Judged]:
     return [
-        _Judged(claim, [select(claims, tables, part, unconfirmed) for part in claim.parts])
+        _Judged(
+            claim, [select(claims, tables, p, unconfirmed) for p in claim.parts], claims.is_smoke
+        )
         for claim in claims.all
     ]
 

@@ -1,118 +1,114 @@
-"""Means with their intervals, for many samples of one size at once: a sample is a matrix row."""
+"""The one interval: a symmetric studentized bootstrap, for a weighted sum of ratios of totals.
 
-from dataclasses import dataclass
-from typing import Literal
+An overhead is the log of one such ratio. A mean is one too, of a total to a count. So rows,
+unpaired sides, contrasts and changes are all sums of them.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import fdtrc, ndtr, stdtr, stdtrit
 
 Floats = NDArray[np.float64]
-Interval = Literal["bootstrap", "t"]
 
-RESAMPLES = 10_000
-SEED = 20_260_301
-# The ends of the 95% interval, then those of the 90% interval.
-TAILS = np.array([0.025, 0.975, 0.05, 0.95])
-# The same at each look of `blocks: auto`. Over all its looks, they add up to `TAILS`.
-LOOK_TAILS = np.array([0.0046, 0.9954, 0.01, 0.99])
-SEQUENTIAL = "sequential"
-# With more blocks the two intervals agree, and resampling would only cost memory.
-MAX_BOOTSTRAP_BLOCKS = 1_000
-_SAMPLES_AT_ONCE = 100
-_NOISIER_BELOW_P = 0.025
+RESAMPLES = 2000
+# In percent: for a size that was fixed in advance, and at each of the four looks.
+FIXED_LEVEL, LOOK_LEVEL = 95.0, 98.75
+_SEED = 20_260_301
+# A resample that misses an outlier has almost no spread, and would stretch the interval wildly.
+_LEAST_ERROR_SHARE = 1 / 3
+# So many sums have their resamples in the processor's cache together.
+_SUMS_AT_ONCE = 16
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """Means, their standard errors and the degrees of freedom of those."""
+class Term(NamedTuple):
+    """`weight` times the ratio of two totals, or its log. Each entry is a unit to resample."""
 
-    mean: Floats
-    se: Floats
-    df: Floats
-
-    def t_limits(self, sequential: bool = False) -> Floats:
-        """One column for each of `TAILS`. Sequential limits hold at whichever look one stops."""
-        quantiles: Floats = stdtrit(self.df[:, None], LOOK_TAILS if sequential else TAILS)
-        return self.mean[:, None] + self.se[:, None] * quantiles
-
-    def p_values(self, sequential: bool = False) -> Floats:
-        """Two-sided, against a mean of zero."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            statistic = np.where(self.mean == 0, 0, np.abs(self.mean) / self.se)
-        p_values: Floats = 2 * stdtr(self.df, -statistic)
-        return np.minimum(p_values * TAILS[0] / LOOK_TAILS[0], 1) if sequential else p_values
+    weight: float
+    top: Floats
+    bottom: Floats
 
 
-def mean_of(samples: Floats) -> Estimate:
-    """Needs at least two values a sample."""
-    count, n = samples.shape
-    mean = samples.mean(axis=1)
-    se = samples.std(axis=1, ddof=1) / np.sqrt(n)
-    # Equal values can differ from their own mean by rounding, which is not variation.
-    se[se <= 1e-13 * np.abs(mean)] = 0
-    return Estimate(mean, se, np.full(count, n - 1.0))
+class Sum(NamedTuple):
+    """Of terms that are independent of each other."""
+
+    terms: Sequence[Term]
+    is_log: bool
+    level: float
 
 
-def weighted_sum(terms: list[Estimate], weights: list[float]) -> Estimate:
-    """A sum of independent means, with Welch and Satterthwaite's degrees of freedom."""
-    factors = np.array(weights)[:, None]
-    variances = (factors * np.array([term.se for term in terms])) ** 2
-    dfs = np.array([term.df for term in terms])
-    total = variances.sum(axis=0)
-    with np.errstate(invalid="ignore"):
-        df = np.where(total > 0, 1 / ((variances / total) ** 2 / dfs).sum(axis=0), dfs.sum(axis=0))
-    mean = (factors * np.array([term.mean for term in terms])).sum(axis=0)
-    return Estimate(mean, np.sqrt(total), df)
+class Estimate(NamedTuple):
+    effect: float
+    se: float
+    half_width: float
 
 
-def two_stage(whole: Estimate, pilot_variance: Floats, pilot_df: Floats) -> Estimate:
-    """Stein's estimate for samples whose size was chosen from the variance of their first values.
-
-    Such a size makes the whole sample's variance too small on average, so Stein takes the pilot's.
-    Where the later values are clearly noisier, the whole sample's stands if it is more cautious.
-    """
-    n, later_df = whole.df + 1, whole.df - pilot_df
-    stein = Estimate(whole.mean, np.sqrt(pilot_variance / n), pilot_df)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        later_variance = (whole.df * n * whole.se**2 - pilot_df * pilot_variance) / later_df
-        is_noisier = fdtrc(later_df, pilot_df, later_variance / pilot_variance) < _NOISIER_BELOW_P
-    use_whole = is_noisier & (whole.t_limits()[:, 1] > stein.t_limits()[:, 1])
-    se, df = np.where(use_whole, [whole.se, whole.df], [stein.se, stein.df])
-    return Estimate(whole.mean, se, df)
+@lru_cache(maxsize=32)
+def _weights(units: int, position: int) -> Floats:
+    """A column for each resample. Each position in a sum has its own, to stay independent."""
+    picks = np.random.default_rng([_SEED, units, position]).integers(0, units, (units, RESAMPLES))
+    cells = (picks * RESAMPLES + np.arange(RESAMPLES)).ravel()
+    return np.bincount(cells, minlength=picks.size).reshape(picks.shape) / units
 
 
-def expanded_tails(n: int) -> Floats:
-    """Percentiles moved outwards, as the plain ones give too narrow an interval for small n."""
-    tails: Floats = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, TAILS))
-    return tails
+def _resampled(terms: Sequence[Term], position: int, is_log: bool) -> tuple[Floats, ...]:
+    """For terms of one size: the value and its variance, and each resample's shift and variance."""
+    top, bottom = np.array([t.top for t in terms]), np.array([t.bottom for t in terms])
+    # Sorted, so that neither the order nor the names of the units change an interval.
+    order = np.lexsort((bottom, top))
+    top, bottom = np.take_along_axis(top, order, 1), np.take_along_axis(bottom, order, 1)
+    units, mean_bottom = top.shape[1], bottom.mean(axis=1, keepdims=True)
+    ratio = top.mean(axis=1, keepdims=True) / mean_bottom
+    size = bottom / mean_bottom
+    residual = (top / mean_bottom - ratio * size) / (ratio if is_log else 1)
+
+    moments = np.array([size, residual, residual**2, residual * size, size**2])
+    total, excess, squares, mixed, sizes = moments @ _weights(units, position)
+    shift = excess / total
+    spread = (squares - shift * (2 * mixed - shift * sizes)).clip(0)
+    scale = total + excess if is_log else total
+    return (
+        np.log(ratio) if is_log else ratio,
+        (residual**2).mean(axis=1, keepdims=True) / (units - 1),
+        np.log1p(shift) if is_log else shift,
+        spread / (scale**2 * (units - 1)),
+    )
 
 
-def bootstrap_limits(samples: Floats) -> Floats:
-    """Expanded percentile limits of the mean, one column for each of `TAILS`.
-
-    Every sample is sorted and meets the same resamples, so its limits depend on its values alone.
-    """
-    count, n = samples.shape
-    picks = np.random.default_rng([SEED, n]).multinomial(n, np.full(n, 1 / n), RESAMPLES)
-    weights = np.ascontiguousarray(picks.T) / n
-    ranks = np.rint(expanded_tails(n) * (RESAMPLES - 1)).astype(int)
-    limits = np.empty((count, len(TAILS)))
-    for start in range(0, count, _SAMPLES_AT_ONCE):
-        batch = slice(start, start + _SAMPLES_AT_ONCE)
-        # Unlike BLAS, einsum adds in an order that does not depend on the number of rows.
-        means = np.einsum("sn,nr->sr", np.sort(samples[batch], axis=1), weights)
-        means.sort(axis=1)
-        limits[batch] = means[:, ranks]
-    return limits
+def _estimate_alike(sums: Sequence[Sum]) -> Floats:
+    effect, variance = np.zeros((2, len(sums), 1))
+    shifts, variances = np.zeros((2, len(sums), RESAMPLES))
+    for position, terms in enumerate(zip(*(each.terms for each in sums), strict=True)):
+        weight = np.array([[term.weight] for term in terms])
+        value, own_variance, own_shifts, own_variances = _resampled(terms, position, sums[0].is_log)
+        effect += weight * value
+        variance += weight**2 * own_variance
+        shifts += weight * own_shifts
+        variances += weight**2 * own_variances
+    squares = shifts**2 / np.maximum(variances, variance * _LEAST_ERROR_SHARE**2)
+    rank = math.ceil(sums[0].level / 100 * RESAMPLES) - 1
+    critical = np.partition(squares, rank, axis=1)[:, [rank]]
+    half_width = np.where(variance == 0, 0, np.sqrt(critical * variance))
+    return np.hstack([effect, np.sqrt(variance), half_width])
 
 
-def is_skewed(samples: Floats, tolerance: Floats) -> NDArray[np.bool_]:
-    """Whether mean and median differ by more than `tolerance`, and by more than noise explains."""
-    n = samples.shape[1]
-    median = np.median(samples, axis=1)
-    # A stall inflates the standard deviation and would hide itself; the median deviation holds.
-    spread = 1.4826 * np.median(np.abs(samples - median[:, None]), axis=1)
-    noise = stdtrit(n - 1, 0.995) * spread / np.sqrt(n)
-    skewed: NDArray[np.bool_] = np.abs(samples.mean(axis=1) - median) > np.maximum(noise, tolerance)
-    return skewed
+def estimate(sums: Sequence[Sum]) -> list[Estimate]:
+    """No sum's numbers depend on the others. With a term of one unit, there is only an effect."""
+    alike: dict[tuple[object, ...], dict[int, Sum]] = defaultdict(dict)
+    found = np.empty((len(sums), 3))
+    with np.errstate(all="ignore"):
+        for index, each in enumerate(sums):
+            # In this order, A against B meets the same resamples as B against A.
+            terms = sorted(each.terms, key=lambda t: (len(t.top), t.top.sum() / t.bottom.sum()))
+            shape = (each.is_log, each.level, *(len(term.top) for term in terms))
+            alike[shape][index] = each._replace(terms=terms)
+        for members in alike.values():
+            indices = list(members)
+            for start in range(0, len(indices), _SUMS_AT_ONCE):
+                batch = indices[start : start + _SUMS_AT_ONCE]
+                found[batch] = _estimate_alike([members[index] for index in batch])
+    return [Estimate(*numbers) for numbers in found.tolist()]

@@ -35,14 +35,15 @@ class Results:
 
 
 def block_means(measurements: pd.DataFrame) -> pd.DataFrame:
-    """One `value` for each side of a block: its rounds' mean, geometric for a ratio metric."""
-    is_ratio = measurements["scale"] == "ratio"
-    with np.errstate(divide="ignore", invalid="ignore"):
-        levels = measurements["value"].mask(is_ratio, np.log(measurements["value"]))
+    """One `value` for each side of a block: its rounds' mean, and for a rate that of the cost."""
+
+    def inverted(table: pd.DataFrame) -> "pd.Series[float]":
+        is_rate = (table["scale"] == "ratio") & (table["better"] == "higher")
+        return table["value"].mask(is_rate, 1 / table["value"])
+
     key = [*READING_KEY, "better", "scale", "block", "side", "record"]
-    groups = measurements.assign(value=levels).groupby(key, sort=False)
+    groups = measurements.assign(value=inverted(measurements)).groupby(key, sort=False)
     means = groups["value"].mean().reset_index()
-    geometric = means["scale"] == "ratio"
-    usable = means["value"].abs() < np.inf
-    means.loc[geometric, "value"] = np.exp(means.loc[geometric, "value"])
-    return means.loc[usable].reset_index(drop=True)
+    is_cost = (means["value"] > 0) | (means["scale"] != "ratio")
+    usable: pd.DataFrame = means[is_cost & np.isfinite(means["value"])]
+    return usable.assign(value=inverted(usable)).reset_index(drop=True)

@@ -1,32 +1,34 @@
 """Whether a comparison with `blocks: auto` stops at its look, from its own blocks alone.
 
 Nothing is remembered between calls. The highest block number says which look a comparison is at,
-and it is judged only when every block of that look exists. So neither a failed block nor a budget
-can make it stop at another number of blocks, or on another choice of them.
+and it stops only when every block of that look exists. So neither a failed block nor a budget can
+make it stop at another number of blocks, or on another choice of them.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri, ndtr, stdtrit
 
-from tare.analysis.effects import comparison_keys
-from tare.analysis.intervals import LOOK_TAILS, Floats
-from tare.analysis.overhead import blocks_reached, overhead_table
-from tare.analysis.tables import COMPARISON_COLUMNS, typed
-from tare.analysis.verdicts import is_decided, margin_levels
+from tare.analysis.contrasts import Row
+from tare.analysis.intervals import LOOK_LEVEL, Floats
+from tare.analysis.overhead import overhead_rows
+from tare.analysis.samples import Key, comparison_key
+from tare.analysis.tables import typed
+from tare.analysis.verdicts import MIN_LAUNCHES, OPEN, margin_level
 from tare.columns import COMPARISON_KEY
-from tare.looks import LOOKS, look_holding
+from tare.looks import LOOKS, MIN_BLOCKS, look_holding
 
-State = Literal["unfinished", "go-on", "decided", "hopeless", "last-look"]
+State = Literal["unfinished", "go-on", "hopeless", "last-look", "withheld", "decided"]
+# From the most open to the most closed.
+STATES = get_args(State)
 
 # A further block must buy at least this chance of a decision.
 HOPELESS_PER_BLOCK = 0.001
-# A look with less chance than this is passed over, since each costs a wait in the queue.
-_WORTH_A_LOOK = 0.05
 # What a look is taken to be worth to a claim, whose test the comparison's rows do not show.
 _CLAIM_CHANCE = 0.5
 _QUANTILES = (np.arange(15) + 0.5) / 15
@@ -49,68 +51,55 @@ class Decision:
     blocks_ahead: float | None = None
 
 
-def decision_chance(rows: pd.DataFrame, growth: Floats, n_tests: Floats) -> Floats:
-    """For overhead rows: how likely each is to be decided once it has `growth` times its blocks.
+def _chances(row: Row, looks: Sequence[int]) -> Floats:
+    """How likely an open row is to be decided at each of these later looks.
 
     The true mean and the true noise both vary as far as the blocks so far allow.
     """
-    effect, se, df = rows[["effect", "se", "df"]].to_numpy(float).T[:, :, None]
-    growth, later_df = growth[:, None], (df + 1) * growth[:, None] - 1
+    if row["n"] < MIN_BLOCKS:
+        return np.ones(len(looks))
+    growth = np.array(looks)[:, None] / row["n"]
+    df, later_df, se = row["n"] - 1, row["n"] * growth - 1, row["se"]
     true_se = se * np.sqrt(df / chdtri(df, _QUANTILES))
     later_se = np.sqrt((se**2 * df + true_se**2 * (later_df - df)) / later_df / growth)
-    differs = -stdtrit(later_df, LOOK_TAILS[0] / n_tests[:, None]) * later_se
-    no_worse = margin_levels(rows)[:, None] + stdtrit(later_df, LOOK_TAILS[2]) * later_se
-    spread = true_se * np.sqrt(1 - 1 / growth)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ends = ndtr((np.array([np.fmax(no_worse, -differs), differs]) - effect) / spread)
-    chance: Floats = 1 - np.maximum(ends[1] - ends[0], 0).mean(axis=1)
-    return chance
+    half_width = np.maximum(stdtrit(later_df, 0.5 + LOOK_LEVEL / 200) * later_se, row["tick"])
+    excess = row["effect"] - margin_level(row)
+    spread = np.maximum(true_se * np.sqrt(1 - 1 / growth), np.finfo(float).eps)
+    above, below = (ndtr((sign * excess - half_width) / spread) for sign in (1, -1))
+    chances: Floats = (above + below * (row["n_launches"] * growth >= MIN_LAUNCHES)).mean(axis=1)
+    return chances
 
 
-def _open_chances(overhead: pd.DataFrame) -> dict[tuple[str, ...], Floats]:
-    """For each comparison, the share of its undecided primary rows that each look may decide."""
-    rows = overhead[(overhead["scale"] != "descriptive") & (overhead["n"] > 0)]
-    is_open = ~is_decided(rows)
-    n_tests = rows.groupby(COMPARISON_KEY)["n"].transform("size")[is_open].to_numpy(float)
-    rows = rows[is_open]
-    reached = rows["n_planned"].to_numpy(float)
-    chances = [decision_chance(rows, np.maximum(look / reached, 1), n_tests) for look in LOOKS]
-    # A row without a spread yet, or one that only waits for runs, has every chance.
-    by_look = np.nan_to_num(np.transpose(chances), nan=1)
-    groups = rows.groupby(COMPARISON_KEY).indices
-    return {cast(tuple[str, ...], key): by_look[at].mean(axis=0) for key, at in groups.items()}
-
-
-def _best_prospect(look: int, chances: Floats) -> tuple[float, float]:
+def _best_prospect(look: int, rows: Sequence[Row]) -> tuple[float, float]:
     """The chance and the average blocks of going on to the later look where their ratio is best.
 
     The next look alone would undervalue a comparison that a later one is likely to decide.
     """
-    start = LOOKS.index(look)
-    decided = np.maximum.accumulate(chances[start + 1 :])
-    blocks = np.cumsum(np.diff(LOOKS[start:]) * (1 - np.append(0, decided[:-1])))
+    later = [each for each in LOOKS if each > look]
+    decided = np.maximum.accumulate(np.mean([_chances(row, later) for row in rows], axis=0))
+    blocks = np.cumsum(np.diff([look, *later]) * (1 - np.append(0, decided[:-1])))
     best = np.argmax(decided / blocks)
     return round(float(decided[best]), 4), round(float(blocks[best]), 2)
 
 
-def _decide(
-    case: str, runtime: str, look: int, done: int, chances: Floats | None, is_wanted: bool
-) -> Decision:
-    if done < look:
+def _decide(key: Key, blocks: Collection[int], rows: Sequence[Row], is_wanted: bool) -> Decision:
+    (case, runtime), look = key[2:], look_holding(max(blocks, default=0))
+    if (done := sum(number <= look for number in blocks)) < look:
         return Decision(case, runtime, "unfinished", look, done, next_look=look, chance=1.0)
+    still_open = [row for row in rows if row["verdict"] in OPEN]
+    is_withheld = any(row["verdict"] == "withheld" for row in rows)
+    closed: State = "withheld" if is_withheld else "decided"
     if look == LOOKS[-1]:
-        return Decision(case, runtime, "decided" if chances is None else "last-look", look, done)
-    doubled = look_holding(2 * look)
+        return Decision(case, runtime, "last-look" if still_open else closed, look, done)
+    next_look = look_holding(look + 1)
     if is_wanted:
-        return Decision(case, runtime, "go-on", look, done, doubled, _CLAIM_CHANCE)
-    if chances is None:
-        return Decision(case, runtime, "decided", look, done)
-    chance, blocks = _best_prospect(look, chances)
-    if chance < HOPELESS_PER_BLOCK * blocks:
+        return Decision(case, runtime, "go-on", look, done, next_look, _CLAIM_CHANCE)
+    if not still_open:
+        return Decision(case, runtime, closed, look, done)
+    chance, ahead = _best_prospect(look, still_open)
+    if chance < HOPELESS_PER_BLOCK * ahead:
         return Decision(case, runtime, "hopeless", look, done)
-    promising = (n for n, p in zip(LOOKS, chances, strict=True) if n > look and p >= _WORTH_A_LOOK)
-    next_look = min(next(promising, doubled), doubled)
-    return Decision(case, runtime, "go-on", look, done, next_look, chance, blocks)
+    return Decision(case, runtime, "go-on", look, done, next_look, chance, ahead)
 
 
 def decisions(
@@ -122,13 +111,12 @@ def decisions(
 
     `go_on` holds the cases and runtimes that an undecided claim needs more blocks of.
     """
-    planned = typed(comparisons.reindex(columns=COMPARISON_COLUMNS))
-    planned = planned[planned["auto"]]
-    reached = blocks_reached(measurements)
-    primary = measurements[measurements["primary"].astype(bool)]
-    chances = _open_chances(overhead_table(primary.merge(planned[COMPARISON_KEY]), planned, "t"))
-    found = []
-    for key in comparison_keys(planned):
-        (case, runtime), (look, done) = key[2:], reached.get(key, (LOOKS[0], 0))
-        found.append(_decide(case, runtime, look, done, chances.get(key), (case, runtime) in go_on))
-    return found
+    planned = comparisons[typed(comparisons.reindex(columns=["auto"]))["auto"].to_numpy()]
+    blocks: dict[Key, set[int]] = defaultdict(set)
+    for block in typed(measurements[[*COMPARISON_KEY, "block"]].drop_duplicates()).to_numpy():
+        blocks[tuple(block[:-1])].add(int(block[-1]))
+    primary = measurements[measurements["primary"].astype(bool)].merge(planned[COMPARISON_KEY])
+    rows: dict[Key, list[Row]] = defaultdict(list)
+    for row in overhead_rows(primary, planned):
+        rows[comparison_key(row)].append(row)
+    return [_decide(key, blocks[key], own, key[2:] in go_on) for key, own in rows.items()]

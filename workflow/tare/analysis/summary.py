@@ -3,68 +3,60 @@
 import numpy as np
 import pandas as pd
 
-from tare.analysis.effects import comparison_keys, estimate_effects
-from tare.analysis.intervals import SEQUENTIAL, Estimate, weighted_sum
-from tare.analysis.overhead import rounded
-from tare.analysis.tables import STAGED_MEASUREMENT_COLUMNS, typed
-from tare.analysis.verdicts import MIN_BLOCKS
+from tare.analysis.contrasts import Row, contrast, joined
+from tare.analysis.overhead import overhead_rows
+from tare.analysis.samples import checked_readings, comparison_key, up_to
+from tare.analysis.tables import rounded, typed
 from tare.columns import COMPARISON_KEY
 
 SUMMARY_COLUMNS = [
-    *("site", "runtime", "n_cases", "n", "overhead_pct", "ci_low", "ci_high"),
+    *("site", "runtime", "n_cases", "n", "overhead_pct", "ci_low", "ci_high", "level"),
     *("flags", "cases", "records"),
 ]
 
 
-def _primary_costs(measurements: pd.DataFrame) -> pd.DataFrame:
+def _primary_costs(readings: pd.DataFrame) -> pd.DataFrame:
     """The points of a case as one metric: they share their blocks, so they are not independent."""
-    readings = measurements[measurements["primary"] & (measurements["scale"] == "ratio")]
     # A point that some runs lack would shift their mean, so only the common ones count.
     runs = readings.groupby(["block", "side"]).ngroup()
-    case = [readings[name] for name in COMPARISON_KEY]
-    point = [*case, readings["metric"], readings["point"], readings["unit"]]
-    in_every_run = runs.groupby(point).transform("nunique") == runs.groupby(case).transform(
-        "nunique"
-    )
-    common = readings[in_every_run]
+    point = [*COMPARISON_KEY, "metric", "point", "unit"]
+    of_point, of_case = ([readings[name] for name in key] for key in (point, COMPARISON_KEY))
+    counts = [runs.groupby(key).transform("nunique") for key in (of_point, of_case)]
+    common = readings[counts[0] == counts[1]]
     cost = common["value"].where(common["better"] == "lower", 1 / common["value"])
+    # Against its own native cost, each point weighs the same.
+    native = cost.where((common["side"] == "native") & np.isfinite(cost))
+    cost /= native.groupby([common[name] for name in point]).transform("mean")
     return common.assign(metric="", point="", unit="", better="lower", margin=np.nan, value=cost)
 
 
-def _union(cells: pd.Series) -> str:
-    return ",".join(sorted(set(",".join(cells).split(",")) - {""}))
-
-
-def _summarise(cases: pd.DataFrame) -> dict[str, object]:
-    low = high = np.nan
-    if cases["n"].min() >= MIN_BLOCKS:
-        terms = [Estimate(*row[:, None]) for row in cases[["effect", "se", "df"]].to_numpy(float)]
-        mean = weighted_sum(terms, [1 / len(terms)] * len(terms))
-        low, high = mean.t_limits(bool((cases["interval"] == SEQUENTIAL).any()))[0, :2]
-    return {
-        "site": cases["site"].iloc[0],
-        "runtime": cases["runtime"].iloc[0],
+def _summarise(cases: list[Row]) -> dict[str, object]:
+    return contrast([(1 / len(cases), case) for case in cases]) | {
+        "site": cases[0]["site"],
+        "runtime": cases[0]["runtime"],
         "n_cases": len(cases),
-        "n": cases["n"].min(),
-        "overhead_pct": 100 * np.expm1(cases["effect"].mean()),
-        "ci_low": 100 * np.expm1(low),
-        "ci_high": 100 * np.expm1(high),
-        "flags": _union(cases["flags"]),
-        "cases": ",".join(sorted(cases["case"])),
-        "records": _union(cases["records"]),
+        "cases": ",".join(sorted(case["case"] for case in cases)),
+        "records": joined(case["records"] for case in cases),
     }
 
 
-def summary_table(measurements: pd.DataFrame, overhead: pd.DataFrame | None = None) -> pd.DataFrame:
-    """By site and runtime, over the cases whose primary metric is a ratio, each weighing the same.
+def summary_table(measurements: pd.DataFrame, overhead: pd.DataFrame) -> pd.DataFrame:
+    """By site and runtime, over the cases of `overhead` whose primary metric is a ratio.
 
-    `n` is the fewest blocks of any case. The 95% interval is for these cases, not for workloads
-    in general, and two runtimes can be compared only where their `cases` are the same. `overhead`
-    tells which comparisons stopped when they were decided, which the interval must allow for.
+    Each case weighs the same, and one that is withheld is left out. `n` is the fewest blocks of
+    any case. The interval is for these cases, not for workloads in general, and two runtimes can
+    be compared only where their `cases` are the same.
     """
-    costs = _primary_costs(typed(measurements.reindex(columns=STAGED_MEASUREMENT_COLUMNS)))
-    auto = [] if overhead is None else comparison_keys(overhead[overhead["interval"] == SEQUENTIAL])
-    effects = estimate_effects(costs, "t", set(auto))
-    groups = effects[effects["n"] > 0].groupby(["site", "runtime"], sort=False)
-    rows = [_summarise(cases) for _, cases in groups]
-    return rounded(typed(pd.DataFrame(rows, columns=SUMMARY_COLUMNS)))
+    rows = overhead[overhead["primary"] & (overhead["scale"] == "ratio")].to_dict("records")
+    withheld = {comparison_key(row) for row in rows if row["verdict"] == "withheld"}
+    known = {key: row for row in rows if (key := comparison_key(row)) not in withheld}
+    last_blocks = {key: row["last_block"] for key, row in known.items() if row["last_block"]}
+    readings = up_to(checked_readings(measurements), last_blocks)
+    costs = _primary_costs(readings[readings["primary"] & (readings["scale"] == "ratio")])
+    by_runtime: dict[tuple[str, str], list[Row]] = {}
+    for case in overhead_rows(costs):
+        if case["n"] and (row := known.get(comparison_key(case))):
+            case.update(level=row["level"], flags=row["flags"])
+            by_runtime.setdefault((case["site"], case["runtime"]), []).append(case)
+    summaries = [_summarise(cases) for cases in by_runtime.values()]
+    return rounded(typed(pd.DataFrame(summaries, columns=SUMMARY_COLUMNS)))

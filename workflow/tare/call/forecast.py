@@ -10,6 +10,7 @@ from tare.call.waves import Waves
 from tare.images.recipe import Image, environment_file
 from tare.looks import LOOKS
 from tare.study.batches import pack
+from tare.study.site import expanded
 from tare.study.trial import trial_image
 from tare.units import MIB, format_duration, format_size
 
@@ -47,7 +48,8 @@ def _build_lines(waves: Waves) -> Iterator[str]:
 
 def _measuring_lines(waves: Waves) -> Iterator[str]:
     plan, node = waves.plan, waves.progress.site_state.node_size()
-    pending = [waves.pending[each.id] for wave in waves.waves for each in wave.comparisons]
+    ids = dict.fromkeys(each.id for wave in waves.waves for each in wave.comparisons)
+    pending = [waves.pending[key] for key in ids]
     costs = {each.comparison.id: cost_of(each, node).per_block for each in pending}
     blocks = [block for batch in waves.batches for block in batch.blocks]
     jobs, least = len(waves.batches), sum(costs[block.comparison.id] for block in blocks)
@@ -63,6 +65,9 @@ def _measuring_lines(waves: Waves) -> Iterator[str]:
         yield f"The budget stops the call at {_hours(left)} more node-hours." + (
             " That may not be enough for the first blocks." if least > left else ""
         )
+    for path in dict.fromkeys(path for each in pending for path in each.comparison.case.inputs):
+        if not expanded(path).exists():
+            yield f"The input {path} is missing, so its cases will fail."
     if blocks:
         yield "One short job tries the runtimes first."
 

@@ -1,4 +1,4 @@
-"""Keeps a study's blocks within its `budget`."""
+"""Keeps a study's blocks within its `budget`. A block that has started is never ended."""
 
 import statistics
 from contextlib import suppress
@@ -16,7 +16,7 @@ from tare.units import format_duration
 
 # A block starts only if the budget holds this many times its expected cost.
 RESERVE = 1.25
-# For ending a block that has used up the budget.
+# For the start and end of a block's process, which its record does not show.
 _CLEAN_UP_SECONDS = 3
 
 
@@ -37,7 +37,8 @@ def _seconds_until_failure(evidence: Path) -> float:
 def spending(progress: Progress) -> tuple[float, dict[str, float]]:
     """In node-seconds: all blocks so far, failed ones too, and one more of each comparison."""
     node, spent, per_block = progress.site_state.node_size(), 0.0, {}
-    for each in progress:
+    # Twins share their blocks.
+    for each in {each.comparison.id: each for each in progress}.values():
         cost, nodes = cost_of(each, node), each.comparison.case.workload.nodes
         evidence = (file for files in each.evidence.values() for file in files)
         spent += cost.done + nodes * sum(map(_seconds_until_failure, evidence))

@@ -15,13 +15,14 @@ from tare.store.evidence import failure_in
 from tare.store.progress import ComparisonProgress, Progress
 from tare.store.site_state import DRIFT_REMEDY
 from tare.study.load import IMPORTED
-from tare.study.looks import stored_looks
+from tare.study.looks import FINISHED, stored_looks
 
 _MOST_NAMED = 8
 _STOPS = {
     "hopeless": "stopped with little hope of a decision",
     "last-look": "undecided at the last look",
     "budget": "stopped by the budget",
+    FINISHED: "stopped by an earlier release (to go on: --config recheck=true)",
 }
 
 
@@ -60,8 +61,9 @@ def _gap_lines(progress: Progress, obstacles: Mapping[str, TareError]) -> Iterat
         reason = obstacles.get(each.comparison.id) or why_missing(each, progress) or unmeasured
         by_reason.setdefault(str(reason), []).append(each)
     if by_reason:
-        missing = sum(len(each.missing) for each in progress.gaps())
-        yield f"\nMissing: {missing} of {sum(e.comparison.n_blocks for e in progress)} blocks."
+        missing = {block.id for each in progress.gaps() for block in each.missing}
+        planned = {each.comparison.id: each.comparison.n_blocks for each in progress}
+        yield f"\nMissing: {len(missing)} of {sum(planned.values())} blocks."
     for reason, affected in by_reason.items():
         for each in affected[:_MOST_NAMED]:
             failed = f", {len(each.failed)} failed" if each.failed else ""
@@ -83,9 +85,12 @@ def _damage_lines(progress: Progress) -> Iterator[str]:
 
 def _stopping_lines(progress: Progress) -> Iterator[str]:
     looks = stored_looks(progress.plan)
-    auto = [looks.get(each.comparison.id) for each in progress if each.comparison.is_auto]
-    if reasons := Counter(look.stopped for look in auto if look and look.stopped):
-        counts = (f"{count} {_STOPS.get(why, why)}" for why, count in reasons.most_common())
+    auto = {each.comparison.id: each.comparison for each in progress if each.comparison.is_auto}
+    reasons = Counter(
+        FINISHED if each.design.get(FINISHED) else looks[key].stopped if key in looks else ""
+        for key, each in auto.items()
+    )
+    if counts := [f"{n} {_STOPS.get(why, why)}" for why, n in reasons.most_common() if why]:
         yield f"\nComparisons with blocks: auto: {', '.join(counts)}."
 
 

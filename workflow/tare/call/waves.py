@@ -15,7 +15,7 @@ from tare.call.folder import Call, read_json
 from tare.files import replace_text
 from tare.store.progress import ComparisonProgress, Progress
 from tare.study.batches import Batch, pack
-from tare.study.looks import is_settled, stored_looks, with_looks
+from tare.study.looks import with_looks
 from tare.study.plan import Block, Comparison, Plan
 
 
@@ -48,19 +48,14 @@ class Waves:
         """Those with blocks to measure, or with a look to take."""
         if not self.plan.measure:
             return {}
-        looks = stored_looks(self.plan)
-        unsettled = [
-            each
-            for each in self.progress
-            if each.comparison.is_auto
-            and not each.missing
-            and not is_settled(self.plan, each.comparison, looks)
-        ]
-        return {each.comparison.id: each for each in (*self.progress.to_measure(), *unsettled)}
+        found = (*self.progress.to_measure(), *self.progress.to_look_at())
+        return {each.comparison.id: each for each in found}
 
     def _add_step(self, wave: Wave, missing: Iterable[Block]) -> None:
         """A block that has failed in this call waits for the next."""
-        blocks = [b for b in missing if (b.comparison.id, b.number) not in self._batched]
+        # Twins share their blocks.
+        distinct = {(block.comparison.id, block.number): block for block in missing}
+        blocks = [block for key, block in distinct.items() if key not in self._batched]
         node = self.progress.site_state.node_size()
         wave.steps.append(batches := pack(blocks, self.plan.site, node, len(self.batches) + 1))
         self.batches += batches

@@ -1,16 +1,15 @@
 """Compare the overheads of two sites or dates, and fail on a regression.
 
 A site is a label under results/raw. SITE@2026-03 and SITE@2026-03-01..2026-03-15 take only the
-records of those dates. The exit status is 1 if an overhead grew by more than its margin, after
-allowing for noise, drift and the number of rows; 2 if nothing can be compared or a record is
-damaged; and else 0.
+records of those dates. The exit status is 0 if every primary row is shown not to have grown by
+more than its margin; 1 if an overhead did grow by more, after allowing for noise, drift and the
+number of rows; 2 if nothing can be compared or a record is damaged; and 3 if neither is shown.
 
 example: tare diff emmy-2026-03 emmy-2026-09 --junit regressions.xml
 """
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +20,6 @@ from tare.units import parse_percent
 
 if TYPE_CHECKING:
     from tare.parse.snapshots import Snapshot
-    from tare.study.case import Case
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,18 +45,6 @@ def _percentage(text: str) -> float:
         raise argparse.ArgumentTypeError(f"'{text}' is not valid; {error}") from None
 
 
-def _narrow_to_study(args: argparse.Namespace, snapshots: "list[Snapshot]") -> "dict[str, Case]":
-    from tare.study.load import IMPORTED, load_plan
-
-    plan = load_plan({"study": args.study, "scale": args.scale, "budgeted": "false"})
-    wanted = {(each.case.id, each.runtime.name) for each in plan.comparisons}
-    for snapshot in snapshots:
-        snapshot.paired = {key: found for key, found in snapshot.paired.items() if key in wanted}
-        snapshot.imported = snapshot.imported if plan.study == IMPORTED else []
-    cases = (each.case for each in plan.comparisons)
-    return {case.id: replace(case, margin=args.margin or case.margin) for case in cases}
-
-
 def _refuse_overlap(first: "Snapshot", second: "Snapshot") -> None:
     is_same_site = first.name.partition("@")[0] == second.name.partition("@")[0]
     if is_same_site and (first.ids() & second.ids() or (first.imported and second.imported)):
@@ -77,20 +63,16 @@ def _write(path: Path, text: str) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tare.analysis.changes import REGRESSION, change_table
+    from tare.analysis.changes import change_table, exit_status
     from tare.analysis.tables import format_table
-    from tare.analysis.verdicts import DEFAULT_MARGIN_PCT
     from tare.parse import snapshots as sites
     from tare.present import changes
 
     snapshots = first, second = [sites.read_snapshot(args.first), sites.read_snapshot(args.second)]
     _refuse_overlap(first, second)
     sites.follow_upgrades(first, second)
-    margin = args.margin or DEFAULT_MARGIN_PCT
-    cases = (
-        _narrow_to_study(args, snapshots) if args.study else sites.recorded_cases(snapshots, margin)
-    )
-    table = change_table(*(sites.overheads(snapshot, cases, margin) for snapshot in snapshots))
+    cases = sites.cases_of(snapshots, args.study, args.scale, args.margin)
+    table = change_table(*(sites.estimates(each, cases, args.margin) for each in snapshots))
     for snapshot in snapshots:
         for note in dict.fromkeys(snapshot.notes):
             print(f"tare: {snapshot.name}: {note}", file=sys.stderr)
@@ -101,8 +83,12 @@ def run(args: argparse.Namespace) -> int:
         )
 
     rows, settings = table.to_dict("records"), sites.changed_settings(first, second)
+    status = exit_status(table)
+    if status != 1 and (first.damaged or second.damaged):
+        status = 2
     if args.junit:
-        _write(args.junit, changes.junit(f"tare diff {first.name} {second.name}", rows, settings))
+        title = f"tare diff {first.name} {second.name}"
+        _write(args.junit, changes.junit(title, rows, settings, status))
     if args.tsv:
         _write(args.tsv, format_table(table))
     print(f"Overheads at A ({first.name}) and B ({second.name}); a positive change is worse.")
@@ -114,6 +100,5 @@ def run(args: argparse.Namespace) -> int:
     for setting in settings:
         print(f"  {changes.setting_line(setting)}")
     print(f"\nAll metrics and points: {changes.totals(rows)}.")
-    if any(row["verdict"] == REGRESSION for row in rows):
-        return 1
-    return 2 if first.damaged or second.damaged else 0
+    print(changes.conclusion(status, rows))
+    return status

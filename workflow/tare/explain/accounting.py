@@ -5,20 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from tare.analysis.contrasts import Row, contrast, joint_flags
-from tare.analysis.overhead import rounded
-from tare.analysis.tables import typed
-from tare.analysis.verdicts import holm, judge
+from tare.analysis.contrasts import Row, Terms, contrast
+from tare.analysis.samples import comparison_key
+from tare.analysis.tables import rounded, typed
 from tare.columns import COMPARISON_KEY
 
 _METRIC = ["metric", "point", "unit", "scale", "margin", "primary"]
 EXPLANATION_COLUMNS = [
     *(*COMPARISON_KEY, *_METRIC, "part", "factor", "arm", "n"),
-    *("overhead_pct", "ci_low", "ci_high", "diff", "diff_low", "diff_high", "p_adjusted"),
-    *("verdict", "counted", "evidence", "cure", "flags", "note"),
+    *("overhead_pct", "ci_low", "ci_high", "diff", "diff_low", "diff_high", "level"),
+    *("verdict", "counted", "evidence", "cure", "flags", "note", "reason"),
 ]
 _VERDICTS = {"slower": "costs", "faster": "saves", "equivalent": "negligible"}
 
@@ -55,6 +53,11 @@ def _metric_key(row: Row) -> tuple[str, str, str]:
     return row["metric"], row["point"], row["unit"]
 
 
+def _share(terms: Terms) -> dict[str, Any]:
+    found = contrast(terms)
+    return found | {"verdict": _VERDICTS.get(found["verdict"], found["verdict"])}
+
+
 def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator[dict[str, Any]]:
     yield {**total, "part": "total", "factor": "total", "evidence": explained.witnessed}
     if not total["n"]:
@@ -76,10 +79,11 @@ def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator
             continue
         used[arm.key] = row
         weights = {arm.key: 1.0} if arm.is_alone else {explained.key: 1.0, arm.key: -1.0}
-        part |= contrast([(weight, used[key]) for key, weight in weights.items()])
-        part |= {"cure": arm.cure, "flags": joint_flags([used[key] for key in weights])}
+        part |= _share([(weight, used[key]) for key, weight in weights.items()])
+        if arm.is_present and part["verdict"] == "costs":
+            part["cure"] = arm.cure
         if not arm.is_present:
-            part["verdict"] = "absent"
+            part |= {"verdict": "absent", "reason": ""}
         elif arm.changes & changed:
             part["note"] = "an earlier factor holds this cost, so it is not counted again."
         else:
@@ -90,26 +94,17 @@ def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator
         yield part
     terms = [(weight, used[key]) for key, weight in left.items() if weight]
     rest = {"part": "unexplained", "factor": "unexplained"}
-    yield shared | rest | contrast(terms) | {"flags": joint_flags([row for _, row in terms])}
+    yield shared | rest | _share(terms)
 
 
-def _add_verdicts(table: pd.DataFrame) -> None:
-    is_open = table["verdict"].isna().to_numpy()
-    p_values = np.where(is_open, table["p_value"].to_numpy(float), np.nan)
-    p_adjusted = np.full(len(table), np.nan)
-    for family in table.groupby([*COMPARISON_KEY, "metric"], sort=False).indices.values():
-        p_adjusted[family] = holm(p_values[family])
-    table["p_adjusted"] = np.where(is_open, p_adjusted, table["p_adjusted"])
-    verdicts = [_VERDICTS.get(verdict, verdict) for verdict in judge(table)]
-    table["verdict"] = np.where(is_open, verdicts, table["verdict"])
-    table["cure"] = table["cure"].where(table["verdict"] == "costs")
+def explanation_table(overhead: Sequence[Row], all_explained: Sequence[Explained]) -> pd.DataFrame:
+    """For the primary metric, and for every other in which the runtime differs from native.
 
-
-def explanation_table(overhead: pd.DataFrame, all_explained: Sequence[Explained]) -> pd.DataFrame:
-    """For the primary metric, and for every other in which the runtime differs from native."""
+    `overhead` has the rows with their samples.
+    """
     rows: dict[Key, _Rows] = defaultdict(dict)
-    for row in overhead.to_dict("records"):
-        rows[tuple(row[name] for name in COMPARISON_KEY)][_metric_key(row)] = row
+    for row in overhead:
+        rows[comparison_key(row)][_metric_key(row)] = row
     parts = [
         part
         for explained in all_explained
@@ -118,8 +113,4 @@ def explanation_table(overhead: pd.DataFrame, all_explained: Sequence[Explained]
         and (total["primary"] or total["verdict"] in ("slower", "faster"))
         for part in _parts(total, explained, rows)
     ]
-    working = ["effect", "low_90", "high_90", "p_value"]
-    table = pd.DataFrame(parts, columns=[*EXPLANATION_COLUMNS, *working])
-    if parts:
-        _add_verdicts(table)
-    return rounded(typed(table[EXPLANATION_COLUMNS]))
+    return rounded(typed(pd.DataFrame(parts, columns=EXPLANATION_COLUMNS)))

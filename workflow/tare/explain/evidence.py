@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from tare.analysis.samples import with_samples
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table, write_table
 from tare.explain.accounting import ArmEvidence, Explained, Key, explanation_table
 from tare.measure import traits
@@ -81,6 +82,9 @@ def _explained(comparison: Comparison, arms: Sequence[Arm]) -> Explained:
     return Explained(_key(comparison), witnessed, [_evidence(arm, records) for arm in arms])
 
 
-def write_explanation(plan: Plan, overhead: Path, target: Path) -> None:
+def write_explanation(plan: Plan, folder: Path) -> None:
+    """`folder` holds the study's tables."""
     explained = [_explained(*each) for each in arms_by_comparison(plan.comparisons).items()]
-    write_table(explanation_table(read_table(overhead, OVERHEAD_COLUMNS), explained), target)
+    overhead = read_table(folder / "overhead.tsv", OVERHEAD_COLUMNS)
+    rows = with_samples(overhead, read_table(folder / "measurements.tsv", as_categories=True))
+    write_table(explanation_table(rows, explained), folder / "explanation.tsv")

@@ -2,12 +2,10 @@
 
 import json
 import math
-from typing import cast
 
 from tare.analysis.claims import undecided_comparisons
-from tare.analysis.intervals import Interval
 from tare.analysis.overhead import overhead_table
-from tare.analysis.stopping import Decision, decisions
+from tare.analysis.stopping import STATES, Decision, decisions
 from tare.budget.looks import next_looks
 from tare.call.folder import Call
 from tare.call.ledger import all_entries
@@ -16,7 +14,7 @@ from tare.files import replace_text
 from tare.parse.case_rows import case_rows
 from tare.parse.frames import frames
 from tare.store.progress import Progress
-from tare.study.looks import Look, basis_of, store_looks
+from tare.study.looks import Look, store_looks
 from tare.study.plan import Comparison, Plan
 
 
@@ -26,9 +24,20 @@ def _decisions(plan: Plan, progress: Progress) -> list[Decision]:
     measurements, comparisons = tables["measurements"], tables["comparisons"]
     for_claims: set[tuple[str, str]] = set()
     if plan.claims:
-        overhead = overhead_table(measurements, comparisons, cast(Interval, plan.interval))
+        overhead = overhead_table(measurements, comparisons)
         for_claims = undecided_comparisons(plan.claims, overhead, measurements, comparisons)
     return decisions(measurements, comparisons, for_claims)
+
+
+def _of_wave(call: Call, wave: str, progress: Progress) -> dict[Comparison, Decision]:
+    """Twins share their blocks, so the one that is furthest from its end speaks for them."""
+    by_pair = {(each.case, each.runtime): each for each in _decisions(call.plan, progress)}
+    found: dict[Comparison, Decision] = {}
+    for key in dict.fromkeys(each.id for each in call.wave(wave) if each.is_auto):
+        twins = {c: by_pair.get((c.case.name, c.runtime.name)) for c in call.plan.twins[key]}
+        if known := [(twin, decision) for twin, decision in twins.items() if decision]:
+            found.update([min(known, key=lambda each: STATES.index(each[1].state))])
+    return found
 
 
 def _is_held_up(decision: Decision, comparison: Comparison) -> bool:
@@ -36,9 +45,11 @@ def _is_held_up(decision: Decision, comparison: Comparison) -> bool:
     return decision.state == "unfinished" or decision.look < comparison.n_blocks
 
 
-def _without_more_blocks(call: Call, decision: Decision, comparison: Comparison) -> Look:
+def _without_more_blocks(
+    call: Call, decision: Decision, comparison: Comparison, basis: str
+) -> Look:
     own = (e for e in all_entries(call, comparison.runtime.name) if e.comparison == comparison.id)
-    budget, basis = call.plan.budget, basis_of(call.plan, comparison)
+    budget = call.plan.budget
     is_broke = budget and any(entry.cause == budget_spent(budget).cause for entry in own)
     if _is_held_up(decision, comparison) and not is_broke:
         # The next call measures what is missing, and looks again.
@@ -50,9 +61,9 @@ def _without_more_blocks(call: Call, decision: Decision, comparison: Comparison)
 def look(call: Call, wave: str, number: str) -> None:
     plan = call.plan
     progress = Progress(plan)
-    own = {(c.case.name, c.runtime.name): c for c in call.wave(wave) if c.is_auto}
-    found = {(each.case, each.runtime): each for each in _decisions(plan, progress)}
-    found = {pair: decision for pair, decision in found.items() if pair in own}
+    decided = _of_wave(call, wave, progress)
+    own = {(each.case, each.runtime): comparison for comparison, each in decided.items()}
+    found = {pair: decided[comparison] for pair, comparison in own.items()}
     spent, costs = spending(progress)
     left = min(plan.budget - spent, Purse(call, plan.budget).free()) if plan.budget else math.inf
     granted = next_looks(
@@ -64,7 +75,8 @@ def look(call: Call, wave: str, number: str) -> None:
     looks = {own[pair]: Look(blocks) for pair, blocks in granted.items()}
     for pair, each in found.items():
         if pair not in granted:
-            looks[own[pair]] = _without_more_blocks(call, each, own[pair])
+            basis = progress.look_bases[own[pair].id]
+            looks[own[pair]] = _without_more_blocks(call, each, own[pair], basis)
         print(f"{own[pair]}: {each.done} blocks, {each.state}; next: {granted.get(pair, 'none')}")
     store_looks(plan, looks)
     going_on = [own[pair].id for pair in granted]

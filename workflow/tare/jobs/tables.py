@@ -1,10 +1,8 @@
 """The jobs that estimate: one case's intervals, and the causes of an overhead."""
 
 import json
-from typing import cast
 
 from tare import layout
-from tare.analysis.intervals import Interval
 from tare.analysis.overhead import overhead_table
 from tare.analysis.pairs import contrast_table
 from tare.analysis.tables import write_table
@@ -18,10 +16,10 @@ from tare.study.arms import is_arm
 def bootstrap(call: Call, site: str, case: str) -> None:
     part = Parts(call.plan).on(site).named(case)
     tables = frames(json.loads((part.folder / PARSED).read_bytes()))
-    interval = cast(Interval, call.plan.interval)
-    overhead = overhead_table(tables["measurements"], tables["comparisons"], interval)
+    overhead = overhead_table(tables["measurements"], tables["comparisons"])
     arms = {(each.case.name, each.runtime.name) for each in part.comparisons if is_arm(each)}
-    tables |= {"overhead": overhead, "contrasts": contrast_table(overhead, leave_out=arms)}
+    contrasts = contrast_table(overhead, tables["measurements"], leave_out=arms)
+    tables |= {"overhead": overhead, "contrasts": contrasts}
     for name, table in tables.items():
         write_table(table, part.tables / f"{name}.tsv")
     products.estimated(part).seal([part.parsed_stamp])
@@ -31,5 +29,5 @@ def explanation(call: Call) -> None:
     from tare.explain.evidence import write_explanation
 
     folder = layout.RESULTS / call.plan.study / "tables"
-    write_explanation(call.plan, folder / "overhead.tsv", folder / "explanation.tsv")
+    write_explanation(call.plan, folder)
     products.explanation(call.plan).seal([products.tables(call.plan).stamp])

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tare.errors import TareError
 from tare.parse.circumstances import provenance_row, run_rows, usage_rows
+from tare.parse.comparison import parse_comparison
+from tare.parse.failures import read_evidence
 from tare.parse.imported import imported_rows
-from tare.parse.readings import readings_of
 from tare.parse.rows import Row, Rows, damage_note, no_rows
-from tare.parse.stages import is_topped_up, pilot_blocks
-from tare.store.evidence import failure_in, timed_out
+from tare.store.evidence import failure_in
 from tare.store.origin import MIXED_SITE
-from tare.store.progress import ComparisonProgress, is_stall_prone
+from tare.store.progress import ComparisonProgress
 from tare.store.record import read_paired
 from tare.store.shapes import Paired
 from tare.study.plan import Comparison
@@ -42,8 +42,6 @@ def _doubts_from_progress(each: ComparisonProgress, broken: TareError | None) ->
         doubts["damaged-record"] = damage_note(each.damaged.values())
     if each.foreign:
         doubts[MIXED_SITE] = ""
-    if any(timed_out(file) for block in each.done for file in each.evidence.get(block, ())):
-        doubts["retried-timeouts"] = ""
     return doubts
 
 
@@ -56,52 +54,29 @@ def _add_circumstances(rows: Rows, key: Row, records: Sequence[Paired]) -> None:
             rows["usage"] += (block | row for row in usage_rows(stored))
 
 
-def _add_measurements(
-    rows: Rows, comparison: Comparison, records: Sequence[Paired], doubts: _Doubts
-) -> list[Paired]:
-    """Returns the records that gave rows."""
-    key, used = _key(comparison), []
-    pilot = pilot_blocks(records) or comparison.design.get("pilot", ())
-    for stored in records:
-        readings = readings_of(comparison.case, stored, pilot)
-        if readings.error:
-            doubts.setdefault("unreadable-record", f"record {stored.id}: {readings.error}")
-            continue
-        used.append(stored)
-        rows["measurements"] += (key | row for row in readings.rows)
-        for flag, words in readings.differences.items():
-            doubts.setdefault(flag, words)
-    if any(stored.software.inputs != used[0].software.inputs for stored in used):
-        doubts["different-inputs"] = ""
-    return used
-
-
 def _add_comparison(rows: Rows, each: ComparisonProgress, broken: TareError | None) -> None:
-    comparison, case = each.comparison, each.comparison.case
+    comparison, case, key = each.comparison, each.comparison.case, _key(each.comparison)
     records = [read_paired(block.record) for block in each.done]
-    doubts, failure = _doubts_from_progress(each, broken), ""
+    failures = [read_evidence(file) for files in each.evidence.values() for file in files]
+    parsed = parse_comparison(case, records, failures, comparison.is_auto)
+    doubts, failure = _doubts_from_progress(each, broken) | parsed.doubts, ""
     if each.failed and not broken:
         failure = failure_in(each.evidence[each.failed[-1]][-1]).cause
-    # Under `blocks: auto`, growing from look to look is the design.
-    is_auto = comparison.is_auto
-    if not is_auto and is_topped_up(records):
-        doubts["topped-up"] = ""
-    _add_circumstances(rows, _key(comparison), records)
-    used = _add_measurements(rows, comparison, records, doubts)
-    setup = provenance_row(used[0]) if used else {}
+    _add_circumstances(rows, key, records)
+    rows["measurements"] += (key | row for row in parsed.measurements)
+    setup = provenance_row(parsed.used[0]) if parsed.used else {}
     workload = {name: value for name, value in vars(case.workload).items() if name != "parameters"}
     places = {"storage": case.storage, "cache": case.cache, "image_on": case.image_on or "node"}
     rows["comparisons"].append(
         {
-            **_key(comparison),
+            **key,
+            **parsed.columns,
             "n_planned": comparison.n_blocks,
             "n_failed": len(each.failed) + len(each.damaged),
             "flags": ",".join(sorted(doubts)),
-            "note": "; ".join(filter(None, (failure, *doubts.values()))),
+            "note": "; ".join(filter(None, dict.fromkeys((failure, *doubts.values())))),
             "parameters": json.dumps({**case.workload.parameters, **workload, **places}),
             **{name: setup.get(name, "") for name in SETUP_COLUMNS},
-            "auto": is_auto,
-            "stall_prone": is_stall_prone(comparison),
         }
     )
 

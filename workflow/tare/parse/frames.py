@@ -2,15 +2,15 @@
 
 import pandas as pd
 
-from tare.analysis.tables import COMPARISON_COLUMNS, STAGED_MEASUREMENT_COLUMNS, typed
-from tare.columns import COMPARISON_KEY
+from tare.analysis.tables import COMPARISON_COLUMNS, typed
+from tare.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
 from tare.parse.case_rows import SETUP_COLUMNS
 from tare.parse.circumstances import NODE_FACTS, SERIES, SOFTWARE_FACTS
 from tare.parse.rows import Rows
 
 _BLOCK = [*COMPARISON_KEY, "block"]
 _COLUMNS = {
-    "measurements": STAGED_MEASUREMENT_COLUMNS,
+    "measurements": MEASUREMENT_COLUMNS,
     "comparisons": [*COMPARISON_COLUMNS, *SETUP_COLUMNS],
     "runs": [*_BLOCK, "side", "round", "started", "seconds", "record"],
     "usage": [*_BLOCK, "side", "node", "host", *SERIES, "record"],

@@ -39,7 +39,7 @@ def _measurements(comparison: Comparison, margin_pct: float) -> Iterator[Row]:
     primary = load_parser(case.benchmark).primary_keys(readings)
     units = {reading.metric.name: reading.unit for reading in reversed(readings)}
     # What one version of a program cannot give as a ratio is a ratio for none.
-    described = {r.metric.name for r in readings if r.metric.scale == "descriptive"}
+    described = {(r.metric.name, r.point) for r in readings if r.metric.scale == "descriptive"}
     without_points = _differs_only_in_job_name(case)
     rounds: Counter[str] = Counter()
     for runtime in dict.fromkeys((BASELINE, comparison.runtime)):
@@ -48,7 +48,8 @@ def _measurements(comparison: Comparison, margin_pct: float) -> Iterator[Row]:
             flags = ["unpaired", *run.parsed.flags]
             for reading in run.parsed.readings:
                 metric = reading.metric
-                scale = "descriptive" if metric.name in described else metric.scale
+                is_described = (metric.name, reading.point) in described
+                scale = "descriptive" if is_described else metric.scale
                 value, unit = convert(reading.value, reading.unit, units[metric.name])
                 yield _key(comparison) | {
                     "block": run.record,
@@ -71,12 +72,14 @@ def _measurements(comparison: Comparison, margin_pct: float) -> Iterator[Row]:
 def _comparison(comparison: Comparison, damage: str) -> Row:
     case, sides = comparison.case, {BASELINE, comparison.runtime}
     compared = "not-compared" not in comparison.doubts
+    own = [run for run in case.runs if run.runtime == comparison.runtime]
     # A damaged log does not tell its case, so it may be missing from any.
     doubts = {**comparison.doubts, **({"damaged-record": damage} if damage else {})}
     return _key(comparison) | {
         # As with `n`, the smaller side counts.
         "n_planned": min(len(case.jobs(side)) for side in sides) if compared else 0,
         "n_failed": sum(len(case.failed_jobs(side)) for side in sides),
+        "n_failed_launches": sum(bool(run.parsed.error) for run in own),
         "flags": ",".join(sorted({"unpaired", *doubts})),
         "note": "; ".join(doubts.values()),
         "parameters": json.dumps(case.settings, sort_keys=True),

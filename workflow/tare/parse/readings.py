@@ -1,14 +1,18 @@
 """One block's rows of the measurements table."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass, field, replace
 
+from tare.benchmarks.contract import Benchmark
 from tare.benchmarks.differences import differences
 from tare.benchmarks.parsing import ParsedRun
 from tare.parse.rows import Row
 from tare.parse.usage import usage_readings
 from tare.store.shapes import Paired
 from tare.study.case import Case
+
+# Records have it for one block and the margin of their day. It is judged anew over all blocks.
+IDLE_SIDE_BUSY = "idle-side-busy"
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,20 @@ class BlockReadings:
     error: str = ""
 
 
-def readings_of(case: Case, stored: Paired, pilot: Sequence[int]) -> BlockReadings:
+def _flags(stored: Paired, parsed: ParsedRun) -> set[str]:
+    flags = {*stored.flags, *parsed.flags} - {IDLE_SIDE_BUSY}
+    # The driver has checked the ranks that a run tells against those that were asked for.
+    return flags - {"world-unverified"} if "ranks" in parsed.settings else flags
+
+
+def _primary_points(benchmark: Benchmark, primary: str, parsed: ParsedRun) -> set[str]:
+    """Not those that repeat the metric as its best or worst, which leave out timed work."""
+    points = {reading.point for reading in parsed.readings if reading.metric.name == primary}
+    pattern = benchmark.parser.primary_points if hasattr(benchmark, "parser") else ".*"
+    return {point for point in points if re.fullmatch(pattern, point)} or points
+
+
+def readings_of(case: Case, stored: Paired) -> BlockReadings:
     benchmark = case.benchmark
     # A parameter added since the record was made was at its default then. One that is no part
     # of the id says how to read the output, which today's study decides.
@@ -35,7 +52,7 @@ def readings_of(case: Case, stored: Paired, pilot: Sequence[int]) -> BlockReadin
     of_block = {
         "block": str(stored.block),
         "paired": True,
-        "pilot": stored.block in pilot,
+        "stays_up": bool(stored.content.get("pacing", {}).get("stays_up")),
         "record": stored.id,
         "host": ",".join(stored.allocation.hosts),
     }
@@ -44,7 +61,8 @@ def readings_of(case: Case, stored: Paired, pilot: Sequence[int]) -> BlockReadin
         if parsed.error:
             return BlockReadings(error=parsed.error)
         sides[run["side"]].append(parsed)
-        flags = ",".join(sorted({*stored.flags, *parsed.flags}))
+        flags = ",".join(sorted(_flags(stored, parsed)))
+        points = _primary_points(benchmark, primary, parsed)
         for reading in [*parsed.readings, *usage_readings(run)]:
             metric = reading.metric
             if "emulated" in stored.flags:
@@ -62,7 +80,7 @@ def readings_of(case: Case, stored: Paired, pilot: Sequence[int]) -> BlockReadin
                     "better": metric.better,
                     "scale": metric.scale,
                     "margin": margins.get(metric.scale),
-                    "primary": metric.name == primary,
+                    "primary": metric.name == primary and reading.point in points,
                     "flags": flags,
                 }
             )

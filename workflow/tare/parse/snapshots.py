@@ -9,25 +9,27 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
-import pandas as pd
-
+from tare import layout
+from tare.analysis.changes import Estimates
 from tare.analysis.overhead import overhead_table
+from tare.analysis.verdicts import DEFAULT_MARGIN_PCT
 from tare.benchmarks.catalog import benchmark_names
 from tare.errors import TareError
 from tare.ids import spec_id
 from tare.measure import traits
 from tare.parse.circumstances import NODE_FACTS
+from tare.parse.comparison import parse_comparison
+from tare.parse.failures import Evidence, read_evidence
 from tare.parse.frames import frames
 from tare.parse.imported import imported_rows
-from tare.parse.readings import readings_of
 from tare.parse.rows import damage_note, no_rows
-from tare.parse.stages import is_topped_up, pilot_blocks
 from tare.store import record
 from tare.store.origin import Origin, foreign
 from tare.store.progress import ImportedProgress
 from tare.store.shapes import Paired
 from tare.store.site_state import SiteState
 from tare.study.case import Case
+from tare.study.load import IMPORTED, load_plan
 
 # A case's id, and a runtime's name. Its flags may differ between sites: that is a setting.
 Key = tuple[str, str]
@@ -69,6 +71,10 @@ def _dates(text: str) -> tuple[str, str]:
     return first, last if dots else first
 
 
+def _is_within(time: str, first: str, last: str) -> bool:
+    return first <= time and time[: len(last)] <= last
+
+
 def read_snapshot(name: str) -> Snapshot:
     """`name` is SITE, SITE@DATE or SITE@FIRST..LAST."""
     site, _, dates = name.partition("@")
@@ -89,7 +95,7 @@ def read_snapshot(name: str) -> Snapshot:
             continue
         if differences := Origin.of(stored).differences(machine):
             damaged.append(foreign(path, differences))
-        elif first <= stored.started and stored.started[: len(last)] <= last:
+        elif _is_within(stored.started, first, last):
             found[_key(stored)].append(stored)
     if damaged:
         snapshot.notes.append(f"{damage_note(damaged)}.")
@@ -122,7 +128,7 @@ def follow_upgrades(first: Snapshot, second: Snapshot) -> None:
             first.paired[new[0]] = first.paired.pop(old[0])
 
 
-def recorded_cases(snapshots: list[Snapshot], margin: float) -> dict[str, Case]:
+def _recorded_cases(snapshots: list[Snapshot], margin: float) -> dict[str, Case]:
     """By id, under the name in the last snapshot. Names that two cases have had get the id."""
     cases = {}
     for snapshot in snapshots:
@@ -143,32 +149,65 @@ def recorded_cases(snapshots: list[Snapshot], margin: float) -> dict[str, Case]:
     }
 
 
-def overheads(snapshot: Snapshot, cases: Mapping[str, Case], margin: float) -> pd.DataFrame:
-    rows = no_rows()
+def cases_of(
+    snapshots: list[Snapshot],
+    study: str | None = None,
+    scale: str = "full",
+    margin: float | None = None,
+) -> dict[str, Case]:
+    """By id: all recorded cases, or a study's, to whose comparisons the snapshots are narrowed."""
+    if not study:
+        return _recorded_cases(snapshots, margin or DEFAULT_MARGIN_PCT)
+    plan = load_plan({"study": study, "scale": scale})
+    wanted = {(each.case.id, each.runtime.name) for each in plan.comparisons}
+    for snapshot in snapshots:
+        snapshot.paired = {key: found for key, found in snapshot.paired.items() if key in wanted}
+        snapshot.imported = snapshot.imported if plan.study == IMPORTED else []
+    cases = dict.fromkeys(each.case for each in plan.comparisons)
+    found: dict[str, Case] = {}
+    for case in cases:
+        # Twins read the same records, each in its own way.
+        key = f"{case.id} {case.name}" if case.id in found else case.id
+        found[key] = replace(case, margin=margin or case.margin)
+    return found
+
+
+def _failures(snapshot: Snapshot, records: list[Paired]) -> Iterator[Evidence]:
+    """Of the same work and flags as these records, and of the snapshot's dates."""
+    stored, (first, last) = _newest(records), _dates(snapshot.name.partition("@")[2])
+    case = f"{stored.benchmark}-{spec_id(stored.case_spec)[:8]}"
+    for file in record.record_files(layout.FAILED / stored.site / case / stored.runtime["name"]):
+        number = file.name.partition("-")[0]
+        spec = {**stored.spec, "block": int(number) if number.isdecimal() else 0}
+        if file.name.startswith(f"{number}-{spec_id(spec)}-"):
+            evidence = read_evidence(file)
+            if _is_within(str(evidence.get("failed", first)), first, last):
+                yield evidence
+
+
+def estimates(snapshot: Snapshot, cases: Mapping[str, Case], margin: float | None) -> Estimates:
+    rows, by_id = no_rows(), defaultdict(list)
+    for name, case in cases.items():
+        by_id[name.split()[0]].append(case)
     for (case_id, runtime), records in snapshot.paired.items():
-        if not (case := cases.get(case_id)):
-            continue
-        key = {"benchmark": case.benchmark_name, "case": case.name, "runtime": runtime}
-        pilot, is_auto = pilot_blocks(records), _newest(records).design.auto
-        flags = ["topped-up"] if not is_auto and is_topped_up(records) else []
-        if is_auto:
-            rows["comparisons"].append({**key, "auto": True})
-        elif any(len(records) < stored.design.n_planned for stored in records):
-            flags.append("missing-blocks")
-        for stored in records:
-            block = readings_of(case, stored, pilot)
-            if block.error:
-                snapshot.notes.append(f"left out record {stored.id}: {block.error}.")
-            rows["measurements"] += (
-                {**key, **row, "flags": ",".join([row["flags"], *flags, *block.differences])}
-                for row in block.rows
+        for case in by_id[case_id]:
+            key = {"benchmark": case.benchmark_name, "case": case.name, "runtime": runtime}
+            failures = list(_failures(snapshot, records))
+            parsed = parse_comparison(case, records, failures, _newest(records).design.auto)
+            if unreadable := parsed.doubts.get("unreadable-record"):
+                snapshot.notes.append(f"left out {unreadable}.")
+            planned = max(len(records), *(stored.design.n_planned for stored in records))
+            flags = ",".join(sorted(parsed.doubts))
+            rows["measurements"] += (key | row for row in parsed.measurements)
+            rows["comparisons"].append(
+                key | parsed.columns | {"n_planned": planned, "flags": flags}
             )
-    paired = frames(rows)
-    tables = [overhead_table(paired["measurements"], paired["comparisons"], "t")]
+    parts = [rows]
     if snapshot.imported:
-        logs = frames(imported_rows(ImportedProgress(snapshot.imported), margin))
-        tables.append(overhead_table(logs["measurements"], logs["comparisons"], "t"))
-    return pd.concat([table for table in tables if len(table)] or tables)
+        logs = ImportedProgress(snapshot.imported)
+        parts.append(imported_rows(logs, margin or DEFAULT_MARGIN_PCT))
+    tables = frames(*parts)
+    return overhead_table(tables["measurements"], tables["comparisons"]), tables["measurements"]
 
 
 def _settings_in(stored: Paired, case: str) -> Iterator[tuple[str, object]]:

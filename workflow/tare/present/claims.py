@@ -17,7 +17,7 @@ _HEADER = ("Id", "Claim", "Published", "Here", "Outcome")
 _WIDTHS = (0.08, 0.24, 0.14, 0.18, 0.26)
 _NOTE = (
     "An outcome speaks for this site, and does not judge a paper. Positive is worse. Intervals are "
-    "90% for a bound, and otherwise 95%."
+    "95%, or wider after a look or to contradict one of many tests; claim_tests.tsv has each level."
 )
 _CAPTION = "Each claim's published figure beside the one measured here."
 # A row is a paragraph high, and a tabular cannot break across pages.

@@ -19,7 +19,7 @@ _OFFSET = 0.17
 _LINEAR_UP_TO, _LINEAR_AT_MOST = 10, 60
 _NOTE = (
     "Positive is worse. Of a claim's tests, the least favourable has a large mark and its interval "
-    "(90% for a bound, else 95%; none under five blocks), and the others have small marks."
+    "(95% or wider; none under five blocks), and the others have small marks."
 )
 
 

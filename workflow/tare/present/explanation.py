@@ -14,7 +14,7 @@ from tare.present.phrases import Row, grouped
 
 _WIDTH = 120
 _INTRODUCTION = (
-    "What each factor accounts for [95% interval]. A factor is measured by running without it, "
+    "What each factor accounts for [interval]. A factor is measured by running without it, "
     "or natively with it alone."
 )
 _NOTHING = "Nothing to explain: no case with `explain: true` ran in a container."
@@ -46,6 +46,10 @@ def _amount(row: Row) -> str:
     return "" if _estimate(row) == -math.inf else phrases.overhead_with_interval(row)
 
 
+def _level(row: Row) -> str:
+    return f"{float(row['level']):g}%" if row["level"] else ""
+
+
 def _verdict(row: Row) -> str:
     return str(_VERDICTS.get(row["verdict"], row["verdict"]))
 
@@ -55,6 +59,7 @@ def _remarks(row: Row) -> str:
     remarks = [
         f"To remove it: {row['cure']}." if row["cure"] else "",
         "Below zero: the factors overlap, or another one helps." if overlaps else "",
+        row["reason"],
         row["note"][:1].upper() + row["note"][1:],
         f"Flags: {row['flags'].replace(',', ', ')}." if row["flags"] else "",
     ]
@@ -63,13 +68,14 @@ def _remarks(row: Row) -> str:
 
 def _html(rows: list[Row]) -> str:
     lines = ['<div class="explanation">', f"<p>{escape(_INTRODUCTION if rows else _NOTHING)}</p>"]
-    header = ("Factor", "Accounts for", "Verdict", "Blocks", "Arm", "Evidence", "Remarks")
+    header = ("Factor", "Accounts for", "Level", "Verdict", "Blocks", "Arm", "Evidence", "Remarks")
     for title, parts in _sections(rows):
         head = "".join(f'<th scope="col">{name}</th>' for name in header)
         lines += [f"<h3>{escape(title)}</h3>", f"<table><thead><tr>{head}</tr></thead><tbody>"]
         for row in parts:
             evidence = "" if row["part"] == "total" else row["evidence"]
-            cells = (_amount(row), _verdict(row), row["n"], row["arm"], evidence, _remarks(row))
+            cells = [_amount(row), _level(row), _verdict(row), row["n"], row["arm"]]
+            cells += [evidence, _remarks(row)]
             body = "".join(f"<td>{escape(cell)}</td>" for cell in cells)
             lines.append(f'<tr><th scope="row">{escape(row["factor"])}</th>{body}</tr>')
         lines.append("</tbody></table>")
@@ -89,6 +95,7 @@ def _wrapped(text: str, indent: int) -> list[str]:
 def _text(rows: list[Row]) -> str:
     lines = [_INTRODUCTION if rows else _NOTHING]
     for title, parts in _sections(rows):
+        title += f", at {level}" if (level := _level(parts[0])) else ""
         lines.append(phrases.shortened(title, _WIDTH))
         names = [phrases.shortened(row["factor"], 44) for row in parts]
         name_width, width = max(map(len, names)), max(len(_amount(row)) for row in parts)

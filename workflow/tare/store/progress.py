@@ -1,6 +1,7 @@
 """How far a plan has come, from the files under results/ alone."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from tare.store.origin import first_machine, foreign
 from tare.store.record import IMPORTED, imported_folder, names_in, read_imported, record_files
 from tare.store.site_state import SiteState
 from tare.study.arms import is_arm
+from tare.study.looks import FINISHED, stored_looks
 from tare.study.plan import Block, Comparison, Plan
 from tare.study.site import RuntimeChoice
 from tare.study.trial import trial_settings
@@ -24,13 +26,6 @@ def _file_digest(path: Path) -> str:
     with suppress(OSError):
         return hashlib.sha256(path.read_bytes()).hexdigest()
     return ""
-
-
-def is_stall_prone(comparison: Comparison) -> bool:
-    """Whether a run depends on a storage or a network that others use too."""
-    case, site = comparison.case, comparison.site
-
-    return case.workload.nodes > 1 or any(map(site.is_shared, case.storages))
 
 
 def site_machine(label: str) -> dict[str, str]:
@@ -49,7 +44,7 @@ def _evidence_of(comparison: Comparison) -> dict[Block, list[Path]]:
     by_stem = {block.file_stem: block for block in comparison.blocks}
     evidence: dict[Block, list[Path]] = {}
     for name in names_in(failed := layout.FAILED / comparison.folder):
-        if block := by_stem.get("-".join(name.split("-")[:2])):
+        if name.endswith(".json") and (block := by_stem.get("-".join(name.split("-")[:2]))):
             evidence.setdefault(block, []).append(failed / name)
     return evidence
 
@@ -112,7 +107,8 @@ class ComparisonProgress:
             {
                 "case": [comparison.site.label, case.name, comparison.spec, vars(case.workload)],
                 "margins": [case.margin, case.absolute_margin],
-                "design": [comparison.n_blocks, comparison.design, is_stall_prone(comparison)],
+                "primary": case.benchmark.primary(case.workload),
+                "design": [comparison.n_blocks, comparison.design],
                 "broken": broken.cause if broken and self.missing else "",
                 "records": self.digests,
                 "foreign": len(self.foreign),
@@ -187,6 +183,30 @@ class Progress:
             return self.is_left_out(c.runtime) or (is_arm(c) and c.runtime.name in self.broken)
 
         return [e for e in self if e.damaged or (e.missing and not is_excused(e.comparison))]
+
+    @cached_property
+    def look_bases(self) -> dict[str, str]:
+        """By the id of each `auto` comparison: changes whenever its decision to stop could."""
+        plan, own = self.plan, defaultdict(list)
+        for each in self._all:
+            if each.comparison.is_auto:
+                own[each.comparison.id].append([each.digest(), each.comparison.case.weight])
+        # A claim may keep one comparison going for what another shows.
+        claims = [repr(plan.claims), self.digest()] if own and plan.claims else []
+        shared = {"budget": plan.budget, "claims": claims}
+        return {key: spec_id({"own": digests, **shared}) for key, digests in own.items()}
+
+    def to_look_at(self) -> list[ComparisonProgress]:
+        """Those with `blocks: auto` whose look is whole, and not known to be their last."""
+        looks = stored_looks(self.plan)
+
+        def has_stopped(comparison: Comparison) -> bool:
+            look = looks.get(comparison.id)
+            is_current = look and look.stopped and look.basis == self.look_bases[comparison.id]
+            return bool(is_current or comparison.design.get(FINISHED))
+
+        whole = (each for each in self if each.comparison.is_auto and not each.missing)
+        return [each for each in whole if not has_stopped(each.comparison)]
 
     @cached_property
     def imported(self) -> ImportedProgress:

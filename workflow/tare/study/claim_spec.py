@@ -74,6 +74,8 @@ class Claims:
     # The comparisons that only `explain` asked for. No pattern matches them.
     arms_only: Sequence[Pair] = ()
     are_for_logs: bool = False
+    # All comparisons, also those of runtimes that the site turns out to lack.
+    planned: Sequence[Pair] = ()
     is_smoke: bool = False
 
     def __bool__(self) -> bool:

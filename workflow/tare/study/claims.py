@@ -148,6 +148,7 @@ def read_claims(
         cases.lacking,
         arms,
         [_pair(each) for each in comparisons if is_arm(each)],
+        planned=[_pair(each) for each in comparisons],
     )
 
 

@@ -4,19 +4,21 @@ The file only saves work: the `look` rule makes it again, the same, from the rec
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
 from tare.files import replace_text
-from tare.ids import spec_id
 from tare.looks import LOOKS, look_holding
-from tare.study.plan import Comparison, Plan
+from tare.study.plan import Block, Comparison, Plan
+from tare.study.sizes import earlier_design, stored_blocks
 
 AUTO = "auto"
 FIRST_LOOK = LOOKS[0]
+# In the design of a comparison that an earlier release brought to its end.
+FINISHED = "finished"
 
 
 @dataclass(frozen=True)
@@ -24,18 +26,13 @@ class Look:
     blocks: int
     # Why it gets no more blocks. Empty while it goes on.
     stopped: str = ""
-    # The settings under which that was decided.
+    # A digest of all that this was decided from.
     basis: str = ""
 
 
 def looks_file(plan: Plan) -> Path:
     suffix = "" if plan.scale == "full" else f"@{plan.scale}"
     return layout.SITES / plan.site.label / "looks" / f"{plan.study}{suffix}.json"
-
-
-def basis_of(plan: Plan, comparison: Comparison) -> str:
-    margins = [comparison.case.margin, comparison.case.absolute_margin]
-    return spec_id({"settings": [*margins, plan.interval, plan.budget, repr(plan.claims.all)]})
 
 
 def stored_looks(plan: Plan) -> dict[str, Look]:
@@ -54,21 +51,25 @@ def store_looks(plan: Plan, looks: Mapping[Comparison, Look]) -> None:
     replace_text(looks_file(plan), json.dumps(content, indent=1) + "\n")
 
 
+def _finished_earlier(blocks: Sequence[Block], look: Look | None) -> int:
+    """The size at which an earlier release stopped, with its other looks and words. Else 0."""
+    design = earlier_design(blocks[-1]) if blocks else None
+    if not design or not design.get("auto") or (look and not look.stopped):
+        return 0
+    return len(blocks) if len(blocks) == blocks[-1].number else 0
+
+
 def with_looks(plan: Plan) -> Plan:
     if not any(comparison.is_auto for comparison in plan.comparisons):
         return plan
     looks = stored_looks(plan)
 
     def at_its_look(each: Comparison) -> Comparison:
-        design = {key: value for key, value in each.design.items() if key != "pilot"}
-        stored = (layout.RAW / each.folder).glob("[0-9][0-9][0-9]-*.json")
-        numbers = [int(file.name[:3]) for file in stored]
-        highest = max([looks.get(each.id, Look(FIRST_LOOK)).blocks, *numbers])
+        blocks, look = stored_blocks(each), looks.get(each.id)
+        design = {key: value for key, value in each.design.items() if key != FINISHED}
+        if not plan.recheck and (size := _finished_earlier(blocks, look)):
+            return replace(each, n_blocks=size, design={**design, FINISHED: True})
+        highest = max(look.blocks if look else 0, blocks[-1].number if blocks else 0)
         return replace(each, n_blocks=look_holding(highest), design=design)
 
     return replace(plan, comparisons=[at_its_look(c) if c.is_auto else c for c in plan.comparisons])
-
-
-def is_settled(plan: Plan, comparison: Comparison, looks: Mapping[str, Look]) -> bool:
-    look = looks.get(comparison.id)
-    return bool(look and look.stopped and look.basis == basis_of(plan, comparison))

@@ -1,75 +1,74 @@
-"""The numbers of blocks that `tare plan --budget` fixed for a study on a site."""
+"""The sizes of comparisons that an earlier release measured. An upgrade alone starts no job."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-
-import yaml
+from typing import Any
 
 from tare import layout
 from tare.errors import TareError
-from tare.files import replace_text
-from tare.ids import spec_id
+from tare.looks import USUAL_BLOCKS
 from tare.study.document import load_document
-from tare.study.plan import Comparison
+from tare.study.plan import Block, Comparison
 from tare.study.validation import Schema, checked
 
-_BLOCK = {"type": "integer", "minimum": 1}
+_EARLIER_USUAL_BLOCKS = 10
 _SIZE: Schema = {
     "type": "object",
     "required": ["blocks"],
     "additionalProperties": False,
     "properties": {
         "comparison": {"type": "string"},
-        "blocks": _BLOCK,
-        "pilot": {"type": "array", "items": _BLOCK, "default": []},
+        "blocks": {"type": "integer", "minimum": 1},
+        "pilot": {"type": "array", "items": {"type": "integer"}, "default": []},
     },
 }
 _SCHEMA: Schema = {"type": "object", "additionalProperties": _SIZE}
-_HEADING = "# Made by `tare plan --budget`, and used by snakemake. Delete it to use the study's.\n"
 
 
-@dataclass(frozen=True)
-class Size:
-    blocks: int
-    # The blocks whose variance the size was chosen from.
-    pilot: Sequence[int] = ()
+def stored_blocks(comparison: Comparison) -> list[Block]:
+    """Those that have a record, in order. A file counts only under the very name of a block."""
+    names = {file.name for file in (layout.RAW / comparison.folder).glob("*-*.json")}
+    prefixes = {name.partition("-")[0] for name in names}
+    numbers = sorted({int(prefix) for prefix in prefixes if prefix.isdecimal()})
+    blocks = (Block(comparison, number) for number in numbers)
+    return [block for block in blocks if f"{block.file_stem}.json" in names]
+
+
+def earlier_design(block: Block) -> Mapping[str, Any] | None:
+    """The `design` in a block's record, if an earlier release wrote that."""
+    with suppress(OSError, ValueError, AttributeError, TypeError, RecursionError):
+        design = dict(json.loads(block.record.read_bytes()).get("design", {}))
+        return None if "looks" in design else design
+    return None
+
+
+def _usual_size(comparison: Comparison) -> int:
+    blocks = stored_blocks(comparison)
+    if not blocks or earlier_design(blocks[0]) is None:
+        return USUAL_BLOCKS
+    highest = blocks[-1].number
+    is_topped_up = highest > _EARLIER_USUAL_BLOCKS and earlier_design(blocks[-1]) is None
+    return USUAL_BLOCKS if is_topped_up else max(_EARLIER_USUAL_BLOCKS, highest)
 
 
 def sizes_file(site: str, study: str, scale: str) -> Path:
-    """Beside the site's facts: it belongs to the records, and is copied with them."""
+    """Where release 79639ba's `tare plan --budget` fixed sizes, in place of the study's."""
     suffix = "" if scale == "full" else f"@{scale}"
     return layout.SITES / site / "plans" / f"{study}{suffix}.yaml"
 
 
-def write_sizes(file: Path, sizes: Mapping[Comparison, Size]) -> None:
-    content = {
-        spec_id(each.spec): {"comparison": str(each), "blocks": s.blocks, "pilot": list(s.pilot)}
-        for each, s in sizes.items()
-    }
-    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    try:
-        replace_text(file, _HEADING + text)
-    except OSError as error:
-        raise TareError(
-            f"cannot write {file}: {error.strerror}.", "check the folder's permissions and space."
-        ) from None
-
-
 def with_sizes(comparisons: Sequence[Comparison], file: Path) -> list[Comparison]:
-    """A comparison that the file does not know keeps the study's number of blocks."""
     try:
         sizes = checked(load_document(file), _SCHEMA) if file.exists() else {}
     except TareError as error:
-        raise TareError(
-            error.cause, "run `tare plan --budget` again, or delete the file."
-        ) from None
+        raise TareError(error.cause, "delete the file, to use the study's `blocks`.") from None
 
     def sized(each: Comparison) -> Comparison:
-        if not (size := sizes.get(spec_id(each.spec))):
-            return each
-        return replace(
-            each, n_blocks=size["blocks"], design={**each.design, "pilot": size["pilot"]}
-        )
+        if each.id in sizes and not each.is_auto:
+            return replace(each, n_blocks=sizes[each.id]["blocks"])
+        return replace(each, n_blocks=_usual_size(each)) if each.design.get("usual") else each
 
     return [sized(each) for each in comparisons]

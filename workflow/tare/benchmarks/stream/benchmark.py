@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tare.benchmarks.contract import Benchmark, Command, Needs, Setting, Workload
-from tare.benchmarks.stream.parser import PARSER
+from tare.benchmarks.stream.parser import PARSER, SLICES
 from tare.errors import TareError
 from tare.images.recipe import TERMINFO, Program, Recipe
 from tare.machine import NodeSize
 from tare.units import MIB, exact_size
 
 _CACHE_MULTIPLE = 4
-_SLICES = 8
 # Else gcc turns Copy into memcpy, whose streaming stores are another kernel.
 _FLAGS = ("-O3", "-fopenmp", "-fno-tree-loop-distribute-patterns", "-ffp-contract=off", "-lm")
 # The plain loop is so tight that two copies of one program can differ by more than the usual
@@ -54,7 +53,7 @@ class Stream(Benchmark):
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         size = _array_size(workload, node)
-        arrays_each_time = 4 / _SLICES if workload.parameters["sliced"] else 10
+        arrays_each_time = 4 / SLICES if workload.parameters["sliced"] else 10
         bytes_moved = size * (arrays_each_time * workload.parameters["repetitions"] + 20)
         bandwidth = min(workload.threads or node.cpus, 8) * 10e9
         return Needs(seconds=bytes_moved / bandwidth, memory=3 * size + 64 * MIB)

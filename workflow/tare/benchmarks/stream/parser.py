@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
-from tare.benchmarks.tally import INTERLEAVED, Tally, rate
+from tare.benchmarks.tally import INTERLEAVED, Tally, descriptive, is_number, rate
 
 # With the number of arrays that each reads or writes.
 _KERNELS = {"Copy": 2, "Scale": 2, "Add": 3, "Triad": 3}
+SLICES = 8
 _TRIAD_ALONE = "Tare's sliced Triad"
 _BYTES = {"MB/s": 1e6, "GB/s": 1e9}
 _LINE_KIND = r"^[ \t]*(Function(?=\s+(?:Best )?Rate)|(?:Copy|Scale|Add|Triad)(?=:))"
@@ -51,9 +52,28 @@ def _setup(text: str) -> dict[str, str]:
     }
 
 
+def _mean_rate(tally: Tally, kernel: str, cells: list[str], unit: str) -> float:
+    """Over all timed passes. 0 if their time was printed as zero."""
+    best, mean, least = map(float, cells[:3])
+    moved = best * least
+    is_ours = tally.version.startswith("Tare's")
+    width = tally.settings.get("element_bytes", "8" if is_ours else "")
+    size = tally.settings.get("array_size", "")
+    # The least time has few digits, and its rounding would pass for a fine clock.
+    if size and width and unit in _BYTES and "ranks" not in tally.settings:
+        moved = _KERNELS[kernel] * float(size) * float(width) / _BYTES[unit]
+        moved /= SLICES if tally.version.startswith(_TRIAD_ALONE) else 1
+    return moved / mean if mean > 0 else 0
+
+
 def _add_row(tally: Tally, kernel: str, cells: list[str], unit: str) -> None:
     best, mean, least, most = cells
-    tally.add(rate(kernel.lower()), best, unit, "best")
+    # The best pass hides every stall, so only the mean is judged.
+    tally.add(descriptive(kernel.lower()), best, unit, "best")
+    if all(map(is_number, (best, mean, least))):
+        tally.add(
+            rate(kernel.lower()), f"{_mean_rate(tally, kernel, cells, unit):.9g}", unit, "mean"
+        )
     tally.check_order(f"the least, mean and longest time of {kernel}", least, mean, most)
     # The MPI editions differ in whether their array size is that of one rank or of all.
     if "ranks" not in tally.settings and unit in _BYTES:
@@ -110,4 +130,4 @@ def parse(text: str) -> list[ParsedRun]:
     return [run for batch in _batches(_INSIDE_HPCC.sub("", text)) for run in _read(batch)]
 
 
-PARSER = Parser(parse, primary=("triad",))
+PARSER = Parser(parse, primary=("triad",), primary_points="mean")
