@@ -1,6 +1,7 @@
 """The exact command of every runtime. Programs are stand-ins that log how they were called."""
 
 import os
+import re
 import shlex
 import subprocess
 import tarfile
@@ -20,7 +21,7 @@ from tare.study.factors import factors_of
 from tare.study.site import RuntimeChoice
 
 IMAGE = SimpleNamespace(
-    is_as_is=False, key="img", prefix=Path("/P"), reference="localhost/tare/img:latest"
+    is_as_is=False, binds=(), key="img", prefix=Path("/P"), reference="localhost/tare/img:latest"
 )
 STAGED = Path("/S/images/staged")
 LAUNCH = Launch(Path("/W"), Path("/T"))
@@ -281,7 +282,7 @@ LOADS = {
         "podman-hpc load --input=ARCHIVE",
         f"podman-hpc migrate {NAME}",
         f"podman-hpc rmi {NAME}",
-        "podman-hpc images --format={{.Repository}}:{{.Tag}}",
+        f"podman-hpc run -- {NAME} /P/bin/true",
         f"podman-hpc rmsqi {NAME}",
     ],
     "shifter": [
@@ -307,25 +308,24 @@ def folders(programs, tmp_path, monkeypatch):
     return folders
 
 
-@pytest.mark.parametrize(
-    ("name", "program", "said"),
-    [
-        ("podman-hpc", "podman-hpc", "ERROR:root:Squash Failed"),
-        ("shifter", "shifterimg", "Pulling Image: x, status: PULLING\rPulling x, status: FAILURE"),
-    ],
-)
-def test_a_load_that_fails_with_status_0_is_noticed(
-    programs, folders, tmp_path, name, program, said
-):
-    programs.answer(program, said)
-    with pytest.raises(TareError, match=f"did not (migrate|pull) .*{said.split()[-1]}"):
-        runtime_types()[name](tmp_path).stage(IMAGE, tmp_path / "staged")
+def test_a_pull_that_fails_with_status_0_is_noticed(programs, folders, tmp_path):
+    programs.answer("shifterimg", "Pulling x, status: PULLING\rPulling x, status: FAILURE")
+    with pytest.raises(TareError, match=r"did not pull .*FAILURE"):
+        runtime_types()["shifter"](tmp_path).stage(IMAGE, tmp_path / "staged")
+    assert not (tmp_path / "staged").exists()
+
+
+def test_a_migration_that_fails_with_status_0_is_noticed_and_undone(programs, folders, tmp_path):
+    with (programs.folder / "podman-hpc").open("a") as script:
+        script.write("case $1 in migrate) echo Squash Failed >&2 ;; run) exit 125 ;; esac\n")
+    with pytest.raises(TareError, match="migrated does not start: Squash Failed"):
+        runtime_types()["podman-hpc"](tmp_path).stage(IMAGE, tmp_path / "staged")
+    assert programs.calls()[-1] == f"podman-hpc rmsqi {NAME}"
     assert not (tmp_path / "staged").exists()
 
 
 @pytest.mark.parametrize("name", LOADS)
 def test_loading_and_clearing_an_image(programs, folders, tmp_path, name):
-    programs.answer("podman-hpc", NAME)
     programs.answer("shifterimg", "Pulling Image: x, status: READY")
     runtime = runtime_types()[name](tmp_path)
 
@@ -333,6 +333,7 @@ def test_loading_and_clearing_an_image(programs, folders, tmp_path, name):
     runtime.clear()
 
     calls = (call.replace(f"{folders[0]}/image.tar", "ARCHIVE") for call in programs.calls())
+    calls = (re.sub(" run .* -- ", " run -- ", call) for call in calls)
     assert [call.replace(str(tmp_path), "STAGE") for call in calls] == LOADS[name]
 
 
@@ -390,7 +391,7 @@ def test_enroot_packs_the_image_for_pyxis(programs, tmp_path, monkeypatch):
 @pytest.mark.parametrize("offered", ["--force", "--mksquashfs-args string"])
 def test_apptainer_is_asked_how_it_can_build(programs, tmp_path, offered):
     programs.answer("apptainer", offered)
-    image = SimpleNamespace(given_sif=None, oci_archive=tmp_path / "image.tar")
+    image = SimpleNamespace(given_sif=None, given_archive=None, oci_archive=tmp_path / "image.tar")
     runtime_types()["apptainer"](tmp_path).convert(image, tmp_path / "image.sif")
     assert ("--mksquashfs-args" in programs.calls()[-1]) == ("mksquashfs" in offered)
 
@@ -407,4 +408,25 @@ def test_ranks_keep_their_user_without_a_new_option_of_unshare(programs):
     assert programs.words("namespaces", launch)[:4] == [
         *("unshare", "FLAG", "/P/bin/tare-contain", "--keep-uid")
     ]
-    assert "--userns=keep-id" in programs.words("podman-hpc", launch)
+    mapped = "--uidmap=1000:0:1 --gidmap=100:0:1 --user=1000:100"
+    assert mapped in " ".join(programs.words("podman-hpc", launch))
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "setuid", "leaves_setuid_mode"),
+    [
+        ("apptainer", "apptainer version 1.1.9", 1, True),
+        ("apptainer", "apptainer version 1.2.5-1.el8", 1, True),
+        ("apptainer", "apptainer version 1.2.5", 0, False),
+        ("apptainer", "apptainer version 1.3.0", 1, False),
+        ("apptainer", "apptainer version 1.10.0", 1, False),
+        ("singularity", "singularity-ce version 4.1.5", 1, True),
+    ],
+)
+def test_a_setuid_installation_that_refuses_a_folder_as_the_layer(
+    programs, name, version, setuid, leaves_setuid_mode
+):
+    programs.answer(name, f"{version}\n{name.upper()}_SUID_INSTALL={setuid}")
+    words = " ".join(programs.words(name, replace(LAUNCH, layer=True)))
+    assert ("--userns --overlay /T" in words) == leaves_setuid_mode
+    assert "--userns" not in programs.words(name)

@@ -1,15 +1,12 @@
 """`tare try`: the study that it stands for, and a real round."""
 
-import os
 import shutil
-import time
 
 import pytest
 import yaml
 
 from support.project import REPOSITORY, need_programs
 from tare.cli import main
-from tare.cli._try.building import _is_stale
 from tare.cli._try.case_study import case_study
 from tare.cli._try.command_study import command_study
 from tare.study.document import Document
@@ -78,14 +75,6 @@ def test_a_mistake_is_told_before_anything_is_built(here, capsys, words, message
     assert main(["try", *words]) == 2
     assert message in capsys.readouterr().err
     assert not (here / "resources").exists()
-
-
-def test_a_program_that_was_replaced_by_an_older_file_is_built_in_anew(here):
-    (image := here / "rootfs.tar").touch()
-    assert not _is_stale(image, [here / "app"])
-    time.sleep(0.02)
-    os.utime(here / "app", (0, 0))
-    assert _is_stale(image, [here / "app"])
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,7 +14,7 @@ from tare.files import replace_text
 from tare.images import conda
 from tare.images.oci import archive_to_unpack
 from tare.images.recipe import Image, tool_prefix
-from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, has_option
+from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, ask, has_option
 from tare.subprocesses import require, run
 
 _CAP_SYS_RESOURCE = 24
@@ -36,6 +37,14 @@ def _give_root_no_capabilities(settings: Path) -> None:
     after = re.sub(r"(?m)^(root default capabilities) = .*", r"\1 = no", before)
     if after != before:
         replace_text(settings, after)
+
+
+@cache
+def _refuses_overlays(program: str) -> bool:
+    """In setuid mode, only Apptainer from 1.3 takes a folder as a user's overlay."""
+    if "_SUID_INSTALL=1" not in ask(program, "buildcfg"):
+        return False
+    return not re.match(r"apptainer version (?!1\.[012]\.)", ask(program, "--version"))
 
 
 class Apptainer(Runtime):
@@ -117,6 +126,7 @@ class Apptainer(Runtime):
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [*self._isolated_exec(), *self.gpu_flags(launch)]
         if launch.layer:
+            words += ["--userns"] if os.geteuid() and _refuses_overlays(self.program()) else []
             words += ["--overlay", str(launch.temporary)]
         if launch.ranks_per_node > 1 and self.joins_first_rank():
             words += ["--sharens"]

@@ -1,5 +1,6 @@
 """podman-hpc, which wraps Podman and runs squashed images from the site's shared storage."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -36,13 +37,10 @@ class PodmanHpc(Runtime):
     def _reference(self, image: Image) -> str:
         return f"localhost/{own_name(image)}:latest"
 
-    def _present(self) -> list[str]:
-        listing = [self.program(), "images", "--format={{.Repository}}:{{.Tag}}"]
-        return run(listing, timeout=120).split()
-
     def prepare(self) -> None:
         # Asking also sets up the user namespace, for which ranks that start together would race.
-        present = self._present()
+        listing = [self.program(), "images", "--format={{.Repository}}:{{.Tag}}"]
+        present = run(listing, timeout=120).split()
         # Scratch filesystems are swept, and another node may have cleared the shared store.
         for staged, reference in loaded_images(self).items():
             if reference not in present:
@@ -56,15 +54,26 @@ class PodmanHpc(Runtime):
         layout.IMAGES.mkdir(parents=True, exist_ok=True)
         with one_node_at_a_time(layout.IMAGES / "podman-hpc.lock"):
             said = messages_of(self.program(), "migrate", reference)
-        # The loaded copy would be run in place of the squashed one.
-        run([self.program(), "rmi", reference])
-        if reference not in self._present():
-            raise TareError(
-                f"podman-hpc did not migrate the image: {last_lines(said)}",
-                "check that SQUASH_DIR, or else $SCRATCH, has room, and that the site's "
-                "mksquashfs.static works.",
-            )
+            # The loaded copy would be run in place of the squashed one.
+            run([self.program(), "rmi", reference])
+            self._check_migrated(image, target, said)
         target.write_text(reference)
+
+    def _check_migrated(self, image: Image, target: Path, said: str) -> None:
+        """`migrate` exits with 0 when it fails, and next time takes its half-written file."""
+        temporary = self.stage_folder / "tmp"
+        words = self.command(image, target, Launch(temporary, temporary, binds=image.binds))
+        try:
+            run([*words, image.prefix / "bin/true"], timeout=600)
+        except TareError as error:
+            why = last_lines(said) or error.cause
+            with suppress(TareError):
+                run([self.program(), "rmsqi", self._reference(image)], timeout=120)
+            raise TareError(
+                f"the image that podman-hpc migrated does not start: {why}",
+                "check that SQUASH_DIR, or else $SCRATCH, has room, and that the site's "
+                "mksquashfs.static and squashfuse work.",
+            ) from None
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # No --mpi: it swaps in the host's MPI library.
@@ -74,7 +83,9 @@ class PodmanHpc(Runtime):
         if launch.mpi:
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]
         if launch.keeps_uid:
-            words += ["--userns=keep-id"]
+            # With --userns=keep-id, fuse-overlayfs fails on the squashed image's missing ACLs.
+            uid, gid = os.getuid(), os.getgid()
+            words += [f"--uidmap={uid}:0:1", f"--gidmap={gid}:0:1", f"--user={uid}:{gid}"]
         words += [*own_start_flags(image, launch), *self.gpu_flags(launch)]
         words += [f"--env={prefix}*" for prefix in launch.keep]
         words += [f"--volume={source}:{target}" for source, target in launch.mounts]

@@ -11,6 +11,8 @@ from typing import ClassVar
 from tare import machine
 from tare.errors import TareError
 from tare.images import conda
+from tare.images.inside import inside
+from tare.images.mount_points import make_empty
 from tare.images.recipe import Image
 from tare.runtimes.contract import Launch, Runtime, unpack
 from tare.runtimes.qemu import boot, host
@@ -61,8 +63,8 @@ class VirtualMachine(Runtime):
             root = Path(temporary, "root")
             unpack(image, root)
             for name in ("mnt", "scratch"):
-                (root / name).mkdir(exist_ok=True)
-            run([gcc, "-O2", "-static", "-s", _INIT, "-o", root / "tare-init"])
+                make_empty(root, name)
+            run([gcc, "-O2", "-static", "-s", _INIT, "-o", inside(root, "tare-init")])
             with target.open("wb") as disk:
                 disk.truncate((image.root_filesystem.stat().st_size + _LAYER_SIZE) // MIB * MIB)
             lazy = "lazy_itable_init=1,lazy_journal_init=1"
