@@ -16,6 +16,7 @@ ENVIRONMENT = "../envs/jobs.yaml"
 STUDY = layout.RESULTS / "{study}"
 CASE = STUDY / "cases/{site}/{case}"
 LOGS = STUDY / "logs"
+HISTORY = [layout.RESULTS / plan.study / "tables" / name for name in ("history.tsv", ".history")]
 # Snakemake cuts this down to the cores that there are, so nothing else runs here meanwhile.
 ALL_CORES = 2**16
 WHOLE_NODE = 1 if plan.site.uses_slurm else ALL_CORES
@@ -42,12 +43,6 @@ def image_of(wildcards):
     return session.images[wildcards.image]
 
 
-def payload_inputs(wildcards):
-    image = image_of(wildcards)
-    needs = session.built_from(image.root_filesystem, *builds.tool_files())
-    return [*needs, *builds.image_sources(image)]
-
-
 def converted_from(name):
     def inputs(wildcards):
         image = image_of(wildcards)
@@ -57,12 +52,6 @@ def converted_from(name):
         return [*builds.image_files(image), *session.converted_after(image, output, turn)]
 
     return inputs
-
-
-def input_sources(wildcards):
-    comparison = builds.comparison_with_input(plan, wildcards.name)
-    needs = session.after(comparison.case.input_folder, comparison.image.root_filesystem)
-    return [*needs, *builds.input_sources(comparison)]
 
 
 @plain_errors()
@@ -111,8 +100,15 @@ def findings(*names):
 
 @plain_errors()
 def figure_inputs(wildcards):
-    node, parts = graph.figure(wildcards.figure), graph.figure_parts(wildcards.figure)
-    return inputs_of(node, case_tables(parts))
+    spec = targets.figure_spec(plan, wildcards.figure)
+    tables = HISTORY if spec.kind == "history" else case_tables(graph.parts_shown(spec))
+    return inputs_of(graph.figure(wildcards.figure), tables)
+
+
+@plain_errors()
+def table_inputs(wildcards):
+    parts = graph.parts_shown(targets.table_spec(plan, wildcards.table))
+    return inputs_of(graph.table(wildcards.table), case_tables(parts))
 
 
 def claims_inputs(wildcards):
@@ -122,5 +118,10 @@ def claims_inputs(wildcards):
 
 def report_inputs(wildcards):
     claims = [layout.RESULTS / plan.study / name for name in targets.claim_files(plan)]
-    figures = targets.figure_files(plan, plan.figures.named)
-    return inputs_of(graph.report, [*findings("runs", "usage", "provenance"), *claims, *figures])
+    shown = [*claims, *targets.named_files(plan), *(HISTORY if graph.has_history else [])]
+    return inputs_of(graph.report, [*findings("runs", "usage", "provenance"), *shown])
+
+
+def archive_inputs(wildcards):
+    folder = layout.RESULTS / plan.study
+    return inputs_of(graph.archive, [folder / "report.html", folder / ".report"])

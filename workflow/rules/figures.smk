@@ -2,7 +2,7 @@ rule figure:
     input:
         figure_inputs,
     output:
-        multiext(str(STUDY / "figures/{figure}"), ".pdf", ".svg", ".tsv", ".txt"),
+        multiext(str(STUDY / "figures/{figure}"), *targets.FIGURE_ENDINGS),
         png=report(
             STUDY / "figures/{figure}.png",
             caption="../report/figure.rst",

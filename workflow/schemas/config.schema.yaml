@@ -29,20 +29,22 @@ properties:
     description: With `study=imported`, the study whose claims to test on the imported logs.
     format: name
     default: null
-  budgeted:
-    description: "`false` ignores the numbers of blocks that `tare plan --budget` has fixed."
-    type: boolean
-    default: true
   measure:
     description: "`false` draws from the records that exist and launches nothing."
     type: boolean
     default: true
   recheck:
-    description: Tries again the runtimes that a preflight found broken.
+    description: >-
+      Tries again the runtimes that a preflight found broken, and takes up `blocks: auto` where an
+      earlier release stopped.
     type: boolean
     default: false
   accept_drift:
     description: Measures although the site has changed, and flags the mix.
+    type: boolean
+    default: false
+  anonymous:
+    description: Packs the archive without the site's host names, users, accounts and paths.
     type: boolean
     default: false
   site_file:

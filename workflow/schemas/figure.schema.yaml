@@ -15,9 +15,9 @@ properties:
   metrics: *patterns
   points: *patterns
   sites:
-    description: The site labels of a `sites` figure. Without this key, all that have records.
+    description: The site labels of a `sites` or `history` figure, or patterns of them.
     type: array
-    items: { format: name }
+    items: { type: string }
   x:
     description: The parameter along a `scaling` or `grid` figure.
     type: string
@@ -27,6 +27,13 @@ properties:
   show:
     description: What the cells of a `grid` hold.
     enum: [overhead, value]
+  scale:
+    description: Of the axis that shows what was measured. Without this key, whichever fits.
+    enum: [linear, log]
+  limits:
+    description: The two ends of that axis.
+    type: array
+    items: { type: number }
   title: { type: string, maxLength: 200 }
   xlabel: { type: string, maxLength: 100 }
   ylabel: { type: string, maxLength: 100 }

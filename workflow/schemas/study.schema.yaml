@@ -10,7 +10,12 @@ properties:
     type: array
     items: { type: string }
     default: []
-  blocks: { type: integer, minimum: 1, or_word: auto, default: 10 }
+  blocks:
+    description: 30 unless stated.
+    type: integer
+    minimum: 1
+    or_word: auto
+    default: null
   budget:
     description: The node time that the study's blocks may take on one site, over all calls.
     format: duration
@@ -19,11 +24,12 @@ properties:
     description: An overhead inside this margin is of no consequence.
     format: percent
     default: 2.0
-  interval: { enum: [bootstrap, t], default: bootstrap }
   skip_unavailable:
     description: Whether runtimes, programs and inputs that the site lacks are left out.
     type: boolean
     default: false
+  labels: { type: object, default: {} }
+  tables: { type: object, default: {} }
   figures: { type: object, default: {} }
   figure_sets: { type: object, default: {} }
   claims: { type: object, default: {} }

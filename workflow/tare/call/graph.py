@@ -9,7 +9,9 @@ from tare.call import products, targets
 from tare.call.parts import Part, Parts
 from tare.call.products import Product
 from tare.call.waves import Waves
+from tare.figure_spec import FigureSpec
 from tare.store.progress import Progress
+from tare.study.figures import comparisons_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Graph:
         self.parsed = cache(self._parsed)
         self.estimated = cache(self._estimated)
         self.figure = cache(self._figure)
-        self.figure_parts = cache(self._figure_parts)
+        self.table = cache(self._table)
+        self._shown: dict[str, list[Part]] = {}
 
     def _progress_on(self, label: str) -> Progress:
         is_own = label == self.plan.site.label
@@ -91,9 +94,16 @@ class Graph:
         sources = [*self._findings, *map(self.estimated, self.claims_elsewhere)]
         return Node.after(lambda *s: products.claims(self.plan, *s), sources)
 
-    def _figure_parts(self, name: str) -> list[Part]:
-        """A figure that shows only some runtimes of a case does not have the others measured."""
-        own = targets.figure_comparisons(self.plan, name)
+    @cached_property
+    def history(self) -> Node:
+        return Node.after(lambda *s: products.history(self.plan, *s), [self.tables])
+
+    @cached_property
+    def has_history(self) -> bool:
+        return targets.has_history(self.plan)
+
+    def _parts_shown(self, spec: FigureSpec) -> list[Part]:
+        own = comparisons_of(spec, self.plan.comparisons)
         self._want(own)
         parts = [
             self.parts.narrowed(part, own)
@@ -101,18 +111,36 @@ class Graph:
             else part
             for part in self.parts.whole(own)
         ]
-        elsewhere = self.parts.other_sites(self.plan.figures.named[name])
-        return [*parts, *(part for site in elsewhere for part in site.whole(own))]
+        return [*parts, *(p for site in self.parts.other_sites(spec) for p in site.whole(own))]
+
+    def parts_shown(self, spec: FigureSpec) -> list[Part]:
+        """A figure or table of only some runtimes of a case does not have the others measured."""
+        if (key := repr(spec)) not in self._shown:
+            self._shown[key] = self._parts_shown(spec)
+        return self._shown[key]
 
     def _figure(self, name: str) -> Node:
-        sources = [self.estimated(part) for part in self.figure_parts(name)]
-        return Node.after(lambda *s: products.figure(self.plan, name, *s), sources)
+        spec = targets.figure_spec(self.plan, name)
+        is_history = spec.kind == "history"
+        sources = [self.history] if is_history else map(self.estimated, self.parts_shown(spec))
+        return Node.after(lambda *s: products.figure(self.plan, name, *s), list(sources))
+
+    def _table(self, name: str) -> Node:
+        sources = map(self.estimated, self.parts_shown(targets.table_spec(self.plan, name)))
+        return Node.after(lambda *s: products.table(self.plan, name, *s), list(sources))
 
     @cached_property
     def report(self) -> Node:
         sources = [*self._findings, *([self.claims] if self.plan.claims else [])]
+        sources += [self.history] if self.has_history else []
         sources += map(self.figure, self.plan.figures.named)
+        sources += map(self.table, self.plan.figures.tables)
         return Node.after(lambda *s: products.report(self.plan, *s), sources)
+
+    @cached_property
+    def archive(self) -> Node:
+        settings = targets.archive_settings(self.waves.call.origin.config)
+        return Node.after(lambda *s: products.archive(self.plan, settings, *s), [self.report])
 
     def is_current(self, node: Node) -> bool:
         if (label := node.product.stamped_for) not in ("", node.product.label):

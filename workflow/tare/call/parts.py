@@ -1,13 +1,16 @@
 """The parts in which records are parsed and estimated: one case on one site."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from tare import layout
 from tare.errors import TareError
-from tare.figure_spec import FigureSpec
+from tare.figure_spec import FigureSpec, matches
+from tare.store.record import read_paired, record_files
+from tare.study.case import Case
 from tare.study.looks import with_looks
 from tare.study.plan import Comparison, Plan
 from tare.study.sizes import sizes_file, with_sizes
@@ -38,6 +41,27 @@ class Part:
     @property
     def parsed_stamp(self) -> Path:
         return self.folder / ".parsed"
+
+
+def _as_measured_on(label: str, cases: Sequence[Case]) -> dict[Case, Case]:
+    """Each case with the version of its program that the site ran, where that leaves no doubt."""
+
+    def folder(case: Case) -> Path:
+        return layout.RAW / label / f"{case.benchmark_name}-{case.id[:8]}"
+
+    lacking = [case for case in cases if case.supply and not folder(case).exists()]
+    own, versions = set(map(folder, cases)), set()
+    for benchmark in {case.benchmark_name for case in lacking}:
+        for other in set((layout.RAW / label).glob(f"{benchmark}-*")) - own:
+            with suppress(TareError, IndexError, KeyError):
+                versions.add(read_paired(record_files(other)[0]).spec["program"]["version"])
+    found = {case: case for case in cases}
+    for case in lacking:
+        assert case.supply
+        each = (replace(case, supply=replace(case.supply, version=v)) for v in versions)
+        if len(measured := [old for old in each if folder(old).exists()]) == 1:
+            found[case] = measured[0]
+    return found
 
 
 class Parts:
@@ -74,10 +98,8 @@ class Parts:
             return self
         if label not in self._elsewhere:
             plan, site = self.plan, replace(self.plan.site, label=label)
-            moved = [
-                replace(c, site=site, design={k: v for k, v in c.design.items() if k != "pilot"})
-                for c in plan.comparisons
-            ]
+            cases = _as_measured_on(label, list(dict.fromkeys(c.case for c in plan.comparisons)))
+            moved = [replace(c, site=site, case=cases[c.case]) for c in plan.comparisons]
             sized = with_sizes(moved, sizes_file(label, plan.study, plan.scale))
             other = replace(plan, site=site, comparisons=sized, measure=False)
             self._elsewhere[label] = Parts(with_looks(other))
@@ -86,5 +108,6 @@ class Parts:
     def other_sites(self, spec: FigureSpec) -> list["Parts"]:
         if spec.kind != "sites":
             return []
-        labels = spec.sites or sorted(path.name for path in layout.RAW.glob("*") if path.is_dir())
+        measured = sorted(path.name for path in layout.RAW.glob("*") if path.is_dir())
+        labels = (label for label in measured if matches(label, spec.sites))
         return [self.on(label) for label in labels if label != self.plan.site.label]

@@ -1,6 +1,7 @@
-"""The jobs that make a figure, the claims and the report."""
+"""The jobs that make a figure, a table, the claims and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
@@ -12,7 +13,12 @@ from tare.call import products, targets
 from tare.call.folder import Call
 from tare.call.parts import ESTIMATED
 from tare.errors import TareError
+from tare.figure_spec import FigureSpec
+from tare.jobs.work_done import work_done
+from tare.present.about import About
+from tare.present.history import history_for
 from tare.study.arms import is_arm
+from tare.study.figures import comparisons_of
 from tare.study.load import IMPORTED
 from tare.study.plan import Plan
 
@@ -31,12 +37,9 @@ def _joined(stamps: Sequence[Path], table: str) -> pd.DataFrame:
     return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
 
 
-def figure(call: Call, name: str, *inputs: str) -> None:
-    from tare.present.figures import write_figure
-
-    plan, spec = call.plan, call.plan.figures.named[name]
-    stamps = _case_stamps(inputs)
-    own = [(each.case.name, each.runtime.name) for each in targets.figure_comparisons(plan, name)]
+def _results(plan: Plan, spec: FigureSpec, stamps: Sequence[Path]) -> Results:
+    """What a figure or table may show of the cases whose tables have these stamps."""
+    own = [(each.case.name, each.runtime.name) for each in comparisons_of(spec, plan.comparisons)]
 
     def rows(table: str) -> pd.DataFrame:
         joined = _joined(stamps, table)
@@ -46,12 +49,45 @@ def figure(call: Call, name: str, *inputs: str) -> None:
         return joined[is_own].reset_index(drop=True)
 
     over_time = {kind: rows(kind) for kind in ("runs", "usage") if kind == spec.kind}
-    results = Results(rows("overhead"), rows("measurements"), **over_time)
+    return Results(rows("overhead"), rows("measurements"), **over_time)
+
+
+def _history(plan: Plan, spec: FigureSpec) -> pd.DataFrame:
+    return history_for(read_named(layout.RESULTS / plan.study / "tables", "history"), spec)
+
+
+@contextmanager
+def _errors_of(what: str) -> Iterator[None]:
     try:
-        write_figure(results, spec, layout.RESULTS / plan.study / "figures" / name)
+        yield
     except TareError as error:
-        raise TareError(f"figure '{name}': {error.cause}", error.remedy) from None
+        raise TareError(f"{what}: {error.cause}", error.remedy) from None
+
+
+def figure(call: Call, name: str, *inputs: str) -> None:
+    from tare.present.figures import write_figure
+
+    plan, spec = call.plan, targets.figure_spec(call.plan, name)
+    if spec.kind == "history":
+        stamps = [products.history(plan).stamp]
+        results = Results(_history(plan, spec), pd.DataFrame())
+    else:
+        stamps = _case_stamps(inputs)
+        results = _results(plan, spec, stamps)
+    with _errors_of(f"figure '{name}'"):
+        write_figure(results, spec, layout.RESULTS / plan.study / "figures" / name)
     products.figure(plan, name).seal(stamps)
+
+
+def table(call: Call, name: str, *inputs: str) -> None:
+    from tare.present.paper.tables import write_table
+
+    plan, spec, stamps = call.plan, targets.table_spec(call.plan, name), _case_stamps(inputs)
+    with _errors_of(f"table '{name}'"):
+        write_table(
+            _results(plan, spec, stamps), spec, layout.RESULTS / plan.study / "paper" / name
+        )
+    products.table(plan, name).seal(stamps)
 
 
 def claims(call: Call, *inputs: str) -> None:
@@ -77,7 +113,7 @@ def report(call: Call) -> None:
     from tare.present.claims import claims_html
     from tare.present.explanation import explanation_html
     from tare.present.paper.files import write_paper
-    from tare.present.report.page import About, write_report
+    from tare.present.report.page import write_report
     from tare.store.progress import Progress
 
     plan, folder = call.plan, layout.RESULTS / call.plan.study
@@ -88,13 +124,24 @@ def report(call: Call) -> None:
         site=plan.site.label,
         description=plan.description,
         is_smoke=plan.scale == "smoke",
+        has_claims=bool(plan.claims),
         figures=list(plan.figures.named),
+        tables=list(plan.figures.tables),
+        labels=plan.figures.labels,
         left_out={**plan.unsupplied, **(broken if plan.skip_unavailable else {})},
         arms={(c.case.name, c.runtime.name) for c in plan.comparisons if is_arm(c)},
+        variants={name: (each.base, each.flags) for name, each in plan.runtimes.items()},
+        work=work_done(plan, results.provenance),
     )
-    write_paper(results, folder / "paper", about.figures, has_claims=bool(plan.claims))
+    write_paper(results, about, folder / "paper", targets.usual_tables(plan))
     causes = "".join(explanation_html(folder / name) for name in targets.explanation_files(plan))
-    write_report(results, about, folder, causes, claims_html(folder) if plan.claims else "")
+    has_history = targets.has_history(plan)
+    history = _history(plan, targets.history_specs(plan)[0]) if has_history else None
+    write_report(
+        results, about, folder, causes, claims_html(folder) if plan.claims else "", history
+    )
     others = [products.claims(plan)] if plan.claims else []
+    others += [products.history(plan)] if has_history else []
     others += (products.figure(plan, name) for name in plan.figures.named)
+    others += (products.table(plan, name) for name in plan.figures.tables)
     products.report(plan).seal([*_findings(plan), *(each.stamp for each in others)])

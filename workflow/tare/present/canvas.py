@@ -45,15 +45,16 @@ def text_inches(text: str) -> float:
 
 
 def wrapped(text: str, inches: float) -> str:
-    """Broken at spaces, and within a word that is too long by itself."""
+    """Broken at spaces. A word that is too long by itself breaks after a hyphen, or anywhere."""
     lines = [""]
     for word in re.findall(r"\w+ is better\S*|\bn = \S+|\S+", text):
         if lines[-1] and text_inches(f"{lines[-1]} {word}") > inches:
             lines.append("")
-        for character in f" {word}" if lines[-1] else word:
-            if lines[-1] and text_inches(lines[-1] + character) > inches:
-                lines.append("")
-            lines[-1] += character
+        for part in re.split(r"(?<=\w[-_/=])", f" {word}" if lines[-1] else word):
+            for piece in [part] if text_inches(part) <= inches else part:
+                if lines[-1] and text_inches(lines[-1] + piece) > inches:
+                    lines.append("")
+                lines[-1] += piece
     return "\n".join(lines)
 
 
@@ -174,7 +175,9 @@ class Canvas:
 class RowCanvas(Canvas):
     """Panels with one named row for each runtime."""
 
-    def __init__(self, spec: FigureSpec, names: Sequence[Sequence[str]]) -> None:
+    def __init__(
+        self, spec: FigureSpec, names: Sequence[Sequence[str]], least_step: float = 0.0
+    ) -> None:
         self._labels = {n: wrapped(spec.label(n), 1.45) for panel in names for n in panel}
         gutter = max(map(text_inches, self._labels.values())) + 0.15
         super().__init__(spec, len(names), 1.75, gutter)
@@ -183,7 +186,7 @@ class RowCanvas(Canvas):
             list(dict.fromkeys(n for panel in names[at : at + self.columns] for n in panel))
             for at in (index - index % self.columns for index in range(len(names)))
         ]
-        step = 0.05 + 0.12 * max(map(lines_in, self._labels.values()))
+        step = max(least_step, 0.05 + 0.12 * max(map(lines_in, self._labels.values())))
         self.axes = self.panels([step * (len(panel) + 0.4) for panel in self.names])
 
     def label_rows(self) -> None:

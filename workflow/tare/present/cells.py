@@ -1,6 +1,7 @@
 """Tables of coloured cells: cases by runtimes, and grids over two parameters."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,42 +21,48 @@ from tare.present.phrases import Row
 from tare.present.scales import tick_text
 from tare.present.selection import coordinate_text, first
 
-# Their lightness differs too, and every cell holds its number, so greyscale loses nothing.
+# The worse, the darker; and each has a sign of its own, so greyscale loses nothing.
 _FILLS = {
+    "faster": "#f4f9fc",
     "equivalent": "#e3eef5",
-    phrases.NO_WORSE: "#c2dbec",
-    "faster": "#74add1",
-    "slower": "#fdb863",
-    "slower, by over 5 margins": "#b35806",
-    "undecided": "#ffffff",
+    "no-worse": "#d0e3f0",
+    "slower": "#f09c35",
+    "slower, by over 5 margins": "#8c4204",
+    **dict.fromkeys(phrases.UNDECIDED, "#ffffff"),
 }
-_HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#cccccc", "linewidth": 0}
+_HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#d8d8d8", "linewidth": 0}
 _MOST_ROWS = 60
 _CELL_POINTS = 6.5
+_LEAST_POINTS = 4.5
 _Cells = Mapping[tuple[int, int], Row]
 
 
 def _class_of(row: Row) -> str:
-    if phrases.is_undecided(row):
-        return "undecided"
-    if row["verdict"] == "slower" and phrases.estimate_and_limits(row)[0] > 5 * row["margin"]:
+    if row["verdict"] == "slower" and phrases.estimate_and_limits(row)[1] > 5 * row["margin"]:
         return "slower, by over 5 margins"
-    return phrases.verdict(row)
+    return str(row["verdict"])
 
 
 def _legend(rows: pd.DataFrame) -> list[Artist]:
     shown = {_class_of(row) for row in rows.to_dict("records")}
     return [
-        Patch(facecolor=fill, label=name, **(_HATCH if name == "undecided" else {}))
+        Patch(
+            facecolor=fill,
+            label=f"{typeset.SIGNS[name.partition(',')[0]]} {name}",
+            **(_HATCH if name in phrases.UNDECIDED else {}),
+        )
         for name, fill in _FILLS.items()
         if name in shown
     ]
 
 
-def _overhead_text(row: Row) -> str:
-    estimate = phrases.estimate_and_limits(row)[0]
-    text = f"{estimate:+z.{0 if abs(estimate) >= 10 else 1}f}".replace("-", "\N{MINUS SIGN}")
-    return "none" if math.isnan(estimate) else text
+def _overhead_texts(row: Row) -> list[str]:
+    """From the fullest to the shortest."""
+    sign, estimate = typeset.SIGNS[row["verdict"]], phrases.estimate_and_limits(row)[0]
+    if math.isnan(estimate):
+        return [sign]
+    number, interval = typeset.signed(row, estimate), typeset.estimate_and_interval(row)[1]
+    return [f"{sign} {number}\n{interval}".strip(), f"{sign}\n{number}", sign]
 
 
 def _colour(
@@ -69,12 +76,17 @@ def _colour(
     seaborn.heatmap(table, ax=axes, **options, **scale)
 
 
-def _write(axes: Axes, place: tuple[int, int], text: str, inches: float, **font: str) -> None:
-    """Text shrinks to fit its cell, and is left to the TSV file once it would be illegible."""
-    points = min(_CELL_POINTS, style.FONT_POINTS * 0.92 * inches / text_inches(text))
-    if points >= 4:
+def _points(text: str, inches: float) -> float:
+    return min(_CELL_POINTS, style.FONT_POINTS * 0.92 * inches / text_inches(text))
+
+
+def _write(
+    axes: Axes, place: tuple[int, int], texts: list[str], inches: float, colour: str
+) -> None:
+    """The first text that stays legible when it shrinks to fit. The TSV file has every number."""
+    if text := next((each for each in texts if _points(each, inches) >= _LEAST_POINTS), ""):
         where = (place[1] + 0.5, place[0] + 0.5)
-        axes.text(*where, text, dict(font), ha="center", va="center_baseline", size=points)
+        axes.text(*where, text, c=colour, ha="center", va="center", size=_points(text, inches))
 
 
 def _verdict_cells(axes: Axes, cells: _Cells, shape: tuple[int, int], inches: float) -> None:
@@ -82,11 +94,10 @@ def _verdict_cells(axes: Axes, cells: _Cells, shape: tuple[int, int], inches: fl
     fills = ListedColormap(list(_FILLS.values()))
     _colour(axes, levels, shape, cmap=fills, vmin=-0.5, vmax=len(_FILLS) - 0.5)
     for (y, x), row in cells.items():
-        font = {"color": "white" if _class_of(row).endswith("margins") else "black"}
-        if _class_of(row) == "undecided":
+        if phrases.is_undecided(row):
             axes.add_patch(Rectangle((x + 0.03, y + 0.04), 0.94, 0.92, fill=False, **_HATCH))
-            font = {"color": "#444444", "style": "italic"}
-        _write(axes, (y, x), _overhead_text(row), inches, **font)
+        colour = "white" if _class_of(row).endswith("margins") else "black"
+        _write(axes, (y, x), _overhead_texts(row), inches, colour)
 
 
 def _value_cells(axes: Axes, cells: _Cells, shape: tuple[int, int], inches: float) -> None:
@@ -94,7 +105,7 @@ def _value_cells(axes: Axes, cells: _Cells, shape: tuple[int, int], inches: floa
     _colour(axes, levels, shape, cmap="Blues", vmin=-0.1, vmax=1.1)
     for place, row in cells.items():
         text = tick_text(float(f"{row['value']:.3g}"))
-        _write(axes, place, text, inches, color="white" if row["shade"] > 0.6 else "black")
+        _write(axes, place, [text], inches, "white" if row["shade"] > 0.6 else "black")
 
 
 def _label_columns(axes: Axes, texts: Sequence[str], inches: float) -> float:
@@ -102,9 +113,11 @@ def _label_columns(axes: Axes, texts: Sequence[str], inches: float) -> float:
     widest = max(map(text_inches, texts))
     places = np.arange(len(texts)) + 0.5
     axes.tick_params(length=0)
-    if widest < inches - 0.04:
-        axes.set_xticks(places, texts, rotation=0)
-        return 0.2
+    parts = [part for text in texts for part in re.split(r" |(?<=-)", text)]
+    if max(map(text_inches, parts)) < inches - 0.04:
+        lines = [wrapped(text, inches - 0.04) for text in texts]
+        axes.set_xticks(places, lines, rotation=0)
+        return 0.08 + 0.12 * max(map(lines_in, lines))
     if inches < 0.25:
         axes.set_xticks(places, texts, rotation=90)
         return widest
@@ -116,7 +129,8 @@ def _verdict_notes(rows: pd.DataFrame) -> list[str]:
     return [
         "Positive is worse.",
         selection.count_note(rows),
-        selection.interval_note(rows, "In the data file"),
+        selection.interval_note(rows, "In brackets, or else in the data file"),
+        selection.verdict_note(rows),
         selection.flag_note(rows),
     ]
 
@@ -126,7 +140,7 @@ def heatmap(results: Results, spec: FigureSpec) -> Drawing:
     rows = selection.sweep_ends(selection.some(rows[rows["n"] > 0]), spec)
     lines, cut = selection.first_panels(selection.split(rows, selection.PANEL_KEY), _MOST_ROWS)
     data = pd.concat(lines)
-    runtimes = selection.series_in(data["runtime"])
+    runtimes = selection.series_in(data["runtime"], spec)
     names = []
     cells: dict[tuple[int, int], Row] = {}
     for y, line in enumerate(lines):
@@ -137,10 +151,10 @@ def heatmap(results: Results, spec: FigureSpec) -> Drawing:
         cells |= {(y, runtimes.index(each["runtime"])): each for each in line.to_dict("records")}
     canvas = Canvas(spec, 1, 1.0, gutter=max(map(text_inches, names)) + 0.2)
     inches = canvas.panel_inches / len(runtimes)
-    (axes,) = canvas.panels([len(lines) * (0.09 + 0.12 * max(map(lines_in, names)))])
+    (axes,) = canvas.panels([len(lines) * (0.05 + 0.12 * max(2, *map(lines_in, names)))])
     _verdict_cells(axes, cells, (len(lines), len(runtimes)), inches)
     axes.set_yticks(np.arange(len(names)) + 0.5, names, rotation=0)
-    columns = [phrases.shortened(spec.label(runtime), 30) for runtime in runtimes]
+    columns = [wrapped(spec.label(runtime), 1.8) for runtime in runtimes]
     canvas.add_height(_label_columns(axes, columns, inches))
     canvas.name(axes, x=spec.xlabel, y=spec.ylabel)
     notes = ["Cells: overhead against native, in the row's unit; blank: no result."]
@@ -161,11 +175,17 @@ def _grid_axes(rows: pd.DataFrame, spec: FigureSpec) -> list[str]:
 
 
 def _with_native(family: pd.DataFrame) -> pd.DataFrame:
-    """Native as one more runtime, and each value's shade on a scale that all panels share."""
-    means = family.groupby(["x", "y"], sort=False)["native"].transform("mean")
-    native = family.assign(runtime="native", value=means).drop_duplicates(["x", "y"])
+    """Each runtime after its own native runs, and each value's shade on a scale for all panels."""
+    sides = [
+        side
+        for own in selection.split(family, ["runtime"])
+        for side in (own.assign(runtime="native", value=own["native"], beside=own["runtime"]), own)
+    ]
+    if selection.has_one_native(family):
+        sides = [pd.concat(sides[::2]).drop_duplicates(["x", "y"]).assign(beside=""), family]
     kept = [*selection.PANEL_KEY, "runtime", "n", "value", "better", "scale", "flags", "x", "y"]
-    both = pd.concat([native.dropna(subset="value"), family])[[*kept, "panel", "records"]]
+    both = pd.concat(sides).dropna(subset="value")[[*kept, "panel", "records", "beside"]]
+    both = both.fillna({"beside": ""})
     levels = np.log(both["value"]) if (both["value"] > 0).all() else both["value"]
     return both.assign(shade=(levels - levels.min()) / (np.ptp(levels) or 1))
 
@@ -177,14 +197,17 @@ def grid(results: Results, spec: FigureSpec) -> Drawing:
     x, y = _grid_axes(rows, spec)
     families = sweeps.along(rows, [x, y], spec)
     families = [_with_native(family) for family in families] if is_absolute else families
-    parts = [part for family in families for part in selection.split(family, ["runtime"])]
+    key = ["runtime", "beside"] if is_absolute else ["runtime"]
+    parts = [part for family in families for part in selection.split(family, key)]
     parts, cut = selection.first_panels(parts)
     data = pd.concat(parts)
     across, down = sweeps.in_order(data["x"], x), sweeps.in_order(data["y"], y)
     canvas = Canvas(spec, len(parts), max(2.2, 0.9 + 0.27 * len(across)))
     inches = (canvas.panel_inches - 0.9) / len(across)
     for axes, part in zip(
-        canvas.panels([max(0.7, 0.19 * len(down))] * len(parts)), parts, strict=True
+        canvas.panels([max(0.7, (0.19 if is_absolute else 0.28) * len(down))] * len(parts)),
+        parts,
+        strict=True,
     ):
         cells = {(down.index(r["y"]), across.index(r["x"])): r for r in part.to_dict("records")}
         paint = _value_cells if is_absolute else _verdict_cells
@@ -195,6 +218,8 @@ def grid(results: Results, spec: FigureSpec) -> Drawing:
         ticks = _label_columns(axes, [coordinate_text(x, value) for value in across], inches)
         row = first(part)
         title = spec.label(row["runtime"])
+        if row.get("beside"):
+            title += f" beside {spec.label(row['beside'])}"
         if len(families) > 1:
             title += f": {row['panel']}, {spec.metric(row['metric'])}"
         names = sweeps.axis_name(x, spec), wrapped(spec.ylabel or sweeps.axis_name(y, spec), 0.9)

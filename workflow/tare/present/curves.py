@@ -44,15 +44,18 @@ def _place_ticks(axes: Axes, part: pd.DataFrame, key: str, inches: float) -> dic
     return dict(zip(values, places, strict=True))
 
 
-def _absolute(axes: Axes, part: pd.DataFrame, size: float) -> None:
-    # Each runtime has native runs of its own, so the one native line is their mean.
-    native = part.groupby("place")["native"].mean()
-    axes.plot(
-        native.index, native, linewidth=0.8, linestyle="--", zorder=3, **marks("native", size)
-    )
-    for line in selection.split(part, ["runtime"]):
+def _absolute(axes: Axes, part: pd.DataFrame, size: float, spec: FigureSpec) -> None:
+    lines = selection.split(part, ["runtime"])
+    if selection.has_one_native(part):
+        native = part.groupby("place")["native"].first()
+        axes.plot(native.index, native, lw=0.8, ls="--", zorder=3, **marks("native", size))
+    else:
+        for line in lines:
+            look = marks(first(line)["runtime"], size)
+            axes.plot(line["place"], line["native"], lw=0.6, ls="--", mfc="white", **look)
+    for line in lines:
         axes.plot(line["place"], line["value"], lw=0.9, **marks(first(line)["runtime"], size))
-    number_axis(axes, "y", [*native.dropna(), *part["value"]])
+    number_axis(axes, "y", [*part["native"].dropna(), *part["value"]], spec)
 
 
 def _overhead(axes: Axes, part: pd.DataFrame, size: float) -> bool:
@@ -89,7 +92,7 @@ def _lines(rows: pd.DataFrame, spec: FigureSpec, key: str, name: str) -> Drawing
         places = _place_ticks(stack[0], part, key, canvas.panel_inches - 0.85)
         part = part.assign(place=[places[x] for x in part["x"]]).sort_values("place", kind="stable")
         row, size = first(part), 2.6 if len(places) > 10 else 3.8
-        _absolute(stack[0], part, size)
+        _absolute(stack[0], part, size, spec)
         label = wrapped(spec.ylabel or selection.value_label(row, spec), _VALUE_INCHES)
         canvas.name(stack[0], row["panel"], "" if is_judged else name, label, inset=0.8)
         if row["scale"] != "descriptive":
@@ -99,15 +102,18 @@ def _lines(rows: pd.DataFrame, spec: FigureSpec, key: str, name: str) -> Drawing
             canvas.name(stack[1], "", name, label, inset=0.8)
     canvas.figure.align_ylabels()
     below = f"Overhead{' (log-like axis)' * is_log_like}: up is worse."
-    below += " Grey band: equivalence margin. Hollow: undecided."
+    below += " Grey band: the margin. Hollow: undecided."
+    has_own = not all(map(selection.has_one_native, parts))
     notes = [
-        "Points: means.",
+        "Values: means"
+        + ("; dashed and hollow is native, run in that runtime's blocks." if has_own else "."),
         selection.count_note(data),
         f"{selection.interval_note(data, 'Shading')} {below}" if is_judged else "",
         selection.flag_note(data),
         cut,
     ]
-    legend = runtime_legend(selection.series_in(["native", *data["runtime"]]), spec)
+    native = ["native"] if any(map(selection.has_one_native, parts)) else []
+    legend = runtime_legend(selection.series_in([*native, *data["runtime"]], spec), spec)
     return canvas.finish(data, notes, legend)
 
 

@@ -11,6 +11,8 @@ from tare.figure_spec import KINDS, FigureSpec
 from tare.files import replace_text
 from tare.present import selection, style
 from tare.present.canvas import Drawing, wrapped
+from tare.present.paper.markup import latex
+from tare.present.scales import mark_what_is_cut_off
 
 
 def draw(results: Results, spec: FigureSpec) -> Drawing:
@@ -25,15 +27,27 @@ def draw(results: Results, spec: FigureSpec) -> Drawing:
         figure = Figure(figsize=(spec.width, 0.6))
         figure.text(0.5, 0.5, wrapped(note, spec.width - 0.2), ha="center", va="center")
         drawing = Drawing(figure, results.overhead.head(0), note)
+    notes = [drawing.note]
+    if spec.limits and sum(map(mark_what_is_cut_off, drawing.figure.axes)):
+        notes.append("Arrows at an edge: values beyond the axis.")
     if selection.is_emulated(selection.in_scope(results.overhead, spec)).any():
-        return replace(drawing, note=f"{drawing.note} Emulated runs are left out.")
-    return drawing
+        notes.append("Emulated runs are left out.")
+    return replace(drawing, note=" ".join(notes))
+
+
+def as_svg(results: Results, spec: FigureSpec) -> tuple[bytes, str]:
+    """With its caption."""
+    with style.figure_style():
+        drawing = draw(results, spec)
+        return style.rendered(drawing.figure, "svg"), f"{spec.description} {drawing.note}"
 
 
 def write_figure(results: Results, spec: FigureSpec, stem: Path) -> Figure:
-    """STEM.pdf, .svg and .png, the plotted data as STEM.tsv, and the caption as STEM.txt."""
+    """STEM.pdf, .svg and .png, the plotted data as STEM.tsv, and the caption as .txt and .tex."""
     with style.figure_style():
         drawing = draw(results, spec)
         style.save(drawing.figure, drawing.data, stem)
-    replace_text(Path(f"{stem}.txt"), f"{spec.description} {drawing.note}\n")
+    caption = f"{spec.description} {drawing.note}"
+    replace_text(Path(f"{stem}.txt"), f"{caption}\n")
+    replace_text(Path(f"{stem}.tex"), f"{latex(caption)}%\n")
     return drawing.figure

@@ -10,6 +10,7 @@ from tare.analysis.cells import unescape
 from tare.errors import TareError
 from tare.present import phrases
 from tare.present.phrases import Row, grouped, number
+from tare.units import format_duration
 
 MAX_CASE_LINES = 80
 _MAX_NAMED = 3
@@ -30,11 +31,14 @@ def _one_result(row: Row) -> str:
         failed = f", {row['n_failed']} failed" if int(row["n_failed"]) else ""
         return f"no result ({phrases.blocks(row)}{failed})"
     value, native = (phrases.amount(number(row, side)) for side in ("value", "native"))
-    verdict = phrases.verdict(row)
-    if verdict == "inconclusive":
-        verdict += f", rules out more than {phrases.overhead(row, number(row, 'ruled_out'))}"
     absolute = f"{value} vs {native} {row['unit']}".strip()
-    return f"{phrases.overhead_with_interval(row)} {verdict} ({absolute}, {phrases.blocks(row)})"
+    result = f"{phrases.overhead_with_interval(row)} {row['verdict']}"
+    result += f" ({absolute}, {phrases.blocks(row)})"
+    if more := int(row["more_blocks"]):
+        hours = number(row, "more_node_hours")
+        time = "" if math.isnan(hours) else f", {format_duration(math.ceil(3600 * hours))}"
+        result += f"; needs {more} more{time}"
+    return result
 
 
 def _sweep_result(rows: list[Row]) -> str:
@@ -77,22 +81,30 @@ def _comparison_parts(rows: list[Row], metric: str) -> list[str]:
         result = f"{lead[0]['metric']}: {result}"
     flags = sorted({flag for row in lead for flag in row["flags"].split(",") if flag})
     others = _other_findings([row for row in rows if row["metric"] != lead[0]["metric"]])
+    unsaid = (row["reason"] for row in lead if int(row["n"]) and not int(row["more_blocks"]))
+    reason = next(filter(None, unsaid), "")
     extras = {"also": others, "flags": ", ".join(flags), "note": lead[0]["note"]}
     parts = [f"{name}: {phrases.shortened(text, 240)}" for name, text in extras.items() if text]
-    return [result, "; ".join(parts)]
+    return [result, reason, "; ".join(parts)]
 
 
 def _case_lines(rows: list[Row], with_site: bool) -> list[str]:
-    metric = _leading([row for row in rows if row["metric"]] or rows)[0]["metric"]
-    title = phrases.case_title(rows[0], with_site) + (f": {metric}" if metric else "")
-    lines = [phrases.shortened(title, _WIDTH)]
-    width = min(max(len(row["runtime"]) for row in rows), 30)
+    lead = _leading([row for row in rows if row["metric"]] or rows)[0]
+    title, metric = phrases.case_title(rows[0], with_site), lead["metric"]
+    if metric:
+        title += f": {metric}" + (f" (margin {phrases.margin(lead)})" if lead["margin"] else "")
+    lines = textwrap.wrap(title, _WIDTH, break_on_hyphens=False)
+    width = max(len(row["runtime"]) for row in rows)
     for comparison in grouped(rows, "runtime"):
-        start = f"  {phrases.shortened(comparison[0]['runtime'], 30):{width}}  "
+        start = f"  {comparison[0]['runtime']:{width}}  "
         indent = " " * len(start)
         for part in _comparison_parts(comparison, metric):
             lines += textwrap.wrap(
-                part, _WIDTH, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False
+                part,
+                max(_WIDTH, width + 60),
+                initial_indent=start,
+                subsequent_indent=indent,
+                break_on_hyphens=False,
             )
             start = indent
     return lines
@@ -126,8 +138,11 @@ def _account(rows: list[Row]) -> str:
         body = [line for case in cases for line in _case_lines(case, with_site)]
         rest = f"... and {len(body) - MAX_CASE_LINES} more lines; overhead.tsv has every row."
         body = [*body[:MAX_CASE_LINES], rest]
-    heading = "Overhead against native [95% interval]; positive is worse."
+    level = phrases.levels(rows)
+    heading = f"Overhead against native{level and f' [{level} interval]'}; positive is worse."
     totals = f"All metrics and points: {phrases.verdict_counts(rows)}."
+    if any(int(row["more_blocks"]) and int(row["n"]) and row["primary"] == "true" for row in rows):
+        body.append("Needs: about so many blocks and node time. `reason` in overhead.tsv says how.")
     return "\n".join([heading, *body, *noise(rows), *phrases.one_host_note(rows), totals])
 
 

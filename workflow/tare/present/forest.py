@@ -1,9 +1,7 @@
 """The forest plot: every overhead with its interval and its margin."""
 
-import argparse
-import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,14 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 from matplotlib.transforms import blended_transform_factory
 
-from tare.analysis.pairs import contrast_table
 from tare.analysis.results import Results
-from tare.analysis.tables import REQUIRED_OVERHEAD_COLUMNS, read_table
-from tare.errors import USER_ERRORS, print_error
 from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, style
 from tare.present.canvas import Drawing, lines_in, text_inches, wrapped
@@ -42,17 +35,14 @@ class _Grid:
     width: float
 
 
-def _inches(texts: Iterable[str], weight: str = "normal") -> float:
-    font = FontProperties(weight=weight)
-    longest = sorted(set(texts), key=lambda text: (len(text), text))[-30:]
-    points = (text_to_path.get_text_width_height_descent(text, font, False)[0] for text in longest)
-    return 1.02 * max(points, default=0) / 72 + _GAP_INCHES
+def _inches(texts: Iterable[str]) -> float:
+    return max(map(text_inches, set(texts)), default=0) + _GAP_INCHES
 
 
 def _grid(lines: list[Line], width: float) -> _Grid:
     """Where the plot would get too narrow, the verdicts go first, then the numbers."""
     results = [line for line in lines if line.rows]
-    left = min(2 * _GAP_INCHES + _inches(line.label for line in results), 0.55 * width)
+    left = 2 * _GAP_INCHES + _inches(line.label for line in results)
     result = _inches(line.result for line in results)
     verdict = _inches(line.verdict for line in results)
     if width - left - result - verdict < _MIN_PLOT_INCHES:
@@ -60,13 +50,6 @@ def _grid(lines: list[Line], width: float) -> _Grid:
     if width - left - result < _MIN_PLOT_INCHES:
         result = 0
     return _Grid(left, width - verdict - result, width - verdict, width)
-
-
-def _fitted(text: str, inches: float, weight: str = "normal") -> str:
-    widths = range(max(len(text), 5), 4, -1)
-    room = inches / (1.13 if weight == "bold" else 1)
-    shorter = (phrases.shortened(text, width) for width in widths)
-    return next((each for each in shorter if text_inches(each) <= room), text[:4])
 
 
 def _draw_marks(axes: Axes, placed: list[tuple[Line, float]]) -> None:
@@ -102,7 +85,7 @@ def _draw_marks(axes: Axes, placed: list[tuple[Line, float]]) -> None:
 
 
 def _draw_panel(
-    figure: Figure, panel: Panel, grid: _Grid, place: tuple[float, float, float], label: str
+    figure: Figure, panel: Panel, grid: _Grid, place: tuple[float, float, float], spec: FigureSpec
 ) -> None:
     width, height = figure.get_size_inches()
     left, top, inches = place
@@ -118,14 +101,15 @@ def _draw_panel(
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.set_ylim(panel.height, 0)
-    log_like = ", log-like axis" * overhead_axis(axes, "x", panel.scale_rows, plot_inches)
-    label = label or f"{panel.axis_label}{log_like}: right is worse"
+    log_like = ", log-like axis" * overhead_axis(axes, "x", panel.scale_rows, plot_inches, spec)
+    label = spec.xlabel or f"{panel.axis_label}{log_like}: right is worse"
     axes.set_xlabel(wrapped(label, plot_inches + 0.15))
     across = blended_transform_factory(figure.transFigure, axes.transData)
 
     def write(x: float, y: float, text: str, weight: str = "normal", colour: str = "black") -> None:
         at = ((left + x) / width, y)
-        figure.text(*at, text, transform=across, va="center_baseline", weight=weight, c=colour)
+        level = "center" if "\n" in text else "center_baseline"
+        figure.text(*at, text, transform=across, va=level, weight=weight, c=colour)
 
     placed, y = [], 0.0
     for line in panel.lines:
@@ -133,40 +117,41 @@ def _draw_panel(
         if line.rows:
             undecided = all(phrases.is_undecided(row) for row in line.rows)
             colour = style.MUTED if undecided else "black"
-            write(2 * _GAP_INCHES, middle, _fitted(line.label, grid.plot - 2 * _GAP_INCHES))
+            write(2 * _GAP_INCHES, middle, line.label)
             for x, text in ((grid.result, line.result), (grid.verdict, line.verdict)):
                 if x < grid.width:
                     write(x, middle, text, colour=colour)
             placed.append((line, y))
         else:
-            room = grid.width - 1.5 * _GAP_INCHES
-            text = line.label if 1.13 * text_inches(line.label) <= room else line.brief
-            write(_GAP_INCHES, middle + 0.1, _fitted(text, room, "bold"), weight="bold")
+            write(_GAP_INCHES, middle + 0.1, line.label, weight="bold")
         y += line.height
     _draw_marks(axes, placed)
 
 
-def _key(table: pd.DataFrame, lines: list[Line], grid: _Grid) -> str:
+def _key(table: pd.DataFrame, lines: list[Line], grid: _Grid, spec: FigureSpec) -> str:
     if table.empty:
         return "No comparisons to draw."
     sentences = [
         selection.count_note(table),
         selection.interval_note(table, "Bars"),
-        "Positive: the first runtime costs more." if "against" in table else "Zero is native.",
-        "Grey band: equivalence margin. Hollow and dotted: undecided.",
+        "Positive: the first runtime costs more."
+        if "against" in table
+        else f"Zero is {spec.label('native')}.",
+        "Grey band: the margin. Hollow and dotted: undecided.",
+        selection.verdict_note(table),
     ]
     if any(len(line.rows) > 1 for line in lines):
         sentences.append("A strip holds the points of a sweep, the first at the top.")
     if flags := selection.flag_note(table):
         sentences.append(f"† {flags}" if grid.verdict < grid.width else flags)
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _drawing(table: pd.DataFrame, spec: FigureSpec) -> Drawing:
     columns = arrange(list(table.to_dict("records")), spec)
     lines = [line for panels in columns for panel in panels for line in panel.lines]
     grid = _grid(lines, spec.width)
-    note = _key(table, lines, grid)
+    note = _key(table, lines, grid, spec)
     room = spec.width - 2 * _GAP_INCHES
     key, title = wrapped(note if spec.note else "", room * 1.15), wrapped(spec.title, room / 1.15)
     above, below = (_GAP_INCHES / 2 + lines_in(text) * 0.125 for text in (title, key))
@@ -180,7 +165,11 @@ def _drawing(table: pd.DataFrame, spec: FigureSpec) -> Drawing:
         top = above
         for panel in panels:
             place = (index * grid.width, top, panel.height * step)
-            _draw_panel(figure, panel, grid, place, spec.xlabel)
+            # Limits are in one unit, which is that of the first panel.
+            is_limited = panel.axis_label == columns[0][0].axis_label
+            _draw_panel(
+                figure, panel, grid, place, spec if is_limited else replace(spec, limits=())
+            )
             top += (panel.height + AXIS_HEIGHT) * step
     left, edge = _GAP_INCHES / figure.get_figwidth(), _GAP_INCHES / 2 / height
     figure.text(left, edge, key, color=style.MUTED, va="bottom", size=6.5)
@@ -199,31 +188,12 @@ def forest(results: Results, spec: FigureSpec) -> Drawing:
 
 
 def contrasts(results: Results, spec: FigureSpec) -> Drawing:
-    # A misspelt metric is named even if there is no pair to draw.
-    selection.chosen_rows(results, spec)
-    pairs = contrast_table(selection.in_scope(results.overhead, spec))
-    rows = selection.chosen_rows(replace(results, overhead=pairs), spec, strict=False)
+    rows = selection.pairs(results, spec)
     return _drawing(selection.some(rows, "no case was measured under two runtimes"), spec)
 
 
-def write_forest(overhead: pd.DataFrame, stem: Path) -> None:
-    plotted = overhead[overhead["scale"] != "descriptive"]
+def write_forest_file(overhead: pd.DataFrame, path: Path, baseline: str = "native") -> None:
+    """One file, in the format that its ending names."""
+    spec = FigureSpec("forest", labels={"native": baseline})
     with style.figure_style():
-        style.save(draw(plotted), plotted, stem)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("overhead", type=Path)
-    parser.add_argument("stem", type=Path, help="writes STEM.pdf, .svg, .png and .tsv")
-    args = parser.parse_args(argv)
-    try:
-        write_forest(read_table(args.overhead, REQUIRED_OVERHEAD_COLUMNS), args.stem)
-    except USER_ERRORS as error:
-        print_error(error)
-        return 2
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        style.save_file(_drawing(selection.judged(overhead), spec).figure, path)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, typeset
+from tare.present.canvas import lines_in, wrapped
 from tare.present.phrases import Row, grouped
 
 # Past this many rows, the points of a sweep share one strip.
@@ -13,6 +14,7 @@ FOLD_ABOVE_ROWS = 60
 AXIS_HEIGHT = 4.0
 _STRIP_HEIGHT = 2.0
 _COLUMN_HEIGHT = 200.0
+_BOLD_WIDTH = 1.15
 _PLAIN = FigureSpec("forest")
 
 
@@ -22,12 +24,11 @@ class Line:
 
     label: str
     rows: list[Row] = field(default_factory=list)
-    # A heading for where the label does not fit.
-    brief: str = ""
 
     @property
     def height(self) -> float:
-        return {0: 1.3, 1: 1.0}.get(len(self.rows), _STRIP_HEIGHT)
+        more = 0.8 * self.label.count("\n")
+        return {0: 1.3 + more, 1: 1.0 + more}.get(len(self.rows), max(_STRIP_HEIGHT, 1 + more))
 
     @property
     def result(self) -> str:
@@ -40,7 +41,7 @@ class Line:
         text = (
             phrases.verdict_counts(self.rows)
             if len(self.rows) > 1
-            else phrases.verdict(self.rows[0])
+            else str(self.rows[0]["verdict"])
         )
         return text + (" †" if any(map(selection.doubts, self.rows)) else "")
 
@@ -59,32 +60,33 @@ class Panel:
 
 def _axis_label(row: Row) -> str:
     if row["scale"] == "difference":
-        return "Added cost" + (f" ({phrases.shortened(row['unit'], 16)})" if row["unit"] else "")
+        return "Added cost" + (f" ({typeset.unit(row['unit'])})" if row["unit"] else "")
     return "Overhead (%)"
 
 
 def _heading(row: Row, with_site: bool, spec: FigureSpec) -> Line:
-    title = phrases.shortened(
-        spec.labels.get(row["case"]) or phrases.case_title(row, with_site), 70
+    """Without its details where they alone would need another line."""
+    site = f"{spec.label(row['site'])}: " if with_site else ""
+    brief = (
+        f"{site}{selection.case_title(row, spec)}: {spec.metric(row['metric']) or 'not measured'}"
     )
-    if not row["scale"]:
-        return Line(f"{title}: not measured", brief=title)
     details = ", ".join(filter(None, [typeset.unit(row["unit"]), f"{row['better']} is better"]))
-    brief = f"{title}: {phrases.shortened(spec.metric(row['metric']), 40)}"
-    return Line(f"{brief} ({details})", brief=brief)
+    texts = [f"{brief} ({details})", brief] if row["scale"] else [brief]
+    room = (spec.width - 0.2) / _BOLD_WIDTH
+    return Line(min((wrapped(text, room) for text in texts), key=lines_in))
 
 
 def _lines(rows: list[Row], spec: FigureSpec, fold: bool) -> list[Line]:
-    lines = []
+    lines, room = [], min(0.4 * spec.width, 2.4)
     names = dict(zip((r["point"] for r in rows), selection.telling_points(rows, spec), strict=True))
     for points in grouped([{"against": "", **row} for row in rows], "runtime", "against"):
         sides = filter(None, (points[0]["runtime"], points[0]["against"]))
-        runtime = " vs ".join(phrases.shortened(spec.label(name), 30) for name in sides)
+        runtime = " vs ".join(map(spec.label, sides))
         if fold and len(points) > 1:
-            lines.append(Line(runtime, points))
+            lines.append(Line(wrapped(runtime, room), points))
         else:
             lines += [
-                Line(f"{runtime}  {phrases.shortened(names[row['point']], 30)}".strip(), [row])
+                Line(wrapped(", ".join(filter(None, (runtime, names[row["point"]]))), room), [row])
                 for row in points
             ]
     return lines
@@ -107,9 +109,10 @@ def arrange(rows: list[Row], spec: FigureSpec = _PLAIN) -> list[list[Panel]]:
     for row in sorted(_with_gaps_in_place(rows), key=lambda row: row["scale"] == "difference"):
         by_axis.setdefault(_axis_label(row), []).append(row)
     entries = [
-        (axis, _heading(metric[0], with_site, spec), line)
+        (axis, heading, line)
         for axis, members in by_axis.items()
         for metric in grouped(members, "site", "benchmark", "case", "metric", "unit")
+        for heading in [_heading(metric[0], with_site, spec)]
         for line in _lines(metric, spec, fold=len(rows) > FOLD_ABOVE_ROWS)
     ]
     total = sum(line.height for _, _, line in entries)

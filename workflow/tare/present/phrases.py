@@ -7,18 +7,13 @@ from typing import Any
 # Cells are text when the csv module read them, and numbers when pandas did.
 Row = Mapping[Any, Any]
 
-UNDECIDED = ("inconclusive", "too-few")
-NO_WORSE = "no worse"
-
-
-def verdict(row: Row) -> str:
-    """The table's, except where only the one-sided question has an answer."""
-    is_no_worse = row["verdict"] == "inconclusive" and row.get("no_worse") == "true"
-    return NO_WORSE if is_no_worse else str(row["verdict"])
+UNDECIDED = ("inconclusive", "too-few", "withheld")
+# From the worst news to the best.
+WORDS = ("slower", *UNDECIDED, "no-worse", "equivalent", "faster")
 
 
 def is_undecided(row: Row) -> bool:
-    return verdict(row) in UNDECIDED
+    return row["verdict"] in UNDECIDED
 
 
 def number(row: Row, column: str) -> float:
@@ -37,15 +32,27 @@ def amount(value: float, sign: str = "") -> str:
     return f"{value:{sign},.0f}" if abs(value) >= 100 else f"{value:{sign}.3g}"
 
 
-def signed(value: float, decimals: int) -> str:
-    """With more decimals where it would round to zero, so that a limit keeps its sign."""
-    while value and not round(value, decimals) and decimals < 4:
-        decimals += 1
-    return f"{value:+z,.{decimals}f}"
+def _side(value: float, mark: float) -> int:
+    return (value > mark) - (value < mark)
+
+
+def _reads_true(text: str, value: float, row: Row) -> bool:
+    """Whether the printed number lies on the same side of zero and of the margin as the value."""
+    printed, margin = float(text.replace(",", "")), float(row.get("margin") or 0)
+    return all(_side(printed, mark) == _side(value, mark) for mark in (0, margin, -margin))
+
+
+def signed(row: Row, value: float, decimals: int) -> str:
+    """With more decimals where fewer would contradict the verdict."""
+    texts = (f"{value:+z,.{count}f}" for count in range(decimals, decimals + 12))
+    return next((text for text in texts if _reads_true(text, float(value), row)), f"{value:+}")
 
 
 def _signed(row: Row, value: float) -> str:
-    return signed(value, 1) if row["scale"] == "ratio" and abs(value) < 100 else amount(value, "+")
+    if row["scale"] == "ratio" or abs(value) >= 100:
+        return signed(row, value, int(abs(value) < 100))
+    text = amount(value, "+")
+    return text if _reads_true(text, float(value), row) else signed(row, value, 1)
 
 
 def overhead(row: Row, value: float) -> str:
@@ -61,14 +68,24 @@ def overhead_with_interval(row: Row) -> str:
     return overhead(row, estimate) + interval
 
 
+def margin(row: Row) -> str:
+    return f"{number(row, 'margin'):.12g}" + ("%" if row["scale"] == "ratio" else f" {row['unit']}")
+
+
+def levels(rows: Iterable[Row]) -> str:
+    """Of the rows' intervals; empty if they have none."""
+    found = {level for row in rows if not math.isnan(level := number(row, "level"))}
+    return listed((f"{level:g}%" for level in sorted(found)), "or")
+
+
 def blocks(row: Row) -> str:
-    n, planned = int(row["n"]), int(row["n_planned"])
-    return f"n={n} of {planned}" if n < planned else f"n={n}"
+    is_short = "missing-blocks" in row["flags"] and int(row["n"]) < int(row["n_planned"])
+    return f"n={row['n']} of {row['n_planned']}" if is_short else f"n={row['n']}"
 
 
 def verdict_counts(rows: list[Row]) -> str:
-    verdicts = [verdict(row) for row in rows]
-    order = ("slower", "faster", "equivalent", NO_WORSE, *UNDECIDED)
+    verdicts = [row["verdict"] for row in rows]
+    order = ("slower", "faster", "equivalent", "no-worse", *UNDECIDED)
     return ", ".join(f"{verdicts.count(name)} {name}" for name in order if name in verdicts)
 
 
@@ -106,5 +123,8 @@ def grouped(rows: list[Row], *columns: str) -> list[list[Row]]:
 
 def case_title(row: Row, with_site: bool) -> str:
     case, benchmark = row["case"], row["benchmark"]
-    name = case if case.startswith(benchmark) else f"{benchmark} {case}".strip()
+    # A study's case has a name of its own. One from a user's table, which has no parameters, may
+    # need its benchmark's.
+    is_partial = row.get("parameters") == "" and benchmark.lower() not in case.lower()
+    name = f"{benchmark} {case}".strip() if is_partial else case
     return f"{row['site']}: {name}" if with_site else str(name)

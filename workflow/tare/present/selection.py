@@ -3,27 +3,22 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from tare.analysis.pairs import contrast_table
 from tare.analysis.results import READING_KEY, Results
+from tare.analysis.verdicts import MIN_BLOCKS, MIN_LAUNCHES
 from tare.errors import TareError, nearest_choice
-from tare.figure_spec import FigureSpec, matches
+from tare.figure_spec import FigureSpec, matches, rank
 from tare.present import phrases, typeset
 from tare.present.phrases import Row
 
 PANEL_KEY = ["site", "benchmark", "case", "metric", "point", "unit"]
 MOST_PANELS = 24
 _MOST_POINTS = 4
-_INTERVALS = {
-    "bootstrap": "bootstrap over blocks",
-    "t": "Student's t",
-    "welch": "Welch's t",
-    "two-stage": "two-stage t",
-    "hosts": "t over hosts",
-    "sequential": "sequential t",
-}
 
 
 class NothingToDrawError(Exception):
@@ -39,10 +34,23 @@ def _matching(rows: pd.DataFrame, column: str, patterns: Sequence[str]) -> pd.Da
     return rows[rows[column].isin([name for name in names if matches(name, patterns)])]
 
 
+def _in_order(table: pd.DataFrame, spec: FigureSpec) -> pd.DataFrame:
+    """Cases and runtimes as the spec lists them, and else as they stand."""
+    ranks = pd.DataFrame(index=table.index)
+    for column in ("benchmark", "case", "runtime"):
+        if column == "runtime":
+            ranks["own"] = table.groupby(["benchmark", "case"], sort=False).ngroup()
+        patterns = getattr(spec, f"{column}s")
+        ranks[column] = table[column].map({n: rank(n, patterns) for n in table[column].unique()})
+    return table.loc[
+        ranks.sort_values(["case", "benchmark", "own", "runtime"], kind="stable").index
+    ]
+
+
 def in_scope(table: pd.DataFrame, spec: FigureSpec) -> pd.DataFrame:
     for column in ("benchmark", "case", "runtime"):
         table = _matching(table, column, getattr(spec, f"{column}s"))
-    return table
+    return _in_order(table, spec) if spec.benchmarks or spec.cases or spec.runtimes else table
 
 
 def chosen_rows(
@@ -66,6 +74,14 @@ def chosen_rows(
     kept = _matching(measured, "metric", metrics) if metrics else measured[measured["primary"]]
     kept = _matching(kept, "point", spec.points)
     return rows[rows.index.isin(kept.index) | (rows["metric"] == "")]
+
+
+def pairs(results: Results, spec: FigureSpec) -> pd.DataFrame:
+    """The chosen rows of runtime against runtime."""
+    # A misspelt metric is named even if there is no pair to draw.
+    chosen_rows(results, spec)
+    table = contrast_table(in_scope(results.overhead, spec), results.measurements)
+    return chosen_rows(replace(results, overhead=table), spec, strict=False)
 
 
 def with_values(rows: pd.DataFrame) -> pd.DataFrame:
@@ -92,19 +108,24 @@ def sweep_ends(rows: pd.DataFrame, spec: FigureSpec) -> pd.DataFrame:
 
 
 def readings_of(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    """The measurements behind the rows. `series` is the runtime, or native for its side."""
-    readings = results.measurements.merge(rows[READING_KEY].drop_duplicates(), on=READING_KEY)
-    return with_series(readings)
+    """The measurements behind the rows, in their order."""
+    return with_series(rows[READING_KEY].drop_duplicates().merge(results.measurements))
 
 
 def with_series(table: pd.DataFrame) -> pd.DataFrame:
-    """An imported native job stands in every comparison of its case, but counts once."""
-    table = table.assign(series=table["runtime"].where(table["side"] == "runtime", "native"))
-    return table.drop_duplicates([name for name in table.columns if name != "runtime"])
+    """`series` is the runtime, or native for its side."""
+    return table.assign(series=table["runtime"].where(table["side"] == "runtime", "native"))
 
 
-def series_in(names: Iterable[str]) -> list[str]:
-    return sorted(dict.fromkeys(names), key=lambda name: (name != "native", name != "control"))
+def series_in(names: Iterable[str], spec: FigureSpec) -> list[str]:
+    """In the order of the figure's `runtimes`. Else native and the control come first."""
+    order = spec.runtimes if "native" in spec.runtimes else ["native", *spec.runtimes, "control"]
+    return sorted(dict.fromkeys(names), key=lambda name: rank(name, order))
+
+
+def has_one_native(rows: pd.DataFrame) -> bool:
+    """Each runtime's blocks have native runs of their own. Imported logs may share theirs."""
+    return bool(rows.groupby(PANEL_KEY, dropna=False)["native"].nunique().max() <= 1)
 
 
 def split(rows: pd.DataFrame, columns: Sequence[str]) -> list[pd.DataFrame]:
@@ -158,9 +179,15 @@ def telling_points(rows: Sequence[Row], spec: FigureSpec | None = None) -> list[
     return [point_text(r["point"], spec) if is_sweep or "=" in r["point"] else "" for r in rows]
 
 
+def case_title(row: Row, spec: FigureSpec) -> str:
+    label = spec.case(row["case"])
+    return label if label != row["case"] else phrases.case_title(row, with_site=False)
+
+
 def panel_title(row: Row, spec: FigureSpec) -> str:
-    name = spec.labels.get(row["case"]) or phrases.case_title(row, with_site=False)
-    return ", ".join(filter(None, [name, point_text(row.get("point", ""), spec)]))
+    point = row.get("point", "")
+    shown = "" if point == "mean" else point_text(point, spec)
+    return ", ".join(filter(None, [case_title(row, spec), shown]))
 
 
 def value_label(row: Row, spec: FigureSpec) -> str:
@@ -176,13 +203,12 @@ def overhead_label(row: Row) -> str:
 
 
 def margins(rows: pd.DataFrame) -> str:
-    return phrases.listed(
-        (
-            f"{row['margin']:g}" + ("%" if row["scale"] == "ratio" else f" {row['unit']}")
-            for row in rows[["margin", "scale", "unit"]].drop_duplicates().to_dict("records")
-        ),
-        "or",
-    )
+    distinct = rows.loc[rows["margin"].notna(), ["margin", "scale", "unit"]].drop_duplicates()
+    return phrases.listed(map(phrases.margin, distinct.to_dict("records")), "or")
+
+
+def levels(rows: pd.DataFrame) -> str:
+    return phrases.levels(rows[["level"]].drop_duplicates().to_dict("records"))
 
 
 def count_note(rows: pd.DataFrame) -> str:
@@ -196,10 +222,22 @@ def count_note(rows: pd.DataFrame) -> str:
 
 
 def interval_note(rows: pd.DataFrame, marks: str) -> str:
-    kinds = [name for kind, name in _INTERVALS.items() if (rows["interval"] == kind).any()]
-    if not kinds:
+    if not (level := levels(rows)):
         return "Too few for intervals."
-    return f"{marks}: 95% intervals ({', '.join(kinds)})."
+    which = " (the higher level where n was not fixed in advance)" * (rows["level"].nunique() > 1)
+    return f"{marks}: {level} intervals{which}."
+
+
+def verdict_note(rows: pd.DataFrame) -> str:
+    """What a reader needs, besides an interval, to arrive at its word."""
+    rows = rows[rows["n"] > 0]
+    meanings = {
+        "too-few": f"Too-few: a verdict needs {MIN_BLOCKS} blocks, and a reassuring one "
+        f"{MIN_LAUNCHES} launches a side.",
+        "withheld": "Withheld: the sides cannot be compared, or too many runs failed.",
+    }
+    used = (text for word, text in meanings.items() if (rows["verdict"] == word).any())
+    return " ".join([*(f"Margin: {text}." for text in filter(None, [margins(rows)])), *used])
 
 
 def doubts(row: Row) -> set[str]:

@@ -1,10 +1,12 @@
 """How every figure looks, and how it is saved."""
 
+import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 import pandas as pd
@@ -17,6 +19,7 @@ FONT = "DejaVu Sans"  # comes with Matplotlib, so every machine has it
 FONT_POINTS = 7.5
 MUTED = "#666666"
 MARGIN_FILL = "#e4e4e4"
+_FORMATS = ("pdf", "svg", "png")
 
 
 @dataclass(frozen=True)
@@ -97,17 +100,34 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, plotted: pd.DataFrame, stem: Path | str) -> None:
-    """Write STEM.pdf, .svg and .png with no dates inside, and the plotted data as STEM.tsv."""
-    write_table(plotted, f"{stem}.tsv")
+def rendered(figure: Figure, ending: str) -> bytes:
+    """With no date inside."""
     width, height = figure.get_size_inches()
     dpi = min(300, int((40e6 / (width * height)) ** 0.5))  # at most 40 megapixels
+    options: dict[str, dict[str, Any]] = {
+        "pdf": {"metadata": {"CreationDate": None}},
+        "svg": {"metadata": {"Date": None}},
+        "png": {"dpi": dpi, "pil_kwargs": {"compress_level": 3}},
+    }
+    figure.savefig(content := io.BytesIO(), format=ending, **options[ending])
+    return content.getvalue()
+
+
+def save_file(figure: Figure, path: Path) -> None:
+    """In the format that its ending names."""
+    if (ending := path.suffix[1:].lower()) not in _FORMATS:
+        raise TareError(f"cannot tell the format of {path}.", "end its name in .pdf, .svg or .png.")
     try:
-        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-        figure.savefig(f"{stem}.svg", metadata={"Date": None})
-        figure.savefig(f"{stem}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
+        path.write_bytes(rendered(figure, ending))
     except OSError as error:
         raise TareError(
-            f"cannot write the figure {stem}: {error.strerror}.",
+            f"cannot write the figure {path}: {error.strerror}.",
             "check the folder's permissions and space.",
         ) from None
+
+
+def save(figure: Figure, plotted: pd.DataFrame, stem: Path | str) -> None:
+    """Write STEM.pdf, .svg and .png, and the plotted data as STEM.tsv."""
+    write_table(plotted, f"{stem}.tsv")
+    for ending in _FORMATS:
+        save_file(figure, Path(f"{stem}.{ending}"))

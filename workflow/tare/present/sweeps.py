@@ -37,7 +37,7 @@ def _family_titles(part: pd.DataFrame, axes: Sequence[str], spec: FigureSpec) ->
     """Rows that would fall on one place are told apart by their other coordinates."""
     row, cases = first(part), part["case"].unique()
     stems = {case.split("=")[0].rpartition(" ")[0] if "=" in case else case for case in cases}
-    name = spec.label(min(stems) if len(stems) == 1 else row["benchmark"])
+    name = spec.case(min(stems) if len(stems) == 1 else row["benchmark"])
     if len(cases) == 1:
         name = selection.panel_title({**row, "point": ""}, spec)
     # Cases of different names are different work, unless the figure puts them together.

@@ -30,7 +30,7 @@ def usage(results: Results, spec: FigureSpec) -> Drawing:
     samples = selection.some(samples[is_long], reason)
     parts, cut = selection.first_panels(selection.split(samples, ["case", "node"]), 12)
     data = pd.concat(parts)
-    names = selection.series_in(data["series"])
+    names = selection.series_in(data["series"], spec)
     canvas = Canvas(spec, len(parts), 2.3)
     for stack, part in zip(canvas.stacks([0.95, 0.95]), parts, strict=True):
         for axes, column in zip(stack, _SERIES, strict=True):
@@ -70,14 +70,14 @@ def runs(results: Results, spec: FigureSpec) -> Drawing:
             axes.plot(series["order"], series["value"], linestyle="none", **look)
             if name == "native":
                 axes.axhline(series["value"].median(), c=style.MUTED, lw=0.5, ls="--", zorder=1)
-        number_axis(axes, "y", list(part["value"]))
+        number_axis(axes, "y", list(part["value"]), spec)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         row = first(part)
         label = wrapped(spec.ylabel or selection.value_label(row, spec), 1.3)
         canvas.name(axes, selection.panel_title(row, spec), "Run, in time order", label, inset=0.8)
     canvas.figure.align_ylabels()
     data = pd.concat(parts)
-    names = selection.series_in(["native", *rows["runtime"]])
+    names = selection.series_in(["native", *rows["runtime"]], spec)
     notes = [
         "Points: single runs; no interval is drawn. Dashed: native median.",
         "The control is native again, so its spread is noise." if "control" in names else "",

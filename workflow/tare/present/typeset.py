@@ -5,6 +5,17 @@ import math
 from tare.present import phrases
 from tare.present.phrases import Row
 
+# For where a word has no room, or colour must not be all that tells it.
+SIGNS = {
+    "slower": "▲",
+    "faster": "▼",
+    "equivalent": "≈",
+    "no-worse": "≤",
+    "inconclusive": "?",
+    "too-few": "…",
+    "withheld": "⊘",
+}
+
 
 def _decimals(size: float) -> int:
     """For three significant digits."""
@@ -23,17 +34,17 @@ def amount(value: float) -> str:
     return "" if math.isnan(value) else _with_minus(f"{value:,.{_decimals(abs(value))}f}")
 
 
-def _signed(row: Row, value: float) -> str:
+def signed(row: Row, value: float) -> str:
     estimate = abs(phrases.estimate_and_limits(row)[0])
     if row["scale"] == "ratio":
         decimals = int(estimate < 100)
     else:
         decimals = _decimals(max(estimate, row["margin"]))
-    return _with_minus(phrases.signed(value, decimals))
+    return _with_minus(phrases.signed(row, value, decimals))
 
 
 def overhead(row: Row, value: float) -> str:
-    return _signed(row, value) + (
+    return signed(row, value) + (
         "%" if row["scale"] == "ratio" else f" {unit(row['unit'])}".rstrip()
     )
 
@@ -45,7 +56,7 @@ def estimate_and_interval(row: Row) -> tuple[str, str]:
         return "", ""
     if math.isnan(estimate):
         return "no result", ""
-    interval = "" if math.isnan(low) else f"[{_signed(row, low)}, {_signed(row, high)}]"
+    interval = "" if math.isnan(low) else f"[{signed(row, low)}, {signed(row, high)}]"
     return overhead(row, estimate), interval
 
 

@@ -1,16 +1,19 @@
-"""Writes results/STUDY/paper."""
+"""Writes what results/STUDY/paper holds besides the study's named tables."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from tare.analysis.results import Results
-from tare.analysis.summary import summary_table
+from tare.figure_spec import TableSpec
 from tare.files import replace_text
+from tare.present import selection
+from tare.present.about import About
 from tare.present.paper.macros import macros
 from tare.present.paper.markup import latex, markdown
-from tare.present.paper.methods import methods_paragraph, setup_table
-from tare.present.paper.tables import means_table, overhead_table
+from tare.present.paper.methods import BIBLIOGRAPHY, methods_paragraph, setup_table
+from tare.present.paper.tables import write_table
+from tare.present.workloads import means_by_work
 
 _PREVIEW = r"""% Made by Tare. Shows every generated part: run pdflatex in this folder.
 \documentclass{article}
@@ -21,8 +24,6 @@ _PREVIEW = r"""% Made by Tare. Shows every generated part: run pdflatex in this 
 \begin{document}
 \section*{Methods}\input{methods}
 \section*{Set-up}\input{setup}
-\section*{Overhead}\input{overhead}
-\section*{Summary}\input{summary}
 """
 
 
@@ -34,28 +35,28 @@ def _figure(folder: Path, name: str) -> str:
 
 
 def write_paper(
-    results: Results, folder: Path, figures: Sequence[str] = (), has_claims: bool = False
+    results: Results, about: About, folder: Path, tables: Mapping[str, TableSpec]
 ) -> None:
-    means = summary_table(results.measurements, results.overhead)
-    methods = methods_paragraph(results)
+    """`tables` are those that no job of their own writes."""
+    means = means_by_work(results, selection.chosen_rows(results, about.spec))
+    methods = methods_paragraph(results, about)
     lines = textwrap.wrap(latex(methods), 100, break_long_words=False, break_on_hyphens=False)
-    pages = "".join(_figure(folder, name) for name in figures)
-    if has_claims:
-        pages = f"\\section*{{Claims}}\\input{{claims}}\n{_figure(folder, 'claims')}{pages}"
+    pages = [
+        f"\\section*{{{latex(name)}}}\\input{{{name}-caption}}\\par\\medskip\\input{{{name}.tex}}\n"
+        for name in (*tables, *about.tables)
+    ]
+    if about.has_claims:
+        pages.append(f"\\section*{{Claims}}\\input{{claims}}\n{_figure(folder, 'claims')}")
+    pages += (_figure(folder, name) for name in about.figures)
     texts = {
-        "macros.tex": macros(results.overhead, means),
-        "methods.tex": "\n".join(lines) + "\n",
+        "macros.tex": macros(results.overhead, means, about.spec),
+        "methods.tex": "% tare.bib has the two works that this cites.\n" + "\n".join(lines) + "\n",
         "methods.md": markdown(methods) + "\n",
-        "preview.tex": f"{_PREVIEW}{pages}\\end{{document}}\n",
+        "tare.bib": BIBLIOGRAPHY,
+        "preview.tex": f"{_PREVIEW}{''.join(pages)}\\end{{document}}\n",
     }
-    tables = {
-        "overhead": overhead_table(results),
-        "summary": means_table(means),
-        "setup": setup_table(results),
-    }
-    for name, table in tables.items():
-        texts[f"{name}.tex"] = table.as_latex()
-        texts[f"{name}.md"] = table.as_markdown()
-        texts[f"{name}.csv"] = table.as_csv()
     for name, text in texts.items():
         replace_text(folder / name, text)
+    for name, spec in tables.items():
+        write_table(results, spec, folder / name)
+    setup_table(results, about).write(folder / "setup")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, typeset
 from tare.present.paper.markup import latex, latex_comment
 from tare.present.phrases import Row
@@ -27,14 +28,16 @@ def _estimate_fields(row: Row) -> dict[str, str]:
         return {}
     estimate, interval = typeset.estimate_and_interval(row)
     fields = {"overhead": estimate, "interval": interval, "n": str(row["n"])}
+    fields["size"] = estimate.lstrip("+\N{MINUS SIGN}")
     if interval:
         _, *limits = phrases.estimate_and_limits(row)
         fields["low"], fields["high"] = (typeset.overhead(row, end) for end in limits)
+        fields["level"] = phrases.levels([row])
     return fields
 
 
 def _entries(
-    overhead: pd.DataFrame, means: pd.DataFrame
+    overhead: pd.DataFrame, means: pd.DataFrame, spec: FigureSpec
 ) -> Iterator[tuple[str, Row, Mapping[str, str]]]:
     rows = overhead[overhead["value"].notna() & ~selection.is_emulated(overhead)]
     primaries = rows.groupby(["benchmark", "case", "runtime"])["primary"].transform("sum")
@@ -43,18 +46,25 @@ def _entries(
             **{side: typeset.amount(row[side]) for side in ("native", "value")},
             **{name: str(row[name]) for name in ("verdict", "n")},
             "unit": typeset.unit(row["unit"]),
+            "case": selection.case_title(row, spec),
+            "runtime": spec.label(row["runtime"]),
             **_estimate_fields(row),
         }
         if row["primary"] and count == 1:
             yield _key(row["case"], row["runtime"]), row, fields
         yield _key(row["case"], row["runtime"], row["metric"], row["point"]), row, fields
     for row in means.to_dict("records"):
-        yield _key("geomean", row["runtime"]), row, _estimate_fields({**row, "scale": "ratio"})
+        fields = _estimate_fields({**row, "scale": "ratio"}) | {
+            "runtime": spec.label(row["runtime"])
+        }
+        if (means["runtime"] == row["runtime"]).sum() == 1:
+            yield _key("geomean", row["runtime"]), row, fields
+        yield _key("geomean", row["runtime"], row["work"].lower()), row, fields
 
 
-def macros(overhead: pd.DataFrame, means: pd.DataFrame) -> str:
+def macros(overhead: pd.DataFrame, means: pd.DataFrame, spec: FigureSpec) -> str:
     lines, taken = [_PREAMBLE], set()
-    for name, row, fields in _entries(overhead, means):
+    for name, row, fields in _entries(overhead, means, spec):
         # Names that differ only in signs give one key, so the later ones are numbered.
         key, number = name, 1
         while key in taken:

@@ -4,14 +4,31 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tare.analysis.intervals import LOOK_TAILS, SEQUENTIAL
+from tare import __version__
+from tare.analysis.intervals import FIXED_LEVEL, LOOK_LEVEL, RESAMPLES
 from tare.analysis.results import Results
-from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
+from tare.analysis.verdicts import MIN_BLOCKS, MIN_LAUNCHES
 from tare.looks import LOOKS
 from tare.present import selection
+from tare.present.about import About
 from tare.present.paper.markup import Table, TableRow
 from tare.present.phrases import listed, one_host_note
 
+BIBLIOGRAPHY = rf"""@misc{{tare,
+  author = {{{{The Tare authors}}}},
+  title = {{Tare}},
+  note = {{Version {__version__}. Software under the MIT licence}},
+}}
+
+@article{{snakemake,
+  author = {{M{{\"o}}lder, Felix and others}},
+  title = {{Sustainable data analysis with {{Snakemake}}}},
+  journal = {{F1000Research}},
+  volume = {{10}},
+  pages = {{33}},
+  year = {{2021}},
+}}
+"""
 _MACHINE = {
     "cpu": "CPU",
     "architecture": "Architecture",
@@ -20,14 +37,6 @@ _MACHINE = {
     "kernel": "Linux kernel",
     "governor": "Frequency governor",
     "privilege": "Privilege",
-}
-_INTERVALS = {
-    "bootstrap": "an expanded percentile bootstrap over blocks",
-    "t": "Student's t over blocks",
-    "welch": "Welch's t over jobs",
-    "two-stage": "a two-stage t interval, where the number of blocks was chosen from a pilot",
-    "hosts": "a random-effects t interval, where the overhead differed between hosts",
-    "sequential": "repeated t intervals that allow for stopping early",
 }
 
 
@@ -43,7 +52,7 @@ def _ids(table: pd.DataFrame) -> str:
     return ",".join(sorted(set(table["record"])))
 
 
-def _version(part: pd.DataFrame) -> str:
+def version_of(part: pd.DataFrame) -> str:
     return listed((v for v in part["runtime_version"] if v != "none"), "or")
 
 
@@ -56,15 +65,21 @@ def _compared(results: Results) -> pd.DataFrame:
     return rows[rows["n"] > 0]
 
 
-def _facts(results: Results) -> Iterator[tuple[str, str, str]]:
+def _work(rows: pd.DataFrame, about: About) -> dict[str, str]:
+    """By benchmark: the versions of its programs, and its sizes."""
+    return {name: about.work.get(name, "") for name in rows["benchmark"].unique()}
+
+
+def _facts(results: Results, about: About) -> Iterator[tuple[str, str, str]]:
     made, rows, every = results.provenance, _compared(results), _ids(results.measurements)
-    yield "Site", listed(results.overhead["site"]), every
+    yield "Site", listed(map(about.spec.label, results.overhead["site"])), every
     if len(made):
         yield from ((label, listed(made[name], "or"), every) for name, label in _MACHINE.items())
         yield "Nodes used", str(len(set(",".join(made["hosts"]).split(",")))), every
         for part in selection.split(made, ["runtime"]):
-            if version := _version(part):
-                yield selection.first(part)["runtime"], version, _ids(part)
+            if version := version_of(part):
+                yield about.spec.label(selection.first(part)["runtime"]), version, _ids(part)
+        yield from ((name, text, every) for name, text in _work(rows, about).items() if text)
         yield "Tare", listed(made["tare"], "or"), every
         days = made["started"].min()[:10], made["finished"].max()[:10]
         yield "Measured (UTC)", " to ".join(dict.fromkeys(days)), every
@@ -74,35 +89,40 @@ def _facts(results: Results) -> Iterator[tuple[str, str, str]]:
         yield "Design", "separate jobs, unpaired (imported logs)", every
     if len(rows):
         yield "n per case and runtime", _span(rows["n"]), every
-        yield "Equivalence margin", selection.margins(rows), every
+        yield "Margin", selection.margins(rows), every
 
 
-def setup_table(results: Results) -> Table:
-    facts = list(_facts(results))
+def setup_table(results: Results, about: About) -> Table:
+    facts = list(_facts(results, about))
     rows = [TableRow([name, value]) for name, value, _ in facts]
     data = pd.DataFrame(facts, columns=["item", "value", "records"])
-    return Table(["Item", "Value"], ["l", r"p{0.55\linewidth}"], rows, "", data)
+    return Table(["Item", "Value"], [r"p{0.36\linewidth}", r"p{0.58\linewidth}"], rows, "", data)
 
 
-def _design(results: Results, rows: pd.DataFrame) -> Iterator[str]:
+def _design(results: Results, rows: pd.DataFrame, about: About) -> Iterator[str]:
     made, runtimes = results.provenance, [r for r in rows["runtime"].unique() if r != "control"]
+    label, tool = about.spec.label, listed(made["tare"]) if len(made) else __version__
+    tool = f"Tare {tool} (The Tare authors), a Snakemake workflow (Mölder et al., 2021)"
     if made.empty:
         yield (
-            f"We compared {listed(runtimes)} with native execution, from the logs of separate jobs "
-            f"({_span(rows['n'])} on each side). The jobs were not paired, so differences between "
-            "nodes and over time are part of each estimate."
+            f"We compared {listed(map(label, runtimes))} with native execution using {tool}, from "
+            f"the logs of separate jobs ({_span(rows['n'])} on each side). The jobs were not "
+            "paired, so differences between nodes and over time are part of each estimate."
         )
         return
-    named = [f"{name} {_version(made[made['runtime'] == name])}".strip() for name in runtimes]
+    named = [
+        f"{label(name)} {version_of(made[made['runtime'] == name])}".strip() for name in runtimes
+    ]
     cpu, cpus, memory, kernel = (
         listed(made[name], "or") for name in ("cpu", "cpus", "memory_gib", "kernel")
     )
     yield (
-        f"We compared {listed(named) or 'a control'} with native execution using Tare "
-        f"{listed(made['tare'])}, on {cpu} nodes with {cpus} CPUs and {memory} GiB of memory "
+        f"We compared {listed(named) or 'a control'} with native execution using "
+        f"{tool}, on {cpu} nodes with {cpus} CPUs and {memory} GiB of memory "
         f"(Linux {kernel}; privilege: {listed(made['privilege'])})."
     )
-    yield f"We ran {listed(rows['benchmark'])}."
+    ran = (f"{name} ({text})" if text else name for name, text in _work(rows, about).items())
+    yield f"We ran {listed(ran)}."
     yield (
         f"Each case and runtime was measured in {_counted(_span(rows['n']), 'block')}. A block ran "
         "the runtime and native on the same nodes: a warm-up, then "
@@ -110,7 +130,7 @@ def _design(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     )
     differing = rows.loc[rows["flags"].str.contains("different-binaries"), "case"]
     if len(differing):
-        yield f"The two sides ran different binaries in {listed(differing)}."
+        yield f"The two sides ran different binaries in {listed(map(about.spec.case, differing))}."
     else:
         yield "Both sides ran the same binaries and libraries."
     if (rows["runtime"] == "control").any():
@@ -120,40 +140,49 @@ def _design(results: Results, rows: pd.DataFrame) -> Iterator[str]:
 def _statistics(rows: pd.DataFrame) -> Iterator[str]:
     if (rows["scale"] == "ratio").any():
         yield (
-            "Overhead is the geometric mean of the cost under the runtime relative to the native "
-            "cost, minus one, where cost is a time or the inverse of a rate."
+            "Overhead is the runtime's total cost over native's total cost, minus one, where cost "
+            "is a time or the inverse of a rate."
         )
     if (rows["scale"] == "difference").any():
-        yield "Costs that are near zero natively are given as mean differences."
-    if kinds := [text for kind, text in _INTERVALS.items() if (rows["interval"] == kind).any()]:
-        yield f"Pointwise 95% intervals come from {listed(kinds, 'or')}; no outlier was dropped."
+        yield "Costs that are near zero natively are given as differences of means."
+    if rows["level"].notna().any():
+        units = listed(sorted(rows.loc[rows["level"].notna(), "resampled"]), "or")
         yield (
-            "A runtime is called equivalent to native if its 90% interval lies within a margin of "
-            f"{selection.margins(rows)}; otherwise slower or faster if a t-test gives p below "
-            f"{SIGNIFICANCE} after Holm's adjustment over the primary metrics of that case and "
-            "runtime (for another metric, over all of them); and otherwise inconclusive. It is no "
-            "worse than native if the upper end of that interval is under the margin."
+            f"Intervals come from a symmetric studentized bootstrap over {units}, with "
+            f"{RESAMPLES:,} resamples; no outlier was dropped."
         )
-    if (rows["interval"] == SEQUENTIAL).any():
         yield (
-            f"Comparisons could stop after {listed(LOOKS, 'or')} blocks, once decided or unlikely "
-            f"to be; each look had a two-sided level of {2 * LOOK_TAILS[0]:g} for a difference and "
-            f"a one-sided level of {LOOK_TAILS[2]:g} for the margin."
+            f"Against a margin of {selection.margins(rows)}, a runtime is called slower if its "
+            "whole interval is above the margin, faster if it is below minus the margin, "
+            "equivalent if it lies between the two, and no worse if its upper end is below the "
+            f"margin. The last three need {MIN_LAUNCHES} fresh launches a side, of which at most "
+            "1% failed."
         )
-    yield from one_host_note(list(rows[rows["primary"]].to_dict("records")))
+    if (rows["level"] == FIXED_LEVEL).any():
+        yield f"The level is {FIXED_LEVEL:g}% where the number of blocks was fixed in advance."
+    if (rows["level"] == LOOK_LEVEL).any():
+        yield (
+            "Where the number of blocks depended on the results, a comparison was judged after "
+            f"{listed(LOOKS, 'or')} blocks, at a level of {LOOK_LEVEL:g}%."
+        )
+    primary = rows[rows["primary"]]
+    yield from one_host_note(list(primary.to_dict("records")))
     if (rows["n"] < MIN_BLOCKS).any():
         yield f"Estimates from fewer than {MIN_BLOCKS} observations have no interval or verdict."
-    if rows["flags"].str.contains("topped-up").any():
-        yield "Some comparisons were given more blocks after a look at the first (topped-up)."
+    if withheld := (primary["verdict"] == "withheld").sum():
+        yield f"The verdict was withheld for {withheld} of {_counted(str(len(primary)), 'result')}."
 
 
-def methods_paragraph(results: Results) -> str:
+def methods_paragraph(results: Results, about: About) -> str:
     rows = _compared(results)
     if rows.empty:
         return "No runtime has been compared with native yet."
-    sentences = [*_design(results, rows), *_statistics(rows)]
-    planned = results.overhead.groupby(["case", "runtime"])[["n", "n_planned", "n_failed"]].max()
-    if missing := (planned["n_planned"] - planned["n"]).clip(lower=0).sum():
+    sentences = [*_design(results, rows, about), *_statistics(rows)]
+    overhead = results.overhead.assign(is_short=results.overhead["flags"].str.contains("missing-"))
+    planned = overhead.groupby(["case", "runtime"])[
+        ["n", "n_planned", "n_failed", "is_short"]
+    ].max()
+    if missing := (planned["n_planned"] - planned["n"])[planned["is_short"]].clip(lower=0).sum():
         sentences.append(
             f"Of {planned['n_planned'].sum()} planned observations, {missing} gave no result "
             f"({planned['n_failed'].sum()} failed)."

@@ -1,129 +1,85 @@
-"""The answer: for each kind of workload, what the verdicts allow one to say of each runtime."""
+"""The answer: for each case and runtime, the one row that speaks for it."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection, typeset
 from tare.present.phrases import Row, grouped
+from tare.present.workloads import is_known, with_work
 
-_WORKLOADS = {
-    "Applications": ("gromacs", "lsdyna", "calculix", "lammps", "python", "command"),
-    "Computation": ("hpcc", "hpcc_node", "dgemm", "sysbench", "openssl", "sevenzip"),
-    "Memory bandwidth": ("stream",),
-    "GPU": ("gpu",),
-    "Communication": ("osu", "mpibench", "sockperf"),
-    "Storage": ("fio", "ior", "mdtest", "iozone", "sqlite", "fileserver"),
-    "Servers": ("apache", "nginx", "redis", "postgres"),
-    "System calls": ("syscalls", "osrates"),
-    "Start-up and footprint": ("startup", "lifecycle", "imports", "deploy"),
-}
-HEADINGS = {
-    "equivalent": "Equivalent to native",
-    "no-worse": "No worse than native",
-    "slower": "Costs more",
-    "faster": "Costs less",
-    "undecided": "Undecided",
-}
+# With more cases, the picture has a line for each kind of work.
+_MOST_LINES = 10
 
 
 @dataclass(frozen=True)
-class Claim:
-    runtime: str
-    verdict: str
-    detail: str
-    flags: list[str]
+class Cell:
+    """The worst of some primary rows, so that it reassures only if all of them do."""
+
+    row: Row
+    count: int
     # Findings in metrics other than the primary one, which the verdict does not cover.
-    others: str
+    others: Sequence[Row]
+
+    @property
+    def numbers(self) -> tuple[str, str]:
+        return typeset.estimate_and_interval(self.row)
+
+    @property
+    def word(self) -> str:
+        return str(self.row["verdict"])
 
 
 @dataclass(frozen=True)
-class CaseAnswer:
+class Line:
     name: str
-    metric: str
-    claims: list[Claim]
+    work: str
+    margins: str
+    # By runtime.
+    cells: dict[str, Cell]
 
 
-def workload_of(row: Row) -> str:
-    if row["benchmark"] == "sysbench":
-        for prefix, kind in (("fileio", "Storage"), ("memory", "Memory bandwidth")):
-            if row["metric"].startswith(prefix):
-                return kind
-    if row["benchmark"] == "syscalls" and selection.coordinates(row).get("work") == "compute":
-        return "Computation"
-    return next((k for k, names in _WORKLOADS.items() if row["benchmark"] in names), "Other")
-
-
-def size_of(row: Row) -> float:
+def _severity(row: Row) -> tuple[int, float]:
     estimate = phrases.estimate_and_limits(row)[0]
-    return 0 if math.isnan(estimate) else abs(estimate)
+    size = 0 if math.isnan(estimate) else estimate / (row["margin"] or 1)
+    return -phrases.WORDS.index(row["verdict"]), size
 
 
-def _detail(row: Row) -> str:
-    if not row["n"]:
-        return "no result"
-    text = f"{typeset.result(row)}, {phrases.blocks(row)}"
-    if phrases.verdict(row) == "inconclusive":
-        text += f"; rules out more than {typeset.overhead(row, row['ruled_out'])}"
-    return text + ("; too few for a verdict" if row["verdict"] == "too-few" else "")
-
-
-def _claim(rows: list[Row]) -> Claim:
-    """A sweep is equivalent only if every point is, and costs more if any point does."""
-    primary = [row for row in rows if row["primary"]] or rows
-    order = ("slower",), ("faster",), phrases.UNDECIDED, (phrases.NO_WORSE,), ("equivalent",)
-    for verdicts in order:
-        if deciding := [row for row in primary if phrases.verdict(row) in verdicts]:
-            break
-    largest = max(deciding, key=size_of)
-    detail = _detail(largest)
-    if len(primary) > 1:
-        where = largest["point"] or largest["metric"]
-        detail = f"{phrases.verdict_counts(primary)}; at {where}: {detail}"
-    others = dict.fromkeys(
-        f"{row['metric']} {row['verdict']}"
-        for row in rows
-        if row["verdict"] in ("slower", "faster") and not row["primary"] and primary is not rows
-    )
-    return Claim(
-        rows[0]["runtime"],
-        "undecided" if verdicts == phrases.UNDECIDED else verdicts[0].replace(" ", "-"),
-        detail,
-        sorted({flag for row in primary for flag in row["flags"].split(",") if flag}),
-        phrases.shortened(", ".join(others), 120),
-    )
+def worst(rows: Sequence[Row]) -> Cell:
+    primary = [row for row in rows if row["primary"]]
+    found = [row for row in rows if not row["primary"] and row["verdict"] in ("slower", "faster")]
+    others = [max(points, key=_severity) for points in grouped(found, "metric", "verdict")]
+    return Cell(max(primary or rows, key=_severity), len(primary or rows), others * bool(primary))
 
 
 def choices(overhead: pd.DataFrame, arms: Collection[tuple[str, str]]) -> pd.DataFrame:
-    """The judged rows of the runtimes that a user can choose between."""
+    """The judged rows of the runtimes that a user can choose between, with their kind of work."""
     rows = selection.judged(overhead[~selection.is_emulated(overhead)])
     is_arm = rows.set_index(["case", "runtime"]).index.isin(list(arms))
-    return rows[~rows["runtime"].isin(["control", "native"]) & ~is_arm]
+    return with_work(rows[~rows["runtime"].isin(["control", "native"]) & ~is_arm])
 
 
-def answer(chosen: pd.DataFrame) -> dict[str, list[CaseAnswer]]:
-    rows: list[Row] = list(chosen.to_dict("records"))
-    found: dict[str, list[CaseAnswer]] = {}
-    for case in grouped(rows, "benchmark", "case"):
-        lead = max(case, key=lambda row: (bool(row["metric"]), row["primary"]))
-        claims = [_claim(comparison) for comparison in grouped(case, "runtime")]
-        name = phrases.case_title(lead, with_site=False)
-        found.setdefault(workload_of(lead), []).append(CaseAnswer(name, lead["metric"], claims))
-    return found
+def work_title(row: Row, spec: FigureSpec) -> str:
+    return str(row["work"]) if is_known(row["work"]) else selection.case_title(row, spec)
 
 
-def overview(cases: list[CaseAnswer]) -> Iterator[tuple[str, list[str]]]:
-    """For each verdict, the runtimes that have it; with a count where their cases disagree."""
-    verdicts: dict[str, list[str]] = {}
-    for claim in (claim for case in cases for claim in case.claims):
-        verdicts.setdefault(claim.runtime, []).append(claim.verdict)
-    for verdict in HEADINGS:
-        names = [
-            name if len(set(own)) == 1 else f"{name} ({own.count(verdict)} of {len(own)} cases)"
-            for name, own in verdicts.items()
-            if verdict in own
-        ]
-        if names:
-            yield verdict, names
+def _line(name: str, rows: list[Row], spec: FigureSpec) -> Line:
+    cells = {own[0]["runtime"]: worst(own) for own in grouped(rows, "runtime")}
+    margins = phrases.listed((phrases.margin(c.row) for c in cells.values() if c.row["n"]), "or")
+    return Line(name, work_title(rows[0], spec), margins, cells)
+
+
+def by_case(chosen: pd.DataFrame, spec: FigureSpec) -> list[Line]:
+    kinds = grouped(list(chosen.to_dict("records")), "work")
+    cases = (case for kind in kinds for case in grouped(kind, "benchmark", "case"))
+    return [_line(selection.case_title(case[0], spec), case, spec) for case in cases]
+
+
+def picture(chosen: pd.DataFrame, spec: FigureSpec) -> list[Line]:
+    if len(lines := by_case(chosen, spec)) <= _MOST_LINES:
+        return lines
+    kinds = grouped(list(chosen.to_dict("records")), "work")
+    return [_line(work_title(kind[0], spec), kind, spec) for kind in kinds]

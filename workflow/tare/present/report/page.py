@@ -2,8 +2,9 @@
 
 import base64
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +16,29 @@ from tare.analysis.results import Results, read_named
 from tare.files import replace_text
 from tare.flags import FLAGS
 from tare.present import phrases, selection, typeset
+from tare.present.about import About
 from tare.present.findings import noise
+from tare.present.history import trend_lines
 from tare.present.paper import methods, tables
 from tare.present.report import answer
-from tare.present.report.advice import advice
+from tare.present.report.advice import advice, cures
+from tare.present.report.runtimes import described
 
 # A browser is slow to sort more. The primary rows come first, and overhead.tsv has all.
 _MOST_ROWS = 5000
+_MEANINGS = {
+    "faster": "faster than native by more than the margin",
+    "equivalent": "within the margin",
+    "no-worse": "at most the margin slower",
+    "slower": "slower by more than the margin",
+    "inconclusive": "too noisy to tell",
+    "too-few": "too few runs to tell",
+    "withheld": "no fair comparison",
+}
 
 
-@dataclass(frozen=True)
-class About:
-    study: str
-    site: str
-    description: str = ""
-    is_smoke: bool = False
-    figures: Sequence[str] = ()
-    # The runtimes and cases that the study went on without, and why.
-    left_out: Mapping[str, str] = field(default_factory=dict)
-    # The cases and runtimes that only `explain` asked for. They are no choice that a user has.
-    arms: Collection[tuple[str, str]] = ()
+def _encoded(svg: bytes) -> str:
+    return base64.b64encode(svg).decode()
 
 
 def _figures(folder: Path, names: Sequence[str]) -> Iterator[dict[str, str]]:
@@ -43,9 +47,29 @@ def _figures(folder: Path, names: Sequence[str]) -> Iterator[dict[str, str]]:
         has_rows = data.read_bytes().count(b"\n") > 1
         yield {
             "name": name,
-            "picture": base64.b64encode(picture.read_bytes()).decode() if has_rows else "",
+            "picture": _encoded(picture.read_bytes()) if has_rows else "",
             "caption": caption.read_text(encoding="utf-8"),
         }
+
+
+def _history(table: pd.DataFrame | None, about: About) -> dict[str, Any]:
+    if table is None or table["site"].nunique() < 2:
+        return {}
+    # Most studies have no history, and their reports need not wait for Matplotlib.
+    from tare.present.figures import as_svg
+
+    shown = table[~table.set_index(["case", "runtime"]).index.isin(list(about.arms))]
+    picture, caption = as_svg(Results(shown, pd.DataFrame()), replace(about.spec, kind="history"))
+    lines = trend_lines(list(shown.to_dict("records")), about.spec)
+    return {"picture": _encoded(picture), "caption": caption, "lines": lines}
+
+
+def _when_and_where(made: pd.DataFrame) -> str:
+    if made.empty:
+        return "From imported job logs."
+    days = (date.fromisoformat(day[:10]) for day in (made["started"].min(), made["finished"].max()))
+    span = " to ".join(dict.fromkeys(f"{day.day} {day:%B %Y}" for day in days))
+    return f"Measured {span}, on {phrases.listed(made['cpu'])} nodes."
 
 
 def _flags(overhead: pd.DataFrame) -> Iterator[tuple[str, str, str, list[str]]]:
@@ -61,21 +85,31 @@ def _gaps(overhead: pd.DataFrame) -> list[Any]:
     """A comparison's fullest row tells how many blocks exist."""
     fullest = overhead.sort_values("n", ascending=False, kind="stable")
     rows = fullest.drop_duplicates(["benchmark", "case", "runtime"]).sort_index()
-    lacking = (rows["n"] < rows["n_planned"]) | (rows["n_failed"] > 0) | (rows["note"] != "")
+    is_short = rows["flags"].str.contains("missing-blocks")
+    lacking = is_short | (rows["n_failed"] > 0) | (rows["note"] != "")
     return rows[lacking].to_dict("records")
 
 
 def _table(overhead: pd.DataFrame) -> Iterator[dict[Any, Any]]:
     kept = overhead.sort_values("primary", ascending=False, kind="stable")[:_MOST_ROWS]
     for row in kept.sort_index().to_dict("records"):
-        estimate = (
-            math.nan if row["scale"] == "descriptive" else phrases.estimate_and_limits(row)[0]
-        )
-        yield {**row, "estimate": estimate, "cells": typeset.estimate_and_interval(row)}
+        is_judged = row["scale"] != "descriptive"
+        estimate, _, high = phrases.estimate_and_limits(row) if is_judged else [math.nan] * 3
+        yield {
+            **row,
+            "estimate": estimate,
+            "high": high,
+            "cells": typeset.estimate_and_interval(row),
+        }
 
 
 def write_report(
-    results: Results, about: About, folder: Path, causes: str = "", claims: str = ""
+    results: Results,
+    about: About,
+    folder: Path,
+    causes: str = "",
+    claims: str = "",
+    history: pd.DataFrame | None = None,
 ) -> None:
     """`causes` and `claims` are HTML. All else is escaped."""
     environment = jinja2.Environment(
@@ -93,13 +127,30 @@ def write_report(
     )
     choices = answer.choices(overhead, about.arms)
     explanation = read_named(folder / "tables", "explanation") if causes else pd.DataFrame()
+    spec, primary = about.spec, choices[choices["primary"]]
+    picture = answer.picture(choices, spec)
+    words = {cell.word for line in picture for cell in line.cells.values() if cell.row["n"]}
+    reassured = primary[primary["no_worse"] == "true"]
     page = environment.get_template("report.html").render(
         about=about,
-        advice=advice(choices, contrast_table(choices[choices["primary"]]), explanation),
-        answer=answer.answer(choices),
+        spec=spec,
+        when=_when_and_where(made) if overhead["n"].any() else "",
+        picture=picture,
+        signs=typeset.SIGNS,
+        meanings={word: text for word, text in _MEANINGS.items() if word in words},
+        level=selection.levels(primary),
+        runtimes={name: described(name, about, made) for name in choices["runtime"].unique()},
+        advice=advice(choices, contrast_table(primary, results.measurements), spec),
+        hosts=phrases.one_host_note(list(primary.to_dict("records"))),
+        history=_history(history, about),
+        cases=answer.by_case(choices, spec),
+        cures=list(cures(explanation, spec)),
+        unseen_stalls=reassured["stall_bound"].max() if len(reassured) else 0,
+        blocks=phrases.blocks,
+        margin=phrases.margin,
+        result=typeset.result,
+        point=selection.point_text,
         claims=claims,
-        overview=answer.overview,
-        headings=answer.HEADINGS,
         emulated=list(overhead.loc[selection.is_emulated(overhead), "runtime"].unique()),
         causes=causes,
         noise=noise(list(control.to_dict("records"))),
@@ -111,8 +162,8 @@ def write_report(
         row_count=len(overhead),
         amount=typeset.amount,
         verdict_of=tables.verdict_of,
-        methods=methods.methods_paragraph(results),
-        setup=methods.setup_table(results).rows,
+        methods=methods.methods_paragraph(results, about),
+        setup=methods.setup_table(results, about).rows,
         images=images.to_dict("records"),
         record_count=results.measurements["record"].nunique(),
     )
