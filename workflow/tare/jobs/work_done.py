@@ -46,6 +46,7 @@ def _sizes(comparisons: Sequence[Comparison]) -> Iterator[str]:
             if schema.get("identifies", True) and value not in (None, False, "", [], {}):
                 is_size = schema.get("format") == "size"
                 text = " ".join(map(str, value)) if isinstance(value, list) else value
+                text = "on" if value is True else text
                 values.setdefault(name, []).append(format_size(value) if is_size else text)
     for name in ("threads", "ranks_per_node", "nodes"):
         if (counts := [getattr(case.workload, name) for case in cases]) != [1] * len(cases):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,8 @@ _HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#d8d8d8", "linewidth": 
 _MOST_ROWS = 60
 _CELL_POINTS = 6.5
 _LEAST_POINTS = 4.5
-_Cells = Mapping[tuple[int, int], Row]
+_Place = tuple[int, int]
+_Cells = Mapping[_Place, Row]
 
 
 def _class_of(row: Row) -> str:
@@ -60,7 +61,7 @@ def _overhead_texts(row: Row) -> list[str]:
     """From the fullest to the shortest."""
     sign, estimate = typeset.SIGNS[row["verdict"]], phrases.estimate_and_limits(row)[0]
     if math.isnan(estimate):
-        return [sign]
+        return [sign] * 3
     number, interval = typeset.signed(row, estimate), typeset.estimate_and_interval(row)[1]
     return [f"{sign} {number}\n{interval}".strip(), f"{sign}\n{number}", sign]
 
@@ -76,17 +77,17 @@ def _colour(
     seaborn.heatmap(table, ax=axes, **options, **scale)
 
 
-def _points(text: str, inches: float) -> float:
-    return min(_CELL_POINTS, style.FONT_POINTS * 0.92 * inches / text_inches(text))
-
-
 def _write(
-    axes: Axes, place: tuple[int, int], texts: list[str], inches: float, colour: str
+    axes: Axes, texts: Mapping[_Place, Sequence[str]], inches: float, dark: Collection[_Place]
 ) -> None:
-    """The first text that stays legible when it shrinks to fit. The TSV file has every number."""
-    if text := next((each for each in texts if _points(each, inches) >= _LEAST_POINTS), ""):
-        where = (place[1] + 0.5, place[0] + 0.5)
-        axes.text(*where, text, c=colour, ha="center", va="center", size=_points(text, inches))
+    """All cells in the first of their forms that stays legible. The TSV file has every number."""
+    for form in zip(*texts.values(), strict=True):
+        points = min(_CELL_POINTS, style.FONT_POINTS * 0.9 * inches / max(map(text_inches, form)))
+        if points >= _LEAST_POINTS:
+            for (y, x), text in zip(texts, form, strict=True):
+                colour = "white" if (y, x) in dark else "black"
+                axes.text(x + 0.5, y + 0.5, text, c=colour, ha="center", va="center", size=points)
+            return
 
 
 def _verdict_cells(axes: Axes, cells: _Cells, shape: tuple[int, int], inches: float) -> None:
@@ -96,16 +97,15 @@ def _verdict_cells(axes: Axes, cells: _Cells, shape: tuple[int, int], inches: fl
     for (y, x), row in cells.items():
         if phrases.is_undecided(row):
             axes.add_patch(Rectangle((x + 0.03, y + 0.04), 0.94, 0.92, fill=False, **_HATCH))
-        colour = "white" if _class_of(row).endswith("margins") else "black"
-        _write(axes, (y, x), _overhead_texts(row), inches, colour)
+    dark = [place for place, row in cells.items() if _class_of(row).endswith("margins")]
+    _write(axes, {place: _overhead_texts(row) for place, row in cells.items()}, inches, dark)
 
 
 def _value_cells(axes: Axes, cells: _Cells, shape: tuple[int, int], inches: float) -> None:
     levels = {place: row["shade"] for place, row in cells.items()}
     _colour(axes, levels, shape, cmap="Blues", vmin=-0.1, vmax=1.1)
-    for place, row in cells.items():
-        text = tick_text(float(f"{row['value']:.3g}"))
-        _write(axes, place, [text], inches, "white" if row["shade"] > 0.6 else "black")
+    texts = {place: [tick_text(float(f"{row['value']:.3g}"))] for place, row in cells.items()}
+    _write(axes, texts, inches, [place for place in cells if levels[place] > 0.6])
 
 
 def _label_columns(axes: Axes, texts: Sequence[str], inches: float) -> float:

@@ -37,9 +37,10 @@ def _side(value: float, mark: float) -> int:
 
 
 def _reads_true(text: str, value: float, row: Row) -> bool:
-    """Whether the printed number lies on the same side of zero and of the margin as the value."""
-    printed, margin = float(text.replace(",", "")), float(row.get("margin") or 0)
-    return all(_side(printed, mark) == _side(value, mark) for mark in (0, margin, -margin))
+    """Whether it is printed on its own side of the margin, and an interval's end of zero too."""
+    printed, margin = float(text.replace(",", "")), float(row.get("margin") or math.nan)
+    marks = [margin, -margin, *([0] if value != estimate_and_limits(row)[0] else [])]
+    return all(_side(printed, mark) == _side(value, mark) for mark in marks)
 
 
 def signed(row: Row, value: float, decimals: int) -> str:

@@ -27,8 +27,9 @@ from tare.study.site import Site, expanded
 # All of a site file that record ids depend on. The rest is the reviewer's to fill in.
 _KEPT_OF_SITE = ("storages", "runtime_flags", "variants", "programs", "inputs", "max_jobs")
 _KEPT_FOR_MPI = ("mpi", "binds")
-# People edit these, or leave their output in them, and redrawing needs none.
-_NOT_NEEDED = ("docs", "notebooks", "profiles/slurm")
+# People leave notes and output in these, and nothing needs them.
+_NOT_NEEDED = ("docs", "notebooks")
+_TELLING = "it holds a name or a path of the site"
 _HOST_KEYS = ("host", "hosts")
 _ID = re.compile(r"(?<![0-9a-f])(?:[0-9a-f]{16}|[0-9a-f]{8})(?![0-9a-f])")
 
@@ -84,6 +85,9 @@ def _pseudonyms(contents: Contents, plan: Plan) -> Pseudonyms:
                 harmless |= set(re.findall(r"\w+", text))
             for kind, name in names_told(text):
                 names[kind].add(name)
+    for file in (file for file in contents.own if file.is_relative_to("profiles")):
+        for kind, name in names_told(read(contents.own[file]).decode(errors="replace")):
+            names[kind].add(name)
     for host in list(names["host"]):
         short, _, domain = host.partition(".")
         # The stem finds the nodes that the study never ran on.
@@ -176,15 +180,21 @@ def anonymised(contents: Contents, plan: Plan, scratch: Path) -> Contents:
     left_out, brought = dict(contents.left_out), {}
     for title, files in contents.brought.items():
         if any(names.is_telling(read(source)) for source in files.values()):
-            left_out[title] = "it holds a name or a path of the site"
+            left_out[title] = _TELLING
         else:
             brought[title] = {moved(file): source for file, source in files.items()}
+    left_out |= {f"{name}/": "it may hold the author's notes" for name in _NOT_NEEDED}
+    own = {f: s for f, s in contents.own.items() if not any(map(f.is_relative_to, _NOT_NEEDED))}
+    for file in [file for file in own if file.is_relative_to("profiles")]:
+        if names.is_telling(read(own[file])):
+            left_out[str(file)] = _TELLING
+            del own[file]
     return replace(
         contents,
         study=names.word(contents.study),
         results=results,
         config={moved(f): _settings(f, each, names, plan) for f, each in contents.config.items()},
         brought=brought,
-        own={f: s for f, s in contents.own.items() if not any(map(f.is_relative_to, _NOT_NEEDED))},
+        own=own,
         left_out={names.text(title): why for title, why in left_out.items()},
     )

@@ -64,7 +64,7 @@ def names_told(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _as_a_word(name: str) -> str:
-    """`emmy` is found in `emmy042`, but `n1` not in `n12`, nor `fab` in a hash."""
+    """`rack` is found in `rack042`, but `n1` not in `n12`, nor `fab` in a hash."""
     is_ambiguous = len(name) < 4 or re.fullmatch("[0-9a-f]+", name)
     after = "a-z0-9" if is_ambiguous else "0-9" if name[-1].isdigit() else "a-z"
     return f"{re.escape(name)}(?![{after}])"

@@ -110,9 +110,8 @@ def _design(results: Results, rows: pd.DataFrame, about: About) -> Iterator[str]
             "paired, so differences between nodes and over time are part of each estimate."
         )
         return
-    named = [
-        f"{label(name)} {version_of(made[made['runtime'] == name])}".strip() for name in runtimes
-    ]
+    versions = {name: version_of(made[made["runtime"] == name]) for name in runtimes}
+    named = [f"{label(name)} ({text})" if text else label(name) for name, text in versions.items()]
     cpu, cpus, memory, kernel = (
         listed(made[name], "or") for name in ("cpu", "cpus", "memory_gib", "kernel")
     )

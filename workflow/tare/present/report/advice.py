@@ -18,6 +18,8 @@ _MOST_NAMED = 3
 @dataclass(frozen=True)
 class Advice:
     work: str
+    # What stands for that kind of work here.
+    cases: str
     sentences: list[str]
 
 
@@ -56,7 +58,7 @@ def _sentences(rows: list[Row], pairs: list[Row], spec: FigureSpec) -> Iterator[
     if slower:
         row = worst([row for row in rows if row["runtime"] in slower]).row
         cost = typeset.overhead(row, phrases.estimate_and_limits(row)[0])
-        how = "is slower, by" if len(slower) == 1 else "are slower, by up to"
+        how = "is slower, by" if len(slower) == 1 else "are slower, the worst by"
         yield f"{_named(slower, spec)} {how} {cost.lstrip('+')}."
     if unknown := [name for name in words if name not in (*fine, *slower)]:
         yield f"Not known yet for {_named(unknown, spec)}."
@@ -68,7 +70,10 @@ def advice(choices: pd.DataFrame, contrasts: pd.DataFrame, spec: FigureSpec) -> 
     for kind in grouped(list(choices[choices["primary"]].to_dict("records")), "work"):
         is_own = contrasts["primary"] & contrasts["case"].isin({row["case"] for row in kind})
         pairs: list[Row] = list(contrasts[is_own].to_dict("records"))
-        found.append(Advice(work_title(kind[0], spec), list(_sentences(kind, pairs, spec))))
+        work, cases = work_title(kind[0], spec), {selection.case_title(r, spec): 0 for r in kind}
+        named = listed(cases) if len(cases) <= _MOST_NAMED else f"{len(cases)} cases"
+        is_repeated = named.lower() == work.lower().replace("-", "")
+        found.append(Advice(work, "" if is_repeated else named, [*_sentences(kind, pairs, spec)]))
     return found
 
 

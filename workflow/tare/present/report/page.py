@@ -27,10 +27,10 @@ from tare.present.report.runtimes import described
 # A browser is slow to sort more. The primary rows come first, and overhead.tsv has all.
 _MOST_ROWS = 5000
 _MEANINGS = {
-    "faster": "faster than native by more than the margin",
+    "faster": "by more than the margin",
     "equivalent": "within the margin",
     "no-worse": "at most the margin slower",
-    "slower": "slower by more than the margin",
+    "slower": "by more than the margin",
     "inconclusive": "too noisy to tell",
     "too-few": "too few runs to tell",
     "withheld": "no fair comparison",
