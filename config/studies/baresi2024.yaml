@@ -2,7 +2,6 @@ description: >-
   Baresi, Quattrocchi and Rasi (2024): six engines with their defaults, from start-up and footprint
   to servers and MPI. See docs/papers.md.
 runtimes: [docker-default, podman-default, singularity-oci, singularity, charliecloud, sarus, balena]
-blocks: 5
 skip_unavailable: true
 
 variants:
@@ -15,7 +14,7 @@ programs:
   large: { conda: [python=3.12] }
 
 cases:
-  - { benchmark: startup, name: startup, rounds: 20, smoke: { blocks: 1, rounds: 1 } }
+  - { benchmark: startup, name: startup, blocks: 5, rounds: 20, smoke: { blocks: 1, rounds: 1 } }
 
   - benchmark: lifecycle
     name: lifecycle
@@ -150,16 +149,16 @@ claims:
     cases: [image-size]
     between: [program=small, program=large]
   A3:
-    claim: With 100 containers alive, only Podman starts more slowly.
+    claim: With 100 containers alive, only Podman's start changes by over 400 ms.
     source: Table 4 minus Table 3, Ubuntu
+    form: bound
     cases: [lifecycle]
     metrics: [start]
     between: [alive=1, alive=100]
     parts:
-      - { form: trend, runtimes: [podman-default], direction: grows, paper: [901 ms] }
-      - form: bound
-        runtimes: [docker-default, singularity-oci, singularity, balena]
-        within: 100 ms
+      - { runtimes: [podman-default], over: 400 ms, paper: [901 ms] }
+      - runtimes: [docker-default, singularity-oci, singularity, balena]
+        within: 400 ms
         paper: [-259 ms, 347 ms]
   A4:
     claim: 7-Zip, OpenSSL and memory bandwidth change by at most 3%.
@@ -179,7 +178,7 @@ claims:
       - { runtimes: [singularity-oci, singularity, charliecloud, sarus], within: 2%, paper: [0%] }
   A6:
     claim: Docker creates files more slowly.
-    source: Table 7
+    source: Table 7, where the rate falls by 41%
     form: bound
     cases: [osrates]
     metrics: [files]

@@ -18,10 +18,11 @@ runtimes:
   - namespaces
 
 cases:
+  # Thirty launches a side, which a reassuring verdict needs.
   - benchmark: startup
     name: startup
     blocks: 5
-    rounds: 1
+    rounds: 6
 
   - benchmark: syscalls
     name: system calls

@@ -1,5 +1,4 @@
 description: Why a loop of system calls is slower under Podman, and what a CPU quota adds to that.
-blocks: 10
 
 variants:
   podman-quota:

@@ -1,14 +1,20 @@
 description: >-
   Gantikow, Walter and Reich (2020): rootless Podman with runc and crun against Singularity, on a
   crash simulation, sysbench and STREAM. See docs/papers.md.
-runtimes: [singularity, podman-runc, podman-crun]
-blocks: 6
+runtimes: &three [singularity, podman-runc, podman-crun]
 skip_unavailable: true
+
+variants:
+  # Without the two things that the paper suspects: the seccomp filter, and the further namespaces.
+  podman-open:
+    runtime: podman-crun
+    flags: [--security-opt=seccomp=unconfined, --pid=host, --uts=host, --cgroupns=host]
 
 cases:
   # The site supplies the program `lsdyna` and the input `car2car`, a folder that holds this deck.
   - benchmark: lsdyna
     name: lsdyna short
+    runtimes: &with-open [singularity, podman-runc, podman-crun, podman-open]
     input: car2car
     deck: Caravan-V03c-2400k-main-shell16-120ms.k
     options: [memory=600m, memory2=60m, endtime=0.02]
@@ -34,12 +40,13 @@ cases:
   - &calculix
     benchmark: calculix
     name: calculix short
+    runtimes: *with-open
     across: 30
     steps: 1000
     threads: 24
     explain: true
     smoke: { blocks: 1, rounds: 1, steps: 10 }
-  - { <<: *calculix, name: calculix long, steps: 6000, explain: false, smoke: { blocks: 1, rounds: 1, steps: 50 } }
+  - { <<: *calculix, name: calculix long, runtimes: *three, steps: 6000, explain: false, smoke: { blocks: 1, rounds: 1, steps: 50 } }
 
   # One container for each rank, all started at once, as on one of the paper's nodes.
   - benchmark: startup
@@ -52,7 +59,6 @@ cases:
     runtimes: &with-control [singularity, podman-runc, podman-crun, control]
     max_prime: 40000000
     threads: 24
-    blocks: 25
     rounds: 1
     smoke: { blocks: 1, rounds: 1 }
 
@@ -62,7 +68,6 @@ cases:
     runtimes: *with-control
     size: 24 GB
     threads: all
-    blocks: 5
     smoke: { blocks: 1, rounds: 1 }
 
 figures:
@@ -87,6 +92,7 @@ claims:
       stand_in: [calculix]
       over_cases: mean
     form: bound
+    runtimes: *three
     over: 0%
     under: 6%
     paper: [1.85%, 5.1%]
@@ -108,14 +114,15 @@ claims:
     against: [podman-crun]
     paper: [3%]
   G4:
-    claim: Seccomp explains crun's gap to Singularity.
+    claim: Seccomp or namespaces explain crun's gap to Singularity.
     source: a conjecture in section 4.1
     form: cause
     cases: [lsdyna short]
     stand_in: [calculix short]
     runtimes: [podman-crun]
     against: [singularity]
-    factor: seccomp
+    without: podman-open
+    margin: 0.1%
     paper: [0.36%]
   G5:
     claim: sysbench's CPU times hardly differ.

@@ -15,7 +15,6 @@ cases:
     grid_rows: 1
     nodes: 2
     ranks_per_node: [2, 4, 8, 12, 16, 24, 28, 32]
-    blocks: 20
     smoke: { blocks: 1, rounds: 1, nodes: 1, ranks_per_node: [1, 2] }
 
   # In place of the paper's TAU profiles.
@@ -29,7 +28,6 @@ cases:
     grid_rows: 1
     threads: [4, 8, 16, 32]
     bind: [false, true]
-    blocks: 5
     smoke: { blocks: 1, rounds: 1, runtimes: [namespaces], threads: 2 }
 
   - benchmark: dgemm
@@ -37,7 +35,6 @@ cases:
     order: [4000, 8000]
     max_block: 1024
     threads: 16
-    blocks: 5
     smoke: { blocks: 1, rounds: 1, runtimes: [namespaces], order: 4000 }
 
   - benchmark: stream
@@ -73,7 +70,6 @@ cases:
     size: 15G
     min_record_size: 64k
     record_size: 16M
-    blocks: 5
     smoke: { blocks: 1, rounds: 1, runtimes: [namespaces] }
 
   - benchmark: iozone
@@ -81,7 +77,6 @@ cases:
     access: [buffered, mmap, aio]
     size: 15G
     record_size: 16M
-    blocks: 5
     smoke: { blocks: 1, rounds: 1, runtimes: [namespaces] }
 
 figures:
@@ -154,22 +149,21 @@ claims:
       - { metrics: [AvgPingPongLatency_usec, RandomlyOrderedRingLatency_usec], under: 3%, paper: [3%] }
       - { metrics: [AvgPingPongBandwidth_GBytes, RandomlyOrderedRingBandwidth_GBytes], under: 2%, paper: [2%] }
   K4:
-    claim: A virtual machine costs more than the container in HPL, StarRandomAccess and PTRANS.
-    source: the largest overheads of Figures 2, 11 and 13
-    <<: &vm-costs-more
-      form: order
+    claim: At its worst number of ranks, a virtual machine costs much in HPL, StarRandomAccess and PTRANS.
+    source: the largest overheads of Figures 2, 11 and 13, as the text gives them
+    <<: &at-worst
+      form: bound
       runtimes: [vm]
-      against: [namespaces]
-    parts: &three
-      - { metrics: [HPL_Tflops], paper: [21%] }
-      - { metrics: [StarRandomAccess_GUPs], paper: [61.5%] }
-      - { metrics: [PTRANS_GBs], paper: [81.3%] }
+      over_cases: any
+      parts:
+        - { metrics: [HPL_Tflops], over: 10%, paper: [21%] }
+        - { metrics: [StarRandomAccess_GUPs], over: 30%, paper: [61.5%] }
+        - { metrics: [PTRANS_GBs], over: 40%, paper: [81.3%] }
     cases: *unbound
   K4-controlled:
     claim: The same with each rank bound to a CPU.
-    source: the largest overheads of Figures 2, 11 and 13
-    <<: *vm-costs-more
-    parts: *three
+    source: the largest overheads of Figures 2, 11 and 13, as the text gives them
+    <<: *at-worst
     cases: [hpcc-node *bind=true]
   K5:
     claim: A virtual machine lowers one process's Triad.
@@ -182,7 +176,10 @@ claims:
   K6:
     claim: File I/O costs more in a virtual machine than in the container.
     source: Disk performance
-    <<: *vm-costs-more
+    <<: &vm-costs-more
+      form: order
+      runtimes: [vm]
+      against: [namespaces]
     cases: [iozone]
   K7:
     claim: A virtual machine takes more memory than the container.

@@ -77,14 +77,14 @@ figures:
 # Thresholds are ours. `paper` is in our terms: a rate that falls by 20% is an overhead of 25%.
 claims:
   P1:
-    claim: MPI latency is within 3% of native's.
-    source: section 4.1.1
+    claim: MPI latency is hardly above native's.
+    source: section 4.1.1 and Table 3, whose largest difference is a speed-up
     form: bound
     cases: [osu]
     logs: [osu-latency]
     metrics: [latency]
-    within: 3%
-    paper: [-3%, 3%]
+    under: 4%
+    paper: [-8.2%, 3.5%]
   P2:
     claim: Containers lose bandwidth at 64 KiB.
     source: section 4.1.2 and Table 4
@@ -115,14 +115,14 @@ claims:
     within: 2%
     paper: [-0.9%, 0.3%]
   P5:
-    claim: Podman reads twice as fast as native, and the other two take four times as long.
-    source: Table 9
+    claim: Podman reads twice as fast as native, and the other two at native's bandwidth.
+    source: Table 9, where only their time is fourfold
     <<: &reads
       form: bound
       metrics: [read_bw]
       parts:
         - { runtimes: [podman*], under: -33%, paper: [-50%] }
-        - { runtimes: [apptainer, charliecloud], over: 100%, paper: [298%] }
+        - { runtimes: [apptainer, charliecloud], within: 5%, paper: [-0.4%] }
     cases: [ior-published]
     logs: [ior-read]
   P5-controlled:

@@ -38,3 +38,15 @@ def readings(native, runtime_values, **columns):
 def scaled(factor, **columns):
     """Six blocks whose runtime side is `factor` times native, give or take 0.3%."""
     return readings(NATIVE, np.array(NATIVE) * factor * NOISE, **columns)
+
+
+def launches(factor, count=30, noise=0.003, seed=1, **columns):
+    """Blocks of one launch, numbered from 1. `factor` may differ from block to block."""
+    native, runtime = np.random.default_rng(seed).normal(1, noise, (2, count))
+    table = readings(native, runtime * factor, **columns)
+    return table.assign(block=(table.block.astype(int) + 1).astype(str))
+
+
+def plan(*changes):
+    usual = {"site": "here", "benchmark": "stream", "case": "small", "runtime": "apptainer"}
+    return pd.DataFrame([usual | {"n_planned": 30} | change for change in changes])

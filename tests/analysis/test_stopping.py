@@ -4,19 +4,18 @@ import pytest
 from scipy import stats
 
 from analysis.sample_tables import readings
-from tare.analysis.intervals import LOOK_TAILS
 from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import Decision, decisions
 from tare.budget.looks import next_looks
-from tare.looks import LOOKS
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 
 def blocks(count, overhead, noise, **columns):
     """Numbered from 1, with exactly this mean and standard deviation of the log ratio."""
-    logs = overhead + noise * stats.zscore(np.arange(count) % 3, ddof=1)
-    table = readings([1.0] * count, np.exp(logs), **columns)
+    logs = overhead + noise * stats.zscore(np.arange(count), ddof=1)
+    native = 1 + noise * np.random.default_rng(1).random(count)
+    table = readings(native, native * np.exp(logs), **columns)
     return table.assign(block=(table.block.astype(int) + 1).astype(str))
 
 
@@ -28,16 +27,14 @@ def auto(**columns):
 @pytest.mark.parametrize(
     ("count", "overhead", "noise", "state", "next_look"),
     [
-        (5, 0.10, 0.01, "decided", None),
-        (5, 0.0, 0.005, "decided", None),
-        (5, -0.02, 0.02, "decided", None),  # no worse, though neither faster nor equivalent
-        (5, 0.01, 0.02, "go-on", 10),
-        (10, 0.01, 0.02, "go-on", 20),
+        (10, 0.10, 0.01, "decided", None),
+        (10, 0.0, 0.005, "go-on", 30),  # for its launches
+        (30, 0.0, 0.005, "decided", None),
+        (30, -0.02, 0.02, "decided", None),  # no worse, though neither faster nor equivalent
+        (30, 0.01, 0.03, "go-on", 60),
         (60, 0.0, 0.5, "hopeless", None),
         (120, 0.01, 0.1, "last-look", None),
-        (20, 0.01, 0.025, "go-on", 30),
-        (20, 0.01, 0.1, "go-on", 40),  # a look at 30 would hardly decide it
-        (7, 0.10, 0.01, "unfinished", 10),
+        (20, 0.10, 0.01, "unfinished", 30),
     ],
 )
 def test_each_state(count, overhead, noise, state, next_look):
@@ -45,46 +42,31 @@ def test_each_state(count, overhead, noise, state, next_look):
     assert (found.state, found.next_look, found.done) == (state, next_look, count)
 
 
+def test_no_further_block_is_spent_on_a_withheld_row_or_a_coarse_clock():
+    assert decisions(blocks(10, 0, 0.01, flags="not-cold"), auto())[0].state == "withheld"
+    assert decisions(blocks(30, 0, 0), auto())[0].state == "hopeless"
+
+
 def test_a_gap_is_filled_before_any_decision():
     whole = blocks(10, 0.1, 0.01)
-    for present, look, done in ((whole[whole.block != "3"], 10, 9), (whole[:0], 5, 0)):
+    for present, done in ((whole[whole.block != "3"], 9), (whole[:0], 0)):
         (found,) = decisions(present, auto())
-        assert (found.state, found.next_look, found.done) == ("unfinished", look, done)
-        row = overhead_table(present, auto(n_planned=80)).iloc[0]
-        assert (row.n_planned, row["flags"]) == (look, "missing-blocks")
+        assert (found.state, found.next_look, found.done) == ("unfinished", 10, done)
 
 
 def test_only_auto_comparisons_and_primary_metrics_count():
-    noisy = blocks(5, 0, 1, metric="other", primary=False)
-    table = pd.concat([blocks(5, 0.1, 0.01), noisy, blocks(5, 0, 1, runtime="fixed")])
+    noisy = blocks(10, 0, 1, metric="other", primary=False)
+    table = pd.concat([blocks(10, 0.1, 0.01), noisy, blocks(10, 0, 1, runtime="fixed")])
     plan = pd.concat([auto(), auto(runtime="fixed", auto=False)])
-    assert decisions(table, plan) == [Decision("small", "apptainer", "decided", 5, 5)]
-    assert decisions(table, plan, {("small", "apptainer")})[0].next_look == 10
+    assert decisions(table, plan) == [Decision("small", "apptainer", "decided", 10, 10)]
+    assert decisions(table, plan, {("small", "apptainer")})[0].next_look == 30
 
 
-@pytest.mark.parametrize(("count", "differs", "inside"), [(5, 4.72, 3.75), (20, 2.90, 2.54)])
-def test_the_interval_takes_the_looks_t(count, differs, inside):
-    row = overhead_table(blocks(count, 0.05, 0.01), auto()).iloc[0]
-    limits = (np.log1p(np.array([row.ci_high, row.high_90]) / 100) - 0.05) / row.se
-    assert limits == pytest.approx([differs, inside], abs=0.01)
-    assert row.interval == "sequential"
-
-
-def test_all_looks_together_keep_the_level_of_one():
-    values = np.random.default_rng(1).normal(size=(100_000, LOOKS[-1]))
-    p_values = [stats.ttest_1samp(values[:, :n], 0, axis=1, alternative="less")[1] for n in LOOKS]
-    least = np.min(p_values, axis=0)
-    assert np.mean(least < LOOK_TAILS[0]) == pytest.approx(0.025, abs=0.0015)
-    assert np.mean(least < LOOK_TAILS[2]) == pytest.approx(0.05, abs=0.002)
-
-
-def test_shared_storage_needs_thirty_runs_for_equivalence():
-    quiet, plan = blocks(5, 0, 0.001), auto(stall_prone=True)
-    row = overhead_table(quiet, plan).iloc[0]
-    assert (row.verdict, row.no_worse, row["flags"]) == ("inconclusive", "", "awaiting-runs")
-    assert decisions(quiet, plan)[0].state == "go-on"
-    rounds = pd.concat(quiet.assign(round=turn) for turn in range(6))
-    assert overhead_table(rounds, plan).verdict[0] == "equivalent"
+def test_a_look_has_a_wider_interval():
+    table = blocks(30, 0.05, 0.01)
+    fixed, looked = (overhead_table(table, auto(auto=each)).iloc[0] for each in (False, True))
+    assert (fixed.level, looked.level) == (95, 98.75)
+    assert looked.ci_low < fixed.ci_low < fixed.ci_high < looked.ci_high
 
 
 def test_cases_analysed_apart_give_the_whole_table():

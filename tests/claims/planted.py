@@ -10,7 +10,7 @@ from tare.study.claim_spec import Claim, Claims
 
 
 class Planted:
-    def __init__(self, seed=1, blocks=20, noise=0.5):
+    def __init__(self, seed=1, blocks=30, noise=0.5):
         self.random, self.blocks, self.noise = np.random.default_rng(seed), blocks, noise
         self.readings, self.comparisons = [], {}
 

@@ -35,13 +35,14 @@ def plant(data, form, first, second, case="c"):
             for form in ("order", "trend")
             for rest in [
                 (8, 3, 0.5, "holds", ""),
+                (0.26, 0, 0.01, "does-not-hold", "does not exceed the margin"),
                 (3, 8, 0.5, "does-not-hold", "goes the other way"),
-                (5, 5, 0.5, "does-not-hold", "is inside the margin"),
-                (5, 5, 10, "undecided", "leaves open whether it is above 0"),
+                (5, 5, 0.5, "does-not-hold", "does not exceed the margin"),
+                (7, 5, 10, "undecided", "leaves open whether it is above the margin"),
             ]
         ),
         ("cause", 20, 1, 0.5, "holds", ""),
-        ("cause", 20, 20, 0.5, "does-not-hold", "is inside the margin"),
+        ("cause", 20, 20, 0.5, "does-not-hold", "does not exceed the margin"),
         ("cause", 20, 30, 0.5, "does-not-hold", "goes the other way"),
         ("cause", 20, 15, 0.5, "does-not-hold", "is less than half"),
         ("cause", 20, 10, 10, "undecided", "leaves open whether what b lacks is most of the cost"),
@@ -73,7 +74,7 @@ def test_four_blocks_decide_nothing_however_clear(form):
 
 
 def share_of(outcome, part, fill, trials=400):
-    data = Planted(seed=2026, blocks=6, noise=2)
+    data = Planted(seed=2026, noise=2)
     for trial in range(trials):
         fill(data, f"c{trial}")
     claims = [Claim(f"C{n}", "", [replace(part, cases=[f"c{n}"])]) for n in range(trials)]
@@ -84,7 +85,7 @@ def share_of(outcome, part, fill, trials=400):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "first", "second"),
-    [("bound", 2.1, 0), ("order", 5, 5), ("trend", 5, 5), ("cause", 21, 10.1)],
+    [("bound", 2.1, 0), ("order", 2, 0), ("trend", 2, 0), ("cause", 21, 10.1)],
 )
 def test_a_false_claim_holds_in_at_most_one_trial_of_twenty(form, first, second):
     fill = lambda data, case: plant(data, form, first, second, case)  # noqa: E731
@@ -125,7 +126,7 @@ def test_a_mean_over_cases_is_geometric_and_the_best_case_is_natives():
 
 
 def test_a_trend_over_points_cancels_the_noise_that_they_share():
-    shared = np.random.default_rng(3).normal(0, 30, 20)
+    shared = np.random.default_rng(3).normal(0, 30, 30)
     data = Planted().add("c", "a", 10, point="size=1", shared=shared)
     data.add("c", "a", 5, point="size=9", shared=shared)
     part = Part("trend", ["c"], between_points=["size=1", "size=9"], direction="shrinks")
@@ -150,14 +151,42 @@ def test_a_baseline_takes_native_from_the_like_case_of_another_sweep():
     assert "unpaired" in row["flags"]
 
 
-def test_a_stand_in_is_named_even_when_the_claim_holds():
+def test_a_stand_in_gives_a_result_only_under_its_own_name():
     data, part = Planted().add("open", "a", 0), replace(BOUND, cases=["licensed"])
     lacking = {"licensed": "the program 'x' is not supplied."}
     assert data.judge(part, lacking=lacking)["outcome"] == "not-testable"
     assert "stands in" not in data.judge(replace(part, stand_in=["x"]), lacking=lacking)["reason"]
     row = data.judge(replace(part, stand_in=["open"]), lacking=lacking)
-    assert row["outcome"] == "holds"
-    assert row["reason"] == "open stands in, since the program 'x' is not supplied"
+    assert row["outcome"] == "not-testable"
+    assert row["reason"] == (
+        "open stands in, since the program 'x' is not supplied; tests with the stand-in: 1 holding"
+    )
+
+
+def test_a_claim_needs_its_runtimes_its_scale_and_a_verdict():
+    data, every = Planted().add("c", "a", 0), replace(BOUND, runtimes=[])
+    assert data.judge(every)["outcome"] == "holds"
+    for row, words in (
+        (data.judge(every, planned=[("c", "a"), ("c", "b")]), "b does not run c here"),
+        (data.judge(every, is_smoke=True), "at smoke scale"),
+        (Planted().add("c", "a", 0, flags="not-cold").judge(every), "withheld (not-cold"),
+    ):
+        assert row["outcome"] == "not-testable" and words in row["reason"]
+
+
+def test_only_a_cost_shows_in_under_thirty_launches():
+    few = Planted(blocks=10).add("c", "a", 0).add("c", "b", 20)
+    over = replace(BOUND, under=None, over=10.0)
+    assert "has 10 of the 30 launches" in few.judge(BOUND)["reason"]
+    assert few.judge(over)["outcome"] == "undecided"
+    assert few.judge(replace(over, runtimes=["b"]))["outcome"] == "holds"
+    assert few.judge(replace(ORDER, runtimes=["b"], against=["a"]))["outcome"] == "undecided"
+
+
+@pytest.mark.parametrize(("worst", "outcome"), [(20, "holds"), (5, "does-not-hold")])
+def test_a_largest_overhead_needs_only_one_case(worst, outcome):
+    data = Planted().add("c n=1", "a", 0).add("c n=2", "a", worst)
+    assert data.judge(replace(BOUND, under=None, over=10.0, over_cases="any"))["outcome"] == outcome
 
 
 def test_a_factor_counts_only_if_the_records_show_it_gone():

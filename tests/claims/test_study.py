@@ -84,11 +84,3 @@ def test_sites_stand_side_by_side_under_each_claim(tmp_path):
     expected = [(name, *site) for name in ("C2", "C10") for site in sites]
     assert [(row["id"], row["site"], row["outcome"]) for row in rows] == expected
     assert all(file.read_text().count("does-not-hold") == 2 for file in for_paper)
-
-
-def test_an_upper_bound_waits_for_enough_runs_on_a_shared_storage():
-    part, data = Part("bound", ["c"], under=2.0, unit="%"), Planted().add("c", "a", 0)
-    overhead, *rest = data.tables()
-    claims = Claims([Claim("C", "", [part])])
-    row = claim_tables(claims, overhead.assign(flags="awaiting-runs"), *rest)[0].iloc[0]
-    assert row["outcome"] == "undecided" and "too few to rule out stalls" in row["reason"]

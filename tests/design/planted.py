@@ -5,7 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from tare.analysis.overhead import overhead_table
+from tare.parse.case_rows import case_rows
+from tare.parse.frames import frames
 from tare.store import record
+from tare.store.progress import ComparisonProgress
 from tare.study.load import load_plan
 
 NATIVE = {
@@ -40,10 +44,13 @@ def plant_block(
     version="1.0",
     day="01-01",
     host="n1",
+    design=None,
 ):
     comparison = block.comparison
     started = datetime.fromisoformat(f"2026-{day}").replace(tzinfo=UTC)
     started += timedelta(seconds=next(_ticks))
+    # Equal readings would pass for a coarse clock.
+    native_ns = 10**9 + 10 * block.number
     runs = [
         {
             "side": side,
@@ -57,7 +64,7 @@ def plant_block(
         }
         | {"command": [comparison.runtime.base, *(flags or comparison.runtime.flags)]}
         | {"started": started.isoformat(), "wall_ns": ns, "load": 0}
-        for side, ns in (("native", 10**9), ("runtime", round(ratio * 10**9)))
+        for side, ns in (("native", native_ns), ("runtime", round(ratio * native_ns)))
     ]
     node = {"cpu": "Test CPU", "architecture": "x86_64", "kernel": kernel, "privilege": "root"}
     node |= {"governor": "", "usable_cpus": [0], "size": {"cpus": 1, "memory": 2**30}}
@@ -65,7 +72,7 @@ def plant_block(
         "case": comparison.case.name,
         "started": started.isoformat(),
         "finished": (started + timedelta(seconds=seconds)).isoformat(),
-        "design": {"n_planned": comparison.n_blocks, **comparison.design},
+        "design": {"n_planned": comparison.n_blocks, **(design or comparison.design)},
         "allocation": {"slurm_job": None, "hosts": [host], "nodes": [node]},
         "software": {"tare": "0.1", "runtime_version": version, "inputs": {}}
         | {"image_digest": "sha256:0", "payload_pins": "0"},
@@ -85,3 +92,9 @@ def plant(comparison, overhead_pct=0, noise=0.002, **keys):
     errors *= noise / (errors.std(ddof=1) if errors.any() else 1)
     for block, error in zip(missing, errors, strict=True):
         plant_block(block, (1 + overhead_pct / 100) * np.exp(error), **keys)
+
+
+def primary_row(comparison):
+    tables = frames(case_rows([ComparisonProgress.of(comparison)], {}))
+    rows = overhead_table(tables["measurements"], tables["comparisons"])
+    return rows[rows["primary"]].iloc[0]

@@ -27,7 +27,8 @@ def explained():
     progress = Progress(plan := load_plan({}))
     tables = frames(case_rows(progress, progress.broken))
     write_table(overhead_table(tables["measurements"], tables["comparisons"]), "overhead.tsv")
-    write_explanation(plan, Path("overhead.tsv"), TABLE)
+    write_table(tables["measurements"], "measurements.tsv")
+    write_explanation(plan, Path())
     return {row["factor"]: row for row in read_table(TABLE).to_dict("records")}
 
 
@@ -74,7 +75,7 @@ def test_the_own_layer_is_compared_with_a_bind_mount(here):
 
 @pytest.fixture
 def podman(here):
-    here.study(LOOP | {"name": "<b>loop</b>"}, runtimes=["podman-crun"], blocks=5)
+    here.study(LOOP | {"name": "<b>loop</b>"}, runtimes=["podman-crun"], blocks=30)
     return comparisons()
 
 
@@ -126,14 +127,14 @@ def test_an_arm_that_did_not_change_its_thing_explains_nothing(podman):
 @pytest.mark.parametrize(("ran_with", "verdict"), [((), "costs"), (["--cpus=1"], "unconfirmed")])
 def test_a_flag_must_be_gone_from_the_recorded_command(here, ran_with, verdict):
     variants = {"v": {"runtime": "docker", "flags": "--cpus=1"}}
-    here.study(LOOP, runtimes=["v"], blocks=5, variants=variants)
+    here.study(LOOP, runtimes=["v"], blocks=30, variants=variants)
     plant(comparisons()["v"], 30)
     plant(comparisons()["v+drop-cpus"], 0, flags=ran_with)
     assert explained()["flag --cpus=1"]["verdict"] == verdict
 
 
 def test_an_arm_that_cannot_run_is_reported_with_its_cause(here):
-    here.study(LOOP, runtimes=["charliecloud"], blocks=5, skip_unavailable=True)
+    here.study(LOOP, runtimes=["charliecloud"], blocks=30, skip_unavailable=True)
     plant(comparisons()["charliecloud"], 30)
     trial = {"works": False, "cause": "the CPU has no such control", "remedy": ""}
     SiteState("local").store_preflight("native-ssbd", trial)

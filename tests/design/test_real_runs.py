@@ -1,17 +1,14 @@
-"""`explain` and a budgeted plan, through the real driver."""
+"""`explain` through the real driver."""
 
 import json
 
 import pytest
 
-from design.planted import comparisons, plant
 from support.project import need_programs
-from tare.machine import node_name
 
 pytestmark = pytest.mark.slow
 
 EXPLANATION = "results/test/tables/explanation.tsv"
-OVERHEAD = "results/test/tables/overhead.tsv"
 LOOP = {"benchmark": "syscalls", "name": "loop", "iterations": 100_000, "rounds": 1}
 
 
@@ -48,20 +45,9 @@ def test_explain_finds_seccomp_and_a_planted_quota(new_project):
 
     assert rows["podman-crun", "seccomp"]["verdict"] == "costs"
     assert rows["podman-crun", "seccomp"]["evidence"] == "the witness saw seccomp change"
-    assert rows["slow", "flag --cpus=0.03"]["cure"] == "drop --cpus=0.03"
+    # Five launches show the cost, and are too few to name its cure.
+    assert rows["slow", "flag --cpus=0.03"]["verdict"] == "too-few"
+    assert float(rows["slow", "flag --cpus=0.03"]["ci_low"]) > 2
     alone = {name: row["verdict"] for (_, name), row in rows.items() if row["part"] == "alone"}
     assert alone["a user namespace alone"] == "absent"
     assert "unconfirmed" not in alone.values()
-
-
-def test_the_workflow_runs_a_budgeted_plan(here, tare):
-    here.study(LOOP, blocks=5)
-    plant(comparisons()["control"], overhead_pct=1, noise=0.01, host=node_name())
-    tare("plan", "--budget", "1h")
-    # The planted pilot is from a made-up machine.
-    here.snakemake(OVERHEAD, "--config", "accept_drift=true")
-    (row,) = [row for row in here.table() if row["primary"] == "true"]
-
-    assert (row["n"], row["n_planned"], row["interval"]) == ("7", "7", "two-stage")
-    assert "topped-up" not in row["flags"]
-    assert here.records()[-1]["design"] == {"n_planned": 7, "pilot": [1, 2, 3, 4, 5]}

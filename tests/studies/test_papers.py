@@ -112,7 +112,7 @@ def test_pathaks_logs_decide_nothing_but_show_that_all_read_alike(papers):
     papers.snakemake("results/imported/tables/claims.tsv", "--config", *settings)
     rows = {row["id"]: row for row in papers.table("claims", "imported")}
     assert {rows[f"P{number}"]["outcome"] for number in range(1, 8)} == {"undecided"}
-    assert rows["P5"]["paper"] == "podman: -50%; apptainer, charliecloud: +298%"
+    assert rows["P5"]["paper"] == "podman: -50%; apptainer, charliecloud: -0.4%"
     assert rows["P5"]["ours"].startswith("podman: +0.00%; apptainer, charliecloud: -0.08%")
 
 

@@ -10,7 +10,7 @@ properties:
   blocks: { type: integer, minimum: 1, or_word: auto, default: null }
   margin: { format: percent, default: null }
   weight:
-    description: How much a decided comparison of this case is worth to `tare plan --budget`.
+    description: How much a decided comparison of this case is worth under a budget.
     type: number
     minimum: 0
     default: 1.0

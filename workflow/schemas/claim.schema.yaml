@@ -17,8 +17,8 @@ properties:
   metrics: *patterns
   points: *patterns
   over_cases:
-    description: Test each case, their mean, or the one in which native does best.
-    enum: [each, mean, native-best]
+    description: Test each case, their mean, whether any one bears it out, or the one in which native does best.
+    enum: [each, mean, any, native-best]
   against:
     <<: *patterns
     description: The runtimes whose overhead is subtracted. `native` has none.

@@ -36,6 +36,15 @@ class Selection:
     stand_in: str = ""
 
 
+def across_cases(quantities: Sequence[Quantity]) -> list[list[Quantity]]:
+    """Groups that differ only in their case."""
+    groups = defaultdict(list)
+    for each in quantities:
+        what = (each.row[name] for name in ("metric", "point", "unit", "scale"))
+        groups[each.runtime, each.against, *what].append(each)
+    return list(groups.values())
+
+
 def _mean(alike: Sequence[Quantity]) -> Quantity:
     def averaged(terms: Sequence[Terms]) -> Terms:
         return [(weight / len(alike), row) for each in terms for weight, row in each]
@@ -164,14 +173,11 @@ class _Selector:
                 found.obstacles.append("it compares no runtime with another, or with native")
             elif absent:
                 found.obstacles.append(f"none of its cases has the metric {absent[0]}")
-        if part.over_cases != "each":
-            groups = defaultdict(list)
-            for each in found.quantities:
-                what = (each.row[name] for name in ("metric", "point", "unit", "scale"))
-                groups[each.runtime, each.against, *what].append(each)
-            combine = _mean if part.over_cases == "mean" else _native_best
-            # With a case still to come, neither the mean nor the best is known.
-            found.quantities = [] if found.unmeasured else list(map(combine, groups.values()))
+        if part.over_cases != "each" and found.unmeasured:
+            # With a case still to come, nothing is known of them all.
+            found.quantities = []
+        elif combine := {"mean": _mean, "native-best": _native_best}.get(part.over_cases):
+            found.quantities = list(map(combine, across_cases(found.quantities)))
         return found
 
 

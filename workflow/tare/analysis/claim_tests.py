@@ -53,6 +53,8 @@ class _Tester:
     quantity: Quantity
     # The number of the claim's tests.
     family: int
+    # The number of tests, this one among them, of which one is enough for the claim.
+    alternatives: int
 
     @property
     def margin(self) -> float:
@@ -63,9 +65,10 @@ class _Tester:
         amount = contrast(terms, 1, **settings)
         if amount["obstacle"]:
             return Test(self.quantity, amount, over, under, NOT_TESTABLE, amount["obstacle"])
-        if _outcome(amount, over, under) == FAILS:
-            # Every test must hold, which needs no allowance. Any may contradict, which does.
-            amount = contrast(terms, self.family, **settings)
+        # That all of many tests say one thing needs no allowance. That any one does, does.
+        chances = {FAILS: self.family, HOLDS: self.alternatives}
+        if (family := chances.get(_outcome(amount, over, under), 1)) > 1:
+            amount = contrast(terms, family, **settings)
         outcome = _outcome(amount, over, under)
         objection = amount["failures"] if outcome == NOT_TESTABLE else ""
         return Test(self.quantity, amount, over, under, outcome, objection)
@@ -113,8 +116,8 @@ def _sum(*weighted: tuple[float, Terms]) -> Terms:
     ]
 
 
-def run_test(part: Part, quantity: Quantity, family: int) -> Test:
-    tester = _Tester(part, quantity, family)
+def run_test(part: Part, quantity: Quantity, family: int, alternatives: int) -> Test:
+    tester = _Tester(part, quantity, family, alternatives)
     if part.form == "bound":
         over = -math.inf if part.over is None else part.over
         return tester.bound(quantity.terms, over, math.inf if part.under is None else part.under)

@@ -1,14 +1,14 @@
 """Whether a study's claims hold: claims.tsv, and claim_tests.tsv with every test behind it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from tare.analysis import claim_words as words
-from tare.analysis.claim_quantities import Selection, select
+from tare.analysis.claim_quantities import Selection, across_cases, select
 from tare.analysis.claim_rows import Tables
 from tare.analysis.claim_tests import FAILS, HOLDS, NOT_TESTABLE, UNDECIDED, Test, run_test
 from tare.analysis.contrasts import joint_flags
@@ -55,10 +55,12 @@ class _Judged:
     def results(self) -> list[_Result]:
         family, results = sum(len(each.quantities) for each in self.selections), []
         for number, part in enumerate(self.claim.parts):
-            for quantity in self.selections[number].quantities:
-                test = run_test(part, quantity, family)
-                outcome = NOT_TESTABLE if self.is_smoke else test.outcome
-                results.append(_Result(number, part, test, outcome))
+            own = self.selections[number].quantities
+            for group in across_cases(own) if part.over_cases == "any" else ([q] for q in own):
+                tests = (run_test(part, quantity, family, len(group)) for quantity in group)
+                found = (_Result(number, part, test, test.outcome) for test in tests)
+                best = max(found, key=lambda result: (result.outcome != FAILS, result.rank))
+                results.append(replace(best, outcome=NOT_TESTABLE) if self.is_smoke else best)
         return sorted(results, key=lambda result: result.rank)
 
     @cached_property

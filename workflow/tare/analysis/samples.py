@@ -180,8 +180,10 @@ def _add_sample(row: dict[Any, Any], cells: _Cells, tick: float, flags: set[str]
         lost = present[:, 1] & ~usable[:, 1]
     means = list(_mean_costs(sides, row["paired"]))
     native, value = (1 / mean if is_ratio and is_rate else mean for mean in means)
+    # What is only reported, such as a count of threads, has no clock.
+    tick = 0 if row["scale"] == "descriptive" else tick / min(means) if is_ratio else tick
     row.update(
-        sample=Sample(parts, tick / min(means) if is_ratio else tick),
+        sample=Sample(parts, tick),
         native=native,
         value=value,
         n_native=len(sides[0].runs),

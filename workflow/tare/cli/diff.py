@@ -22,9 +22,7 @@ if TYPE_CHECKING:
     from tare.parse.snapshots import Snapshot
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("first", metavar="SITE_A", help="the earlier site, or the reference")
-    parser.add_argument("second", metavar="SITE_B", help="the site to check")
+def add_scope_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--study", help="only this study's cases and runtimes, with its margins")
     parser.add_argument("--scale", default="full", help="with --study: full or smoke")
     parser.add_argument(
@@ -33,6 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PERCENT",
         help="the growth of an overhead that is tolerated (default: the study's, or 2)",
     )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", metavar="SITE_A", help="the earlier site, or the reference")
+    parser.add_argument("second", metavar="SITE_B", help="the site to check")
+    add_scope_arguments(parser)
     parser.add_argument("--all", action="store_true", help="print every metric, changed or not")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML")
     parser.add_argument("--tsv", type=Path, metavar="FILE", help="write every row and column")

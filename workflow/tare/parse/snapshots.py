@@ -30,9 +30,11 @@ from tare.store.shapes import Paired
 from tare.store.site_state import SiteState
 from tare.study.case import Case
 from tare.study.load import IMPORTED, load_plan
+from tare.study.plan import Plan
 
 # A case's id, and a runtime's name. Its flags may differ between sites: that is a setting.
 Key = tuple[str, str]
+_BINARY = ": binary"
 
 
 @dataclass
@@ -155,10 +157,14 @@ def cases_of(
     scale: str = "full",
     margin: float | None = None,
 ) -> dict[str, Case]:
-    """By id: all recorded cases, or a study's, to whose comparisons the snapshots are narrowed."""
+    """By id: all recorded cases, or those of a study."""
     if not study:
         return _recorded_cases(snapshots, margin or DEFAULT_MARGIN_PCT)
-    plan = load_plan({"study": study, "scale": scale})
+    return cases_in(load_plan({"study": study, "scale": scale}), snapshots, margin)
+
+
+def cases_in(plan: Plan, snapshots: list[Snapshot], margin: float | None = None) -> dict[str, Case]:
+    """Narrows the snapshots to the plan's comparisons."""
     wanted = {(each.case.id, each.runtime.name) for each in plan.comparisons}
     for snapshot in snapshots:
         snapshot.paired = {key: found for key, found in snapshot.paired.items() if key in wanted}
@@ -225,6 +231,8 @@ def _settings_in(stored: Paired, case: str) -> Iterator[tuple[str, object]]:
         yield f"{case}: MPI", world.library
         yield f"{case}: transport under {runtime['name']}", ", ".join(world.transport)
     yield f"{runtime['name']}: version", software.runtime_version
+    if software.runtime_digest:
+        yield f"{runtime['name']}{_BINARY}", software.runtime_digest[:12]
     yield f"{runtime['name']}: base", runtime.get("base", runtime["name"])
     yield f"{runtime['name']}: flags", shlex.join(runtime.get("flags", ())) or "none"
     for trait, value in traits.traits_of(stored).items():
@@ -247,4 +255,6 @@ def changed_settings(first: Snapshot, second: Snapshot) -> list[tuple[str, str, 
         return " or ".join(sorted(values)) or "as native"
 
     names = [name for name in before | after if before[name] != after[name]]
+    # Older records do not tell the binary.
+    names = [n for n in names if not n.endswith(_BINARY) or (before[n] and after[n])]
     return [(name, told(before[name]), told(after[name])) for name in names]

@@ -77,7 +77,7 @@ def conclusion(status: int, rows: Sequence[Row]) -> str:
         0: "No primary overhead grew by more than its margin.",
         1: "An overhead grew by more than its margin.",
         2: "Damaged records were left out, so nothing is shown. Run `tare verify`.",
-        3: f"Not shown either way: {sum(map(is_not_shown, rows))} primary rows may have grown.",
+        3: f"Not shown either way: {sum(map(is_not_shown, rows))} primary row(s) may have grown.",
     }[status]
 
 

@@ -91,7 +91,6 @@ class Design:
     """How many blocks were planned when this one was measured, and how that was chosen."""
 
     n_planned: int = 0
-    pilot: Sequence[int] = ()
     auto: bool = False
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tare.errors import nearest_choice
+from tare.study.cases import Cases
 from tare.study.claim_spec import NATIVE, Pair, Part, matching, with_word
 from tare.study.document import Document, KeyPath
 from tare.study.entries import Entry
@@ -27,7 +28,7 @@ class StudyCases:
         self.lacking: dict[str, str] = {}
         # Cases with equal settings are one case, under the first one's name.
         self._measured_as: dict[str, str] = {}
-        first_names: dict[str, str] = {}
+        cases = Cases()
         for index, raw in enumerate(study["cases"]):
             entry = Entry.read(document, index, raw, False)
             runtimes = entry.given.get("runtimes") or study["runtimes"]
@@ -35,7 +36,7 @@ class StudyCases:
                 if isinstance(case, Unsupplied):
                     name, self.lacking[case.name] = case.name, case.lack.cause
                 else:
-                    name = first_names.setdefault(case.id, case.name)
+                    name = cases.add(entry, case)
                     self._measured_as[case.name] = name
                 self._runtimes.setdefault(name, set()).update(runtimes)
                 if entry.given.get("explain"):

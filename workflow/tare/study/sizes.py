@@ -47,11 +47,12 @@ def earlier_design(block: Block) -> Mapping[str, Any] | None:
 
 def _usual_size(comparison: Comparison) -> int:
     blocks = stored_blocks(comparison)
-    if not blocks or earlier_design(blocks[0]) is None:
+    if not blocks or (design := earlier_design(blocks[0])) is None:
         return USUAL_BLOCKS
-    highest = blocks[-1].number
-    is_topped_up = highest > _EARLIER_USUAL_BLOCKS and earlier_design(blocks[-1]) is None
-    return USUAL_BLOCKS if is_topped_up else max(_EARLIER_USUAL_BLOCKS, highest)
+    planned, highest = design.get("n_planned"), blocks[-1].number
+    planned = planned if isinstance(planned, int) else _EARLIER_USUAL_BLOCKS
+    is_topped_up = highest > planned and earlier_design(blocks[-1]) is None
+    return USUAL_BLOCKS if is_topped_up else max(planned, highest)
 
 
 def sizes_file(site: str, study: str, scale: str) -> Path:
