@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tare.analysis import intervals
 from tare.analysis.intervals import Sum, Term, estimate
 
 
@@ -9,7 +10,9 @@ def mean_of(values, weight=1.0):
     return Term(weight, values, np.ones(len(values)))
 
 
-def test_the_interval_is_that_of_a_plain_studentized_bootstrap():
+def test_the_interval_is_that_of_a_plain_studentized_bootstrap(monkeypatch):
+    monkeypatch.setattr(intervals, "RESAMPLES", 100_000)
+    monkeypatch.setattr(intervals, "_weights", intervals._weights.__wrapped__)
     rng = np.random.default_rng(1)
     native, runtime = rng.lognormal(0, 0.3, (2, 12))
 
@@ -26,7 +29,7 @@ def test_the_interval_is_that_of_a_plain_studentized_bootstrap():
     (ours,) = estimate([Sum([Term(1, runtime, native)], True, 95)])
     assert (ours.effect, ours.se) == pytest.approx((effect, se))
     # The two draw different resamples.
-    assert ours.half_width == pytest.approx(critical * se, rel=0.06)
+    assert ours.half_width == pytest.approx(critical * se, rel=0.015)
 
 
 def test_a_difference_of_large_normal_samples_is_welchs():

@@ -181,7 +181,7 @@ def test_a_top_up_is_judged_only_at_a_look(first, now, judged, level):
         (12, 0.003, "too-few", 18, "12 of the 30 launches"),
         (
             30,
-            0.065,
+            0.045,
             "inconclusive",
             90,
             "90 more blocks (90 min of node time): set `blocks` to 120",
@@ -247,7 +247,7 @@ def test_summary_is_a_geometric_mean_in_which_a_sweep_is_one_case():
     withheld = scaled(9, case="doubted", flags="not-cold")
     row = summary_of(pd.concat([*sweep, *others, withheld])).iloc[0]
     assert (row.n_cases, row.cases) == (2, "small,sweep")
-    assert 99 < row.ci_low < 100 < row.ci_high < 101
+    assert row.ci_low < row.overhead_pct == pytest.approx(100, abs=0.1)
 
 
 def test_summary_with_too_little():

@@ -32,7 +32,7 @@ def auto(**columns):
         (30, 0.0, 0.005, "decided", None),
         (30, -0.02, 0.02, "decided", None),  # no worse, though neither faster nor equivalent
         (30, 0.01, 0.03, "go-on", 60),
-        (60, 0.0, 0.5, "hopeless", None),
+        (60, -0.08, 0.5, "hopeless", None),
         (120, 0.01, 0.1, "last-look", None),
         (20, 0.10, 0.01, "unfinished", 30),
     ],

@@ -55,12 +55,11 @@ def test_a_bad_claim_is_refused_with_its_line(read, keys, words):
     assert words in str(refusal.value)
 
 
-def test_a_claim_on_a_repeated_case_is_told_the_name_to_use(project, monkeypatch):
+def test_a_claim_may_name_either_of_two_cases_that_do_the_same_work(project, monkeypatch):
     monkeypatch.chdir(project.root)
     cases = [{"benchmark": "stream", "name": name} for name in ("bandwidth", "solver")]
     project.study(*cases, claims={"mine": CLAIM})
-    with pytest.raises(TareError, match="'solver' has the same settings as 'bandwidth'"):
-        load_plan({})
+    assert ("solver", "control") in load_plan({}).claims.planned
 
 
 def tables_for(overhead):

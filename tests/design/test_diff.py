@@ -37,7 +37,7 @@ def on(site):
         (11, 0.002, "unchanged", 0),
         (8, 0.02, "no-worse", 0),
         (0, 0.002, "better", 0),
-        (21, 0.3, "inconclusive", 3),
+        (10, 0.3, "inconclusive", 3),
     ],
 )
 def test_the_exit_status_and_junit_say_what_is_shown(old, tare, overhead, noise, verdict, status):

@@ -14,8 +14,8 @@ pytestmark = pytest.mark.slow
 
 TABLE = "results/test/tables/overhead.tsv"
 BUDGET_SECONDS = 12
-# Native's number in each block, against the container's 110. Five blocks decide only the first.
-NATIVE = {"clear": [100, 101, 99, 100, 101], "noisy": [92, 108, 94, 106, 100, *[100] * 5]}
+# Native's number in each block, against the container's 110. Ten blocks decide both.
+NATIVE = {"clear": [100, 101, 99, 100, 101] * 2, "noisy": [92, 108, 94, 106, 100, 101, *[100] * 4]}
 
 
 def case(project, name):
@@ -52,18 +52,20 @@ def calls(new_project):
     return SimpleNamespace(project=project, short=short, first=first, resumed=resumed)
 
 
-def test_a_call_stops_within_its_budget(calls):
+def test_a_budget_starts_no_further_block_and_ends_none(calls):
     assert "is spent" in calls.short.partition("\nTare: study")[2]
-    assert 0 < sum(each.node_seconds for each in calls.first.values()) <= BUDGET_SECONDS
-    assert len(calls.first) < 10
+    costs = [each.node_seconds for each in calls.first.values()]
+    assert 0 < sum(costs) <= BUDGET_SECONDS + max(costs)
+    assert not calls.project.evidence()
+    assert len(calls.first) < 20
 
 
 def test_the_next_call_goes_on_and_each_comparison_stops_at_its_first_decisive_look(calls):
     assert decided(calls.project) == {
-        "clear": ("5", "5", "slower"),
+        "clear": ("10", "10", "slower"),
         "noisy": ("10", "10", "slower"),
     }
-    assert len(calls.project.records()) == 15
+    assert len(calls.project.records()) == 20
     assert {file: read_paired(file) for file in calls.first} == calls.first
     assert not any("topped-up" in row["flags"] for row in calls.project.table())
     assert "2 decided" in calls.resumed
@@ -77,11 +79,22 @@ def test_the_records_alone_give_the_same_decisions(calls, new_project):
     assert copy.table() == calls.project.table()
 
 
+def test_a_block_that_outlasts_the_budget_is_finished(project):
+    slow = case(project, "clear") | {
+        "command": ["bash", "-c", "sleep 3; echo 1"],
+        "run_time": "0.1s",
+    }
+    project.study(slow, blocks=2)
+    project.snakemake(TABLE, "--config", "budget=7s", status=1)
+    (file,) = project.record_files()
+    assert read_paired(file).node_seconds > 7 and not project.evidence()
+
+
 def test_a_look_is_not_begun_if_its_blocks_would_be_refused(project):
-    project.study(case(project, "noisy"), runtimes=["namespaces"])
-    project.snakemake(TABLE, "--config", "blocks=5")
+    project.study(case(project, "clear"), runtimes=["namespaces"], margin="9%")
+    project.snakemake(TABLE, "--config", "blocks=10")
     costs = [read_paired(file).node_seconds for file in project.record_files()]
-    # Enough for five more blocks, but not for the reserve that ends the last of them.
-    budget = sum(costs) + 5 * RESERVE * median(costs) + 0.01
+    # Enough for twenty more blocks, but not for the reserve that ends the last of them.
+    budget = sum(costs) + 20 * RESERVE * median(costs) + 0.01
     output = project.snakemake(TABLE, "--config", "blocks=auto", f"budget={budget:.3f}s")
     assert "1 stopped by the budget" in output

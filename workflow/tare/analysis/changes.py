@@ -85,7 +85,8 @@ def changes_between(first: Sequence[Row], second: Sequence[Row]) -> pd.DataFrame
     for key in sums:
         change = changes[key]
         change["tolerated"] = _tolerated(change, changes.get((*key[:2], "control", *key[3:])))
-        if change["verdict"] == REGRESSION and limits_of(change)[1] <= change["tolerated"]:
+        is_slight = change["verdict"] == REGRESSION and limits_of(change)[1] <= change["tolerated"]
+        if is_slight or (change["runtime"], change["verdict"]) == ("control", "better"):
             change.update(verdict=DRIFT, reason=_DRIFT_REASON)
     return rounded(typed(pd.DataFrame(list(changes.values()), columns=CHANGE_COLUMNS)))
 

@@ -5,7 +5,6 @@ is text, so that a case called `NA` or `1e3` stays what it is.
 """
 
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -99,13 +98,11 @@ def rounded(table: pd.DataFrame) -> pd.DataFrame:
 def read_table(
     path: Path | str, required: Sequence[str] = (), as_categories: bool = False
 ) -> pd.DataFrame:
-    # As categories, a text that repeats is made only once.
-    kinds: Any = defaultdict(lambda: "category", value=object)
     try:
         with warnings.catch_warnings():
             # Pandas only warns when it drops the cells of a row that is too long.
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            cells = pd.read_csv(path, sep="\t", dtype=kinds, na_filter=False, index_col=False)
+            cells = pd.read_csv(path, sep="\t", dtype=object, na_filter=False, index_col=False)
         frame = typed(cells, unescape, as_categories)
     except OSError as error:
         raise TareError(f"{path}: {error.strerror}.", "name a table that Tare wrote.") from None
