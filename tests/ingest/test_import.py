@@ -7,7 +7,17 @@ from pathlib import Path
 import pytest
 from scipy.stats import ttest_ind
 
-from parsers.samples import GROMACS, IOR, LAMMPS, LSDYNA, OSU, STREAM, fio_report
+from parsers.samples import (
+    GROMACS,
+    IOR,
+    LAMMPS,
+    LSDYNA,
+    OSU,
+    STREAM,
+    SYSBENCH,
+    SYSBENCH_0_4,
+    fio_report,
+)
 from support.shared import SHARED, need_shared
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import COMPARISON_COLUMNS
@@ -260,6 +270,42 @@ def test_failed_jobs_are_counted():
     assert (row.n, row.n_planned, row.n_failed) == (1, 2, 1)
     assert "failed-runs" in row.flags
     assert "cut off" in row.note
+
+
+@pytest.mark.parametrize("limit", ["Time limit exceeded, exiting...\n", ""], ids=["both", "one"])
+def test_a_run_of_a_set_time_is_judged_by_its_rate(limit):
+    import_texts("native", SYSBENCH_0_4.replace("Time limit exceeded, exiting...\n", limit))
+    import_texts("podman", SYSBENCH_0_4.replace("5000", "4000"))
+    assert overhead("cpu_events_per_second")["overhead_pct"].tolist() == [pytest.approx(25)]
+    table = overhead_table(*tables()).set_index("metric")
+    assert table.loc["cpu_total_time", "verdict"] == "descriptive"
+
+
+def test_runs_of_a_set_number_of_events_are_judged_by_their_time(capsys):
+    whole = SYSBENCH_0_4.replace("Time limit exceeded", "")
+    import_texts("native", whole)
+    import_texts("podman", whole.replace("10.0000s", "11.0000s"))
+    assert overhead("cpu_total_time")["overhead_pct"].tolist() == [pytest.approx(10)]
+    import_texts("sarus", whole.replace("5000", "10000"))
+    assert "not compared: events 10000 against native's 5000" in capsys.readouterr().out
+
+
+def oltp(read, write, retries, title):
+    counts = f"read: {read}\n write: {write}\n other: 2000\n transactions: 1000 (500.00 per sec.)"
+    report = f"{title}:\n queries performed:\n {counts}\n {retries} (0.00 per sec.)\n"
+    return SYSBENCH.replace("Prime numbers limit: 5000\nCPU speed:\n", report)
+
+
+@pytest.mark.parametrize(
+    ("title", "retries"),
+    [("SQL statistics", "ignored errors"), ("OLTP test statistics", "deadlocks")],
+)
+def test_only_the_same_mix_of_queries_is_compared(title, retries, capsys):
+    import_texts("native", oltp(14000, 4000, f"{retries}: 0", title))
+    import_texts("podman", oltp(14700, 4100, f"{retries}: 50", title))
+    assert "not compared" not in capsys.readouterr().out
+    import_texts("sarus", oltp(14000, 0, f"{retries}: 0", title))
+    assert "not compared: mix of queries about 14.0 reads, 0.0 writes" in capsys.readouterr().out
 
 
 def import_pathak():

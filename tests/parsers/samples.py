@@ -190,10 +190,47 @@ def fio_report(name="w", error=0, files=50, **options):
     return json.dumps({"fio version": "fio-3.41", "jobs": [job]}, indent=2) + "\n"
 
 
+HPL = """\
+HPLinpack 2.3  --  High-Performance Linpack benchmark  --   December 2, 2018
+T/V                N    NB     P     Q               Time                 Gflops
+--------------------------------------------------------------------------------
+WR00L2L4       10000   128     1     4              20.00             3.3341e+01
+HPL_pdgesv() start time Mon Jan  5 10:00:00 2026
+HPL_pdgesv() end time   Mon Jan  5 10:00:20 2026
+||Ax-b||_oo/(eps*(||A||_oo*||x||_oo+||b||_oo)*N)=   1.50000000e-03 ...... PASSED
+"""
+
+FIO_TEXT = """\
+w: (g=0): rw=write, bs=(R) 4096B-4096B, (W) 4096B-4096B, (T) 4096B-4096B, ioengine=psync, iodepth=1
+fio-3.33
+Starting 1 process
+w: (groupid=0, jobs=1): err= 0: pid=7: Mon Jan  5 10:00:10 2026
+  write: IOPS=12.8k, BW=50.0MiB/s (52.4MB/s)(500MiB/10000msec); 0 zone resets
+    clat (usec): min=20, max=900, avg=77.10, stdev=9.00
+     lat (usec): min=21, max=901, avg=77.50, stdev=9.10
+    clat percentiles (usec):
+     | 99.00th=[  131], 99.50th=[  150]
+   bw (  KiB/s): min=50000, max=52000, per=100.00%, avg=51200.00, stdev=90.00, samples=19
+Run status group 0 (all jobs):
+"""
+
+SYSBENCH_0_4 = """\
+sysbench 0.4.12:  multi-threaded system evaluation benchmark
+Running the test with following options:
+Number of threads: 1
+Doing CPU performance benchmark
+Time limit exceeded, exiting...
+    total time:                          10.0000s
+    total number of events:              5000
+         avg:                                  2.00ms
+    execution time (avg/stddev):   9.9900/0.00
+"""
+
 SAMPLES = {
     "fio": fio_report(),
     "gromacs": GROMACS,
     "hpcc": HPCC,
+    "hpl": HPL,
     "ior": IOR,
     "iozone": IOZONE,
     "lammps": LAMMPS,

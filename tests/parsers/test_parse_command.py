@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from parsers.samples import OSU, STREAM
+from parsers.samples import FIO_TEXT, OSU, STREAM
 from tare.cli import main
 from tare.ingest.job_logs import LIMIT_MIB
 
@@ -42,7 +42,7 @@ def test_a_failed_run_keeps_its_number_and_is_named(parse):
         ("ior", STREAM, "parse it as stream"),
         ("osu", "", "holds no output of osu"),
         ("osu", bytes(range(256)) * 9, "holds no output of osu"),
-        ("fio", "Run status group 0 (all jobs):\n", "--output-format=json"),
+        ("fio", FIO_TEXT.partition("Run status")[0], "cut off"),
     ],
     ids=["typo", "other-program", "empty", "binary", "fio-text"],
 )

@@ -2,10 +2,13 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 # For a measured value. Within these, no ratio of two values or square of one overflows.
 SMALLEST, LARGEST = 1e-30, 1e30
+# Over three years. A timer that was never started reads the Unix clock, which is above 1e9.
+IMPOSSIBLE_SECONDS = 1e8
 
 # What 64 bits hold, in programs' arguments and in the columns of our tables.
 _LARGEST_SETTING = 2**63 - 1
@@ -23,6 +26,20 @@ _TIME_UNITS = {
     )
     for name in names.split()
 }
+_SHORT_TIMES = {
+    name: 10.0**-power
+    for power, short, long in (
+        (3, "m", "milli"),
+        (6, "u\N{GREEK SMALL LETTER MU}", "micro"),
+        (9, "n", "nano"),
+        (12, "p", "pico"),
+    )
+    for prefix in (*short, long)
+    for name in (f"{prefix}{word}" for word in ("s", "sec", "secs", "second", "seconds"))
+}
+_AMOUNT = re.compile(
+    r"(?:([kmgtp])(i)?)?(bytes?|bits?|b|flops?|i?ops|[a-z-]{3,20})(?: ?/ ?s(?:ec)?|ps)?"
+)
 
 
 def _bounded(number: Fraction, what: str, limit: int = _LARGEST_SETTING) -> Fraction:
@@ -77,6 +94,26 @@ def parse_duration(text: str) -> float:
     if total <= 0:
         raise ValueError("write a time above zero")
     return float(_bounded(total, "a time of up to 3650 days", _LONGEST_SECONDS))
+
+
+@lru_cache(maxsize=256)
+def unit_scale(unit: str) -> tuple[str, float]:
+    """What the unit of a measured value counts, and how many: `ms` is 0.001 `s`.
+
+    Letter case is free, except that `MB` is bytes and `Mb` bits. `MiB` counts in 1024s.
+    """
+    name = unit.casefold()
+    # `5M` is more likely millions than minutes.
+    if unit != "M" and (seconds := _SHORT_TIMES.get(name) or _TIME_UNITS.get(name)):
+        return "s", float(seconds)
+    if not (match := _AMOUNT.fullmatch(name)):
+        return f"[{name}]", 1.0
+    prefix, binary, amount = match.groups()
+    is_rate = match.end(3) < len(name) or amount == "flops"
+    if amount == "b":
+        amount = "byte" if "B" in unit or binary else "bit"
+    power = _SIZE_PREFIXES.index(prefix) + 1 if prefix else 0
+    return amount.removesuffix("s") + "/s" * is_rate, float((1024 if binary else 1000) ** power)
 
 
 def parse_percent(text: str) -> float:

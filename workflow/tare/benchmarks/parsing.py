@@ -7,6 +7,8 @@ from typing import Literal
 
 Better = Literal["lower", "higher"]
 Scale = Literal["ratio", "difference", "descriptive"]
+# A setting that starts with this is measured, and agrees with one whose numbers are close to it.
+ABOUT = "about "
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,14 @@ class Parser:
     primary: tuple[str, ...] = ()
     # A pattern for the points of that metric that count, where others repeat them as extremes.
     primary_points: str = ".*"
+    # Every output holds one of these texts. A long log without any is not searched.
+    signs: tuple[str, ...] = ("",)
+    # Patterns for the line with which a call's output starts. The first that occurs counts.
+    banners: tuple[str, ...] = ()
+
+    def runs_in(self, log: str) -> list[ParsedRun]:
+        """For a text that may well be another program's."""
+        return self.parse(log) if any(sign in log for sign in self.signs) else []
 
     def primary_among(self, metrics: Iterable[str]) -> str:
         """The first candidate that was measured, else the first metric."""
@@ -74,6 +84,10 @@ class Parser:
 
     def primary_keys(self, readings: Sequence[Reading]) -> set[tuple[str, str]]:
         """The metric and point of each reading that summaries use."""
-        name = self.primary_among(reading.metric.name for reading in readings)
+        names = [reading.metric.name for reading in readings]
+        # A metric that some runs only report cannot stand for the others, unless by other points.
+        kinds = {(r.metric.name, r.point, r.metric.scale == "descriptive") for r in readings}
+        judged = {n for n, point, only in kinds if not only and (n, point, True) not in kinds}
+        name = self.primary_among([name for name in names if name in judged] or names)
         keys = {(name, reading.point) for reading in readings if reading.metric.name == name}
         return {key for key in keys if re.fullmatch(self.primary_points, key[1])} or keys

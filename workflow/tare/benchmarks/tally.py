@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from tare.benchmarks.logs import launcher_failure
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
-from tare.units import LARGEST, SMALLEST
+from tare.units import IMPOSSIBLE_SECONDS, LARGEST, SMALLEST, unit_scale
 
 INTERLEAVED = (
     "the lines of several processes are interleaved; label them with srun --label, "
@@ -55,6 +55,8 @@ class Tally:
         self.setup: dict[str, str] = {}
         self.answers: dict[str, float] = {}
         self.flags: list[str] = []
+        # How long the run took by the timestamps in its output, where it has two.
+        self.lasted: float | None = None
         self._error = ""
         self._readings: dict[tuple[str, str], Reading] = {}
 
@@ -81,6 +83,8 @@ class Tally:
     def check_order(self, what: str, *texts: str) -> None:
         """Void the run unless a minimum, mean and maximum, or the like, come in this order."""
         numbers = [text for text in texts if is_number(text)]
+        if any(float(text) < 0 for text in numbers):
+            self.fail(f"its numbers are impossible: {what} are {', '.join(numbers)[:80]}")
         for small, large in pairwise(numbers):
             # The second factor allows for sums that were added up in single precision.
             if _unrounded(small)[0] > _unrounded(large)[1] * 1.0001:
@@ -106,6 +110,18 @@ class Tally:
                 f"its numbers are impossible: {what} is {text[:40]}, but the others give {expected}"
             )
 
+    def check_duration(self, what: str, text: str, unit: str = "s") -> None:
+        """Void the run if a time is the Unix clock, or longer than the run itself."""
+        kind, size = unit_scale(unit)
+        if kind != "s" or not is_number(text):
+            return
+        start = f"{what} has the impossible value {text[:40]} {unit}"
+        if float(text) * size >= IMPOSSIBLE_SECONDS:
+            self.fail(f"{start}, as when a timer reads the Unix clock")
+        # Timestamps count whole seconds.
+        elif self.lasted is not None and float(text) * size > 1.05 * self.lasted + 2:
+            self.fail(f"{start}, longer than the {self.lasted:g} s that the whole run took")
+
     def check_alone(self, pattern: str, text: str) -> None:
         """Void the run if a line that it prints once is there twice."""
         if len(re.findall(pattern, text, re.M)) > 1:
@@ -116,10 +132,25 @@ class Tally:
         if text:
             self.add(descriptive(name), text, "count")
 
-    def add(self, metric: Metric, text: str, unit: str, point: str = "") -> None:
+    def add(
+        self,
+        metric: Metric,
+        text: str,
+        unit: str,
+        point: str = "",
+        *,
+        may_round_to_zero: bool = False,
+        is_sum: bool = False,
+    ) -> None:
+        """`may_round_to_zero` is for a rate with too few digits, `is_sum` for many cores' time."""
         where = f"{metric.name} at {point}" if point else metric.name
+        if not is_sum:
+            self.check_duration(where, text, unit)
+        is_rate = (metric.better, metric.scale) == ("higher", "ratio")
         if not is_number(text) or not (is_zero(text) or SMALLEST <= float(text) <= LARGEST):
             self.fail(f"{where} has the impossible value {text[:40]!r}")
+        elif is_rate and is_zero(text) and not may_round_to_zero:
+            self.fail(f"{where} has the impossible value {text[:40]}, a rate of zero")
         elif (metric.name, point) in self._readings:
             self.fail(f"{where} is given twice, as when the lines of two runs are mixed")
         else:

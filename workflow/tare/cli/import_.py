@@ -10,14 +10,15 @@ example: tare import --site emmy --runtime native slurm-101.out slurm-102.out
 
 import argparse
 import sys
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from tare.benchmarks.parsers import parser_names
 from tare.errors import TareError
 from tare.ingest import log_records
-from tare.ingest.job_logs import programs_in, read_log
+from tare.ingest.job_logs import Programs, programs_in, read_log
 from tare.ingest.log_cases import compare_logs
+from tare.ingest.log_labels import labels_in
 from tare.ingest.log_records import BASELINE
 from tare.store.record import Record, record_files
 
@@ -28,10 +29,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", type=Path, help="one job's output")
 
 
-def _import(record: Record, path: Path) -> bool:
+def _quoted(labels: Sequence[str]) -> str:
+    shown = ("".join(filter(str.isprintable, label))[:120] for label in labels[:6])
+    return ", ".join(f"'{label}'" for label in shown)
+
+
+def _check_labels(record: Record, path: Path, programs: Programs) -> None:
+    """All runs of a log count for one runtime, whatever the lines between them say."""
+    if sum(map(len, programs.values())) < 2:
+        return
+    labels = labels_in(record["text"], programs)
+    if labels.of_runtimes:
+        raise TareError(
+            f"{path} holds runs of several runtimes, under the labels "
+            f"{_quoted(labels.of_runtimes)}.",
+            "split it at those lines, and import each part with its own --runtime.",
+        )
+    if labels.others:
+        print(
+            f"tare: {path}: warning: runs under different labels ({_quoted(labels.others)}) are "
+            f"averaged as '{record['runtime']}'. If they ran in different ways, delete "
+            f"{log_records.path_of(record)}, split the file, and import each part.",
+            file=sys.stderr,
+        )
+
+
+def _import(record: Record, path: Path, programs: Programs) -> bool:
     """Store a log if it shows a benchmark. True if it has a good run."""
     name = str(path).encode(errors="replace").decode()
-    programs = programs_in(record["text"])
     if not programs:
         print(f"tare: {name}: skipped, as it holds no output of a known program", file=sys.stderr)
         return False
@@ -67,9 +92,11 @@ def run(args: argparse.Namespace) -> int:
         runtime = BASELINE
     # Everything is read and checked first, so that a refused call stores nothing.
     records = [log_records.log_record(site, runtime, path, read_log(path)) for path in args.files]
-    for record in records:
+    logs = [(r, path, programs_in(r["text"])) for r, path in zip(records, args.files, strict=True)]
+    for record, path, programs in logs:
         log_records.refuse_second_runtime(record)
-    usable = [_import(record, path) for record, path in zip(records, args.files, strict=True)]
+        _check_labels(record, path, programs)
+    usable = [_import(*log) for log in logs]
     if not any(usable):
         raise TareError(
             "none of these files holds a good run.",

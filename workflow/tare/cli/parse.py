@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     tool = args.tool.strip().lower()
     parser = load_parser(tool)
     text = read_log(args.file)
-    runs = parser.parse(text)
+    runs = parser.runs_in(text)
     if not runs:
         others = " or ".join(programs_in(text))
         raise TareError(

@@ -14,14 +14,16 @@ _MPI_SETUP = {
     "MPI provider": r"MPI startup\(\): libfabric provider: (\S{1,80})",
 }
 
+Programs = dict[str, list[ParsedRun]]
+
 
 def read_log(path: Path) -> str:
     return read_text(path, LIMIT_MIB)
 
 
-def programs_in(text: str) -> dict[str, list[ParsedRun]]:
+def programs_in(text: str) -> Programs:
     """The runs, good or not, of every program that the text shows."""
-    found = {name: load_parser(name).parse(text) for name in parser_names()}
+    found = {name: load_parser(name).runs_in(text) for name in parser_names()}
     found = {name: runs for name, runs in found.items() if runs}
     if told := {key: value for key, sign in _MPI_SETUP.items() if (value := find(sign, text))}:
         for run in (run for runs in found.values() for run in runs):

@@ -1,11 +1,13 @@
 """Sorting the runs of imported logs into cases, and deciding what may be compared with native."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tare.benchmarks.differences import differences
-from tare.benchmarks.parsing import ParsedRun
+from tare.benchmarks.parsing import ABOUT, ParsedRun
 from tare.ids import spec_id
 from tare.ingest.job_logs import programs_in
 from tare.ingest.log_records import BASELINE, JobLog
@@ -53,8 +55,17 @@ class Comparison:
         return "; ".join(self.doubts.values())
 
 
+def _agree(ours: str, theirs: str) -> bool:
+    if not (ours.startswith(ABOUT) and theirs.startswith(ABOUT)):
+        return ours == theirs
+    numbers = (map(float, re.findall(r"\d+\.\d+", text)) for text in (ours, theirs))
+    return all(
+        math.isclose(a, b, rel_tol=0.05, abs_tol=0.3) for a, b in zip(*numbers, strict=False)
+    )
+
+
 def _differing(ours: Settings, theirs: Settings) -> list[str]:
-    return [key for key in ours if key in theirs and ours[key] != theirs[key]]
+    return [key for key in ours if key in theirs and not _agree(ours[key], theirs[key])]
 
 
 def _describe_difference(key: str, ours: str, native: str) -> str:

@@ -48,12 +48,12 @@ def log_record(site: str, runtime: str, source: Path, text: str) -> Record:
     )
 
 
-def _path(record: Record) -> Path:
+def path_of(record: Record) -> Path:
     return imported_folder(record["site"]) / f"{record['id']}.json"
 
 
 def refuse_second_runtime(record: Record) -> None:
-    path = _path(record)
+    path = path_of(record)
     try:
         stored = read_job_log(path) if path.is_file() else None
     except OSError as error:
@@ -69,10 +69,10 @@ def refuse_second_runtime(record: Record) -> None:
 def store(record: Record) -> bool:
     """False if the log was stored before."""
     try:
-        is_new = publish(_path(record), record)
+        is_new = publish(path_of(record), record)
     except OSError as error:
         raise TareError(
-            f"cannot write {_path(record)}: {error.strerror}.",
+            f"cannot write {path_of(record)}: {error.strerror}.",
             "run tare import in the workflow's folder, and check its permissions and free space.",
         ) from None
     if not is_new:

@@ -1,10 +1,11 @@
-"""fio's JSON output (`--output-format=json` or `json+`)."""
+"""fio's JSON output (`--output-format=json` or `json+`), or else its text report."""
 
 import re
 from collections import Counter
 
 from tare.benchmarks.echoed_options import Option, canonical
 from tare.benchmarks.fio.snapshots import continues, is_unfinished, jobs_of
+from tare.benchmarks.fio.text_report import FILE_ENGINES, TEXT_BANNERS, text_runs
 from tare.benchmarks.json_reports import GAP, Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import line_with, plain
 from tare.benchmarks.parsing import ParsedRun, Parser
@@ -12,14 +13,6 @@ from tare.benchmarks.tally import Tally, cost, is_zero, rate
 
 # Where a tool has sorted the keys, one of the other two comes first.
 _START = re.compile(rf'\{{{GAP}"(?:fio version|client_stats|disk_util)"')
-_FILE_ENGINES = {
-    "filecreate": "file_create",
-    "filestat": "file_stat",
-    "filedelete": "file_delete",
-    "dircreate": "directory_create",
-    "dirstat": "directory_stat",
-    "dirdelete": "directory_delete",
-}
 # Names, places and reporting, which do not change the work that is done.
 _INCIDENTAL = re.compile(
     r"name|description|directory|filename.*|opendir|.*_log|log_.*|group_reporting|.*percentile.*"
@@ -50,7 +43,8 @@ def _read_job(tally: Tally, job: Json, engine: str, point: str) -> None:
         stats = job.get(direction)
         if not stats or all(is_zero(str(stats[key])) for key in ("io_bytes", "bw", "iops")):
             continue
-        if operation := _FILE_ENGINES.get(engine):
+        tally.check_duration(f"the {direction} time", str(stats.get("runtime")), "ms")
+        if operation := FILE_ENGINES.get(engine):
             # These engines move no data, and time each file's operation as a completion.
             # `iops` counts blocks, so it is a rate of files only when each file is one block.
             files = stats.get("clat_ns", {}).get("N", stats.get("total_ios"))
@@ -59,7 +53,10 @@ def _read_job(tally: Tally, job: Json, engine: str, point: str) -> None:
             _read_latency(tally, operation, stats, point, kind="clat")
         else:
             tally.add(rate(f"{direction}_bw"), str(stats["bw"]), "KiB/s", point)
-            tally.add(rate(f"{direction}_iops"), str(stats["iops"]), "1/s", point)
+            # fio 2 prints whole operations a second.
+            tally.add(
+                rate(f"{direction}_iops"), str(stats["iops"]), "1/s", point, may_round_to_zero=True
+            )
             terms = (str(stats.get(key, "")) for key in ("io_kbytes", "runtime"))
             tally.check_implied(
                 f"{direction}_bw", str(stats["bw"]), lambda kib, ms: 1000 * kib / ms, *terms
@@ -97,8 +94,6 @@ def _read_report(tally: Tally, report: Json) -> None:
 
 
 def parse(text: str) -> list[ParsedRun]:
-    if "fio version" not in text and "Run status group" not in text:
-        return []
     text = plain(text)
     starts = [match.start() for match in _START.finditer(text)]
     runs: list[ParsedRun] = []
@@ -122,11 +117,12 @@ def parse(text: str) -> list[ParsedRun]:
             open_reports.pop(len(runs) - _MOST_COPIES, None)
         runs.append(tally.finish())
         before = section
-    if not starts and re.search(r"^Run status group \d+ \(all jobs\)", text, re.M):
-        return [ParsedRun(error="it is fio's text report; run fio with --output-format=json")]
-    return [run for place, run in enumerate(runs) if place not in snapshots]
+    return [run for place, run in enumerate(runs) if place not in snapshots] + text_runs(text)
 
 
 PARSER = Parser(
-    parse, primary=(*_FILE_ENGINES.values(), "write_bw", "read_bw", "mixed_bw", "trim_bw")
+    parse,
+    primary=(*FILE_ENGINES.values(), "write_bw", "read_bw", "mixed_bw", "trim_bw"),
+    signs=("fio version", "(groupid=", "Run status group", "(g=0): rw="),
+    banners=(*TEXT_BANNERS, _START.pattern),
 )

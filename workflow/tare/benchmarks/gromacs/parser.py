@@ -5,6 +5,7 @@ import re
 from tare.benchmarks.logs import find, line_with, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, descriptive, rate
+from tare.benchmarks.timestamps import seconds_between
 
 _TIME_HEADER = r"(?:Core t|NODE) \(s\)\s+(?:Wall t|Real) \(s\)"
 _LANDMARKS = (
@@ -92,7 +93,9 @@ def _read_performance(tally: Tally, text: str) -> None:
         tally.cut_off("its 'Time:' line", text)
         return
     # Before 4.6 the first column is one node's time, not the sum over cores.
-    tally.add(cost("core_time" if "Core t (s)" in text else "node_time"), times[0], "s")
+    tally.add(
+        cost("core_time" if "Core t (s)" in text else "node_time"), times[0], "s", is_sum=True
+    )
     tally.add(cost("wall_time"), times[1], "s")
     if "Core t (s)" in text:
         tally.check_implied(
@@ -108,12 +111,16 @@ def _read(text: str) -> ParsedRun:
         find(r"^(?:GROMACS|Gromacs) version: +(?:VERSION )?(\S+)", text)
         or find(r":-\) +(?:GROMACS - .*, )?(?:VERSION )?(\d\S*) +\(-:", text)
     )
+    tally.lasted = seconds_between(r"Started mdrun on \w+ \d+", r"Finished mdrun on \w+ \d+", text)
     ranks = find(r"^Using (\d+) MPI (?:process|thread)", text) or find(r"nnodes: +(\d+)", text)
     threads = find(r"^Using (\d+) OpenMP thread", text)
     tally.note(
         ranks=ranks,
         threads=threads,
         nodes=find(r"^Running on (\d+) nodes? with", text),
+        # The terminal shows no atoms, only the title of the topology.
+        system=find(r"^\s*starting mdrun ('.*')", text),
+        simulated_time=find(r"^\d+ steps, +(\S+ ps)", text),
         atoms=find(r"^There are: (\d+) Atoms", text),
         steps=find(r"Overriding nsteps with value passed on the command line: (-?\d+)", text)
         or find(r"^ +nsteps += (-?\d+)", text)
@@ -139,4 +146,9 @@ def parse(text: str) -> list[ParsedRun]:
     return [_read(run) for run in split_runs(text, _LANDMARKS) if re.search(_MDRUN, run)]
 
 
-PARSER = Parser(parse, primary=("performance",))
+PARSER = Parser(
+    parse,
+    primary=("performance",),
+    signs=("mdrun", "Log file opened on", "Wall t (s)", "NODE (s)"),
+    banners=_LANDMARKS[:3],
+)

@@ -61,6 +61,16 @@ def _read(text: str) -> ParsedRun:
     elif values.get("Success") != "1":
         tally.fail("its own checks failed: the summary does not say Success=1")
     tally.fail_on(line_with(_FAILURE, text))
+    # A zero elsewhere stands for a test that was not run.
+    if is_zero(values.get("HPL_Tflops", "")) and re.match(
+        r"0*\.?0*[1-9]", values.get("HPL_time", "")
+    ):
+        tally.add(rate("HPL_Tflops"), values["HPL_Tflops"], "Tflop/s")
+    if (
+        len(clock := re.findall(r"^Current time \((\d{9,11})\)", text, re.M)) > 1
+        and "End of HPL section" in text
+    ):
+        tally.lasted = int(clock[-1]) - int(clock[0])
     for key, value in pairs:
         for pattern, kind, unit in _METRICS:
             # HPCC writes -1 or 0 for a test that it did not run, such as ping-pong on one rank.
@@ -76,4 +86,9 @@ def parse(text: str) -> list[ParsedRun]:
     return [_read(run) for run in split_runs(text, (_BANNER, _SUMMARY))]
 
 
-PARSER = Parser(parse, primary=("HPL_Tflops",))
+PARSER = Parser(
+    parse,
+    primary=("HPL_Tflops",),
+    signs=("HPC Challenge Benchmark", _SUMMARY),
+    banners=(_BANNER, _SUMMARY),
+)

@@ -1,13 +1,14 @@
 """IOR's text and JSON reports. Each test of a script is one run."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from tare.benchmarks.ior.settings import describe, file_system, planned_operations
 from tare.benchmarks.json_reports import GAP, Json, decode_report, voiding_if_damaged
 from tare.benchmarks.logs import find, launcher_failure, line_with, plain, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
-from tare.benchmarks.tally import Tally, cost, descriptive, rate
+from tare.benchmarks.tally import Tally, cost, descriptive, is_number, rate
+from tare.benchmarks.timestamps import seconds_between
 
 _BANNER = r"IOR-(\S+): MPI Coordinated Test"
 _JSON_START = rf'\{{{GAP}"Version": *"[^"\n]*",{GAP}"Began"'
@@ -42,7 +43,15 @@ _MIB_IN = {"KiB": 2**-10, "MiB": 1, "GiB": 2**10, "TiB": 2**20}
 _Row = Mapping[str, str]
 
 
+def _check_sum(tally: Tally, rows: Iterable[_Row]) -> None:
+    """Iterations follow each other, so together they cannot take longer than the job."""
+    times = (str(row.get("total(s)", row.get("totalTime"))) for row in rows)
+    tally.check_duration("the sum of its times", f"{sum(map(float, filter(is_number, times))):.6g}")
+
+
 def _add_iteration(tally: Tally, operation: str, iteration: str, row: _Row) -> None:
+    # First, since a wrong time is the cause of a rate of zero.
+    tally.check_duration(f"the {operation} time", str(row.get("total(s)", row.get("totalTime"))))
     for column, key, name, kind, unit in _RESULT_COLUMNS:
         if (value := row.get(column, row.get(key))) is not None:
             tally.add(kind(f"{operation}_{name}"), str(value), unit, f"iter={iteration}")
@@ -51,6 +60,7 @@ def _add_iteration(tally: Tally, operation: str, iteration: str, row: _Row) -> N
 
 
 def _add_summary(tally: Tally, operation: str, row: _Row) -> None:
+    tally.check_duration(f"the mean {operation} time", str(row.get("Mean(s)", row.get("MeanTime"))))
     for column, key, name, kind, unit, point in _SUMMARY_COLUMNS:
         if (value := row.get(column, row.get(key))) is not None:
             tally.add(kind(f"{operation}_{name}"), str(value), unit, point)
@@ -89,9 +99,14 @@ def _table(header_pattern: str, text: str) -> list[tuple[str, _Row]]:
 
 
 def _read_text_test(
-    version: str, command: str, text: str, summary: list[tuple[str, _Row]] | None
+    version: str,
+    command: str,
+    text: str,
+    summary: list[tuple[str, _Row]] | None,
+    lasted: float | None,
 ) -> ParsedRun:
     tally = Tally(version)
+    tally.lasted = lasted
     options = dict(re.findall(r"^[ \t]*(\w[\w ]*?)[ \t]*[:=] (.+)$", text, re.M))
     iterations = _table(_RESULTS_HEADER, text)
     operations = {operation for operation, _ in iterations + (summary or [])}
@@ -106,6 +121,7 @@ def _read_text_test(
             tally.fail(f"a {operation} row of its results is damaged")
         _add_iteration(tally, operation, row.get("iter", ""), row)
         _check_volume(tally, row, command)
+    _check_sum(tally, (row for _, row in iterations))
     if summary is not None:
         if operations != {operation for operation, _ in summary}:
             tally.cut_off("the end of its summary", text)
@@ -121,6 +137,7 @@ def _read_text_test(
 
 
 def _read_text(whole: str) -> list[ParsedRun]:
+    lasted = seconds_between(r"^ *(?:Run b|B)egan *:", r"^ *(?:Run f|F)inished *:", whole)
     whole = re.split(r"^ *(?:Run f|F)inished *:", whole, flags=re.M)[0]
     version, command = find(_BANNER, whole), find(r"^ *Command line(?: used)? *: (.*)", whole)
     # With `summaryAlways` there is a summary after each test, and the last repeats them all.
@@ -131,12 +148,14 @@ def _read_text(whole: str) -> list[ParsedRun]:
     for test in tests:
         number = find(_TEST_START, test)
         summary = [row for row in rows if len(tests) == 1 or row[1].get("Test#") == number]
-        runs.append(_read_text_test(version, command, test, summary if starts else None))
+        runs.append(_read_text_test(version, command, test, summary if starts else None, lasted))
     return runs
 
 
 def _read_json_test(report: Json, test: Json, text: str) -> ParsedRun:
     tally = Tally(str(report["Version"]))
+    dates = f"from {report.get('Began')} to {report.get('Finished')}"
+    tally.lasted = seconds_between("from", "to", dates)
     tally.fail_on(line_with(_FAILURE, text))
     summary = [row for row in report["summary"] if row["TestID"] == test["TestID"]]
     # Version 3.3 nests one list for each iteration; later ones do not.
@@ -152,6 +171,7 @@ def _read_json_test(report: Json, test: Json, text: str) -> ParsedRun:
     for operation in sorted(operations, reverse=True):
         for iteration, row in enumerate(row for row in results if row["access"] == operation):
             _add_iteration(tally, operation, str(iteration), row)
+    _check_sum(tally, results)
     return tally.finish()
 
 
@@ -165,8 +185,6 @@ def _read_json(text: str) -> list[ParsedRun]:
 
 
 def parse(text: str) -> list[ParsedRun]:
-    if not re.search(r'IOR-|\(MiB|"Began"', text):
-        return []
     sections = split_runs(text, [_BANNER]) or split_runs(text, [_RESULTS_HEADER, _SUMMARY_HEADER])
     reports = re.split(f"(?={_JSON_START})", plain(text))[1:]
     return [run for section in sections for run in _read_text(section)] + [
@@ -174,4 +192,10 @@ def parse(text: str) -> list[ParsedRun]:
     ]
 
 
-PARSER = Parser(parse, primary=("write_bw", "read_bw"), primary_points="mean")
+PARSER = Parser(
+    parse,
+    primary=("write_bw", "read_bw"),
+    primary_points="mean",
+    signs=("IOR-", "(MiB", '"Began"'),
+    banners=(_BANNER, _RESULTS_HEADER),
+)

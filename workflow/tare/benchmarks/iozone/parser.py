@@ -123,7 +123,10 @@ def _read(section: str) -> ParsedRun:
         kind, unit = cost, "us"
 
     def add(name: str, value: str, point: str) -> None:
-        if not is_zero(value):
+        # Zero stands for a test that an option rules out, or a process that came too late.
+        # But the file is always written, and some process always works.
+        is_written = name == "write" and kind is rate and point.startswith("kB=")
+        if not is_zero(value) or is_written or (kind is rate and point.endswith(",children")):
             tally.add(kind(name), value, unit, point)
 
     tally.fail_on(line_with(_FAILURE, text))
@@ -150,4 +153,10 @@ def parse(text: str) -> list[ParsedRun]:
     return [_read(section) for section in sections]
 
 
-PARSER = Parser(parse, primary=("write",), primary_points="kB=.*|.*,children")
+PARSER = Parser(
+    parse,
+    primary=("write",),
+    primary_points="kB=.*|.*,children",
+    signs=(_BANNER, "iozone", "reclen", "Children see"),
+    banners=(_BANNER, _COMMAND),
+)

@@ -64,7 +64,7 @@ def _read_summary(tally: Tally, loop: re.Match[str], summary: str) -> None:
         tally.add(rate("timesteps_per_second"), value, "1/s")
         tally.check_implied("timesteps/s", value, lambda n, time: n / time, steps, seconds)
     for value, unit in re.findall(r"(\S+) (\w+/day)", speeds):
-        tally.add(rate("performance"), value, unit)
+        tally.add(rate("performance"), value, unit, may_round_to_zero=True)
     for value, unit in re.findall(r"(\S+) ([kMG]?atom-step/s)", speeds):
         tally.add(rate("atom_steps_per_second"), value, unit)
     if value := find(r"^ *(\S+)% CPU use with", summary):
@@ -115,7 +115,9 @@ def _check_energy(tally: Tally, thermo: str) -> None:
 
 
 def _read_call(whole: str) -> Iterator[ParsedRun]:
-    text, ended, _ = whole.partition(_END)
+    text, ended, after = whole.partition(_END)
+    clock = re.match(r" (\d{1,9}):(\d\d):(\d\d)", after)
+    lasted = 3600 * int(clock[1]) + 60 * int(clock[2]) + int(clock[3]) if clock else None
     version = find(_BANNER, text)
     loops = list(_LOOP.finditer(text))
     starts, number = [0, *(loop.end() for loop in loops)], 0
@@ -130,6 +132,7 @@ def _read_call(whole: str) -> Iterator[ParsedRun]:
         own, summary = text[start : loop.start()], text[loop.end() : end]
         # The runs of one input do different work, such as equilibration and production.
         tally = Tally(version, f"run{number}" if number > 1 else "")
+        tally.lasted = lasted
         _read(tally, own if start == 0 else opening[:20_000] + own, loop, summary)
         _check_energy(tally, re.split(_START, own, flags=re.M)[-1])
         if not ended and "MPI task timing breakdown" in summary:
@@ -145,11 +148,11 @@ def _read_call(whole: str) -> Iterator[ParsedRun]:
 
 
 def parse(text: str) -> list[ParsedRun]:
-    if "LAMMPS (" not in text and "Loop time of" not in text:
-        return []
     # The `log` command starts a file without the banner.
     calls = split_runs(text, [_BANNER]) or ["\n".join(split_runs(text, [_START, _LOOP.pattern]))]
     return [run for call in calls if call for run in _read_call(call)]
 
 
-PARSER = Parser(parse, primary=("loop_time",))
+PARSER = Parser(
+    parse, primary=("loop_time",), signs=("LAMMPS (", "Loop time of"), banners=(_BANNER,)
+)

@@ -5,6 +5,7 @@ import re
 from tare.benchmarks.logs import find, line_with, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, is_number
+from tare.benchmarks.timestamps import seconds_between
 
 _ELAPSED = r"Elapsed time +(\S+) +sec.* for +(\d+) +cycles?(.*)"
 _TERMINATION = " +t e r m i n a t i o n"
@@ -63,10 +64,14 @@ def _read(text: str) -> ParsedRun:
     if not re.search(_NORMAL, ending):
         tally.cut_off("its elapsed time and 'Normal termination'", text)
         return tally.finish()
+    # Before the run's length is known: the time of several threads may be longer.
+    if value := find(_CPU_TIME, text):
+        tally.check_duration("cpu_time", value)
+    tally.lasted = seconds_between("Start time", "End time", text)
     times = {"elapsed": _ELAPSED, "cpu_time": _CPU_TIME, "clock_time": _CLOCK_TIME}
     for name, pattern in times.items():
         if value := find(pattern, text):
-            tally.add(cost(name), value, "s")
+            tally.add(cost(name), value, "s", is_sum=name == "cpu_time")
     _check_times(tally, text)
     tally.count("cycles", elapsed[2] if elapsed else find(r"Problem cycle += +(\d+)$", text))
     return tally.finish()
@@ -81,4 +86,9 @@ def parse(text: str) -> list[ParsedRun]:
     return [_read(run) for run in runs]
 
 
-PARSER = Parser(parse, primary=("elapsed", "cpu_time"))
+PARSER = Parser(
+    parse,
+    primary=("elapsed", "cpu_time"),
+    signs=("LS-DYNA, A", "T i m i n g", "t e r m i n a t i o n", "Elapsed time", "Problem cycle"),
+    banners=_LANDMARKS[:2],
+)

@@ -7,8 +7,10 @@ from tare.benchmarks.ior.settings import file_system
 from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, descriptive, is_zero, rate
+from tare.benchmarks.timestamps import seconds_between
 
 _BANNER = r"mdtest-(\S+) was launched with"
+_STARTED = "-- started at"
 _SUMMARY = r"SUMMARY( rate| time)?( \(in [^)]*\))?: \(of (\d+) iterations\)"
 _TASKS = r"(?:^|\s)(\d+) tasks, (\d+ (?:file|director)\S*)$"
 _ROW = re.compile(
@@ -33,9 +35,10 @@ def _read_table(tally: Tally, heading: re.Match[str], text: str) -> None:
         values = cells.split()[-4:]
         if len(values) < 4 or re.search(r"(?<![\d.])\d+(?:\.\d{0,2})?(?![\d.])", cells):
             tally.fail(f"the row '{operation}' is cut off or damaged")
-        elif not is_zero(values[0]):
+        elif not all(map(is_zero, values[:3])):
             for point, value in zip(("max", "min", "mean"), values, strict=False):
-                tally.add(kind(name), value, unit, point)
+                # The rate of whole trees is far below one a second.
+                tally.add(kind(name), value, unit, point, may_round_to_zero="tree" in name)
             if kind is rate:
                 most, least, mean, _ = values
                 tally.check_order(f"the least, mean and largest {name}", least, mean, most)
@@ -44,8 +47,9 @@ def _read_table(tally: Tally, heading: re.Match[str], text: str) -> None:
         tally.cut_off("the last row of its summary", text)
 
 
-def _read(header: str, text: str, failure: str, finished: bool) -> ParsedRun:
+def _read(header: str, text: str, failure: str, finished: bool, lasted: float | None) -> ParsedRun:
     tally = Tally(find(_BANNER, header))
+    tally.lasted = lasted
     command = find(r"Command line used: (.*)", header)
     options = read_options(command, _VALUED)
     launched = find(r"launched with (\d+) total task", header)
@@ -77,14 +81,22 @@ def _read(header: str, text: str, failure: str, finished: bool) -> ParsedRun:
 def parse(text: str) -> list[ParsedRun]:
     runs = []
     rates = r"SUMMARY(?: rate.*)?: \(of \d+ iterations\)"
-    for section in split_runs(text, [_BANNER]) or split_runs(text, [_TASKS, rates]):
+    landmarks = [_STARTED, _BANNER] if "was launched with" in text else [_TASKS, rates]
+    for section in split_runs(text, landmarks):
+        lasted = seconds_between(_STARTED, "-- finished at", section)
         whole, finished, _ = section.partition("-- finished at")
         if re.search(f"{_BANNER}|{_SUMMARY}", whole):
             # One call can step through several numbers of tasks.
             steps = split_runs(whole, [_TASKS]) or [whole]
             header, failure = re.split(_TASKS, whole, flags=re.M)[0], line_with(_FAILURE, whole)
-            runs += [_read(header, step, failure, bool(finished)) for step in steps]
+            runs += [_read(header, step, failure, bool(finished), lasted) for step in steps]
     return runs
 
 
-PARSER = Parser(parse, primary=("file_creation", "directory_creation"), primary_points="mean")
+PARSER = Parser(
+    parse,
+    primary=("file_creation", "directory_creation"),
+    primary_points="mean",
+    signs=("mdtest-", " iterations)"),
+    banners=(_BANNER,),
+)

@@ -69,9 +69,13 @@ def _read(lines: list[str]) -> ParsedRun:
 
 
 def parse(text: str) -> list[ParsedRun]:
-    if _START not in text and "Iters:" not in text:
-        return []
     return [_read(lines) for lines in _sections(text)]
 
 
-PARSER = Parser(parse, primary=("Allreduce", "Alltoall"), primary_points=".*,avg")
+PARSER = Parser(
+    parse,
+    primary=("Allreduce", "Alltoall"),
+    primary_points=".*,avg",
+    signs=(_START, "Iters:"),
+    banners=(_START,),
+)

@@ -8,7 +8,8 @@ from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import Metric, ParsedRun, Parser
 from tare.benchmarks.tally import Tally, cost, descriptive, is_number, rate
 
-_FAMILY = r"OSU (?:MPI|One Sided|OpenSHMEM|UPC|NCCL|RCCL|XCCL)"
+_PYTHON = r"OMB(?: Python|-Py)"
+_FAMILY = rf"(?:OSU|{_PYTHON}) (?:MPI|One Sided|OpenSHMEM|UPC|NCCL|RCCL|XCCL)"
 # A build without the package's own configure prints no version.
 _BANNER = rf"^\W*{_FAMILY}.*(?:\bv|Version )\d|^ *# *{_FAMILY}.* (?:Test|Rate)(?: v)?$"
 _DATATYPE = r"^ *# Datatype: "
@@ -28,11 +29,12 @@ _SHORTENINGS = (
     (r"fetch_and_op", "fop"),
     (r"multi-threaded latency", "latency_mt"),
     (r"multi-process latency", "latency_mp"),
-    (r"multi latency", "multi_lat"),
+    (r"multi[- _]lat(?:ency)?", "multi_lat"),
     (r"((?:reduce|gather|scatter|alltoall|bcast|barrier)\w*) latency", r"\1"),
 )
 _COLLECTIVE = r"reduce|gather|scatter|alltoall|bcast"
 _LONGEST_HEAD = 20_000
+_SMALL_MESSAGE = 64
 _SIZE = r"[0-9]{1,15}"
 
 
@@ -108,7 +110,7 @@ def _read_table(tally: Tally, text: str) -> None:
     if not header:
         tally.cut_off("its table", text)
         return
-    columns = _COLUMN.findall(re.sub(r"^[ #]*(?:Size\s)?", "", header[0]))
+    columns = _COLUMN.findall(re.sub(r"^[ #]*(?:Size\s(?: *\(B\w*\))?)?", "", header[0]))
     body = text[header.end() + 1 :]
     sized = "Size" in header[0]
     if sized:
@@ -126,7 +128,11 @@ def _read_table(tally: Tally, text: str) -> None:
                     tally.fail(f"its data validation failed at size {size}")
             elif column != "Iterations":
                 metric, unit = _metric(tally.test, column, index == 0)
-                tally.add(metric, value, unit, f"size={size}" if sized else "")
+                # Two decimals of a MB/s are too few for small messages on a slow network.
+                is_small = sized and int(size) <= _SMALL_MESSAGE
+                tally.add(
+                    metric, value, unit, f"size={size}" if sized else "", may_round_to_zero=is_small
+                )
                 if is_number(value) and len(value.partition(".")[2]) < 2:
                     tally.fail(f"the value {value} is cut off: OSU prints two decimals")
         _check_row(tally, size, dict(zip(columns, values, strict=True)))
@@ -137,7 +143,7 @@ def _read_table(tally: Tally, text: str) -> None:
 def _read(banner: str, text: str) -> ParsedRun:
     tally = Tally(
         find(r"(?:\bv|Version )(\d[\w.-]*)", banner),
-        _test_name(find(r"OSU (.*?)\W*(?:(?:\bv|Version )\d|(?: v)?$)", banner)),
+        _test_name(find(rf"(?:OSU|{_PYTHON}) (.*?)\W*(?:(?:\bv|Version )\d|(?: v)?$)", banner)),
     )
     tally.note(
         datatype=find(_DATATYPE + r"(\w+)", text),
@@ -148,7 +154,8 @@ def _read(banner: str, text: str) -> ParsedRun:
         window_creation=find(r"^# Window creation: (.*)", text),
         synchronization=find(r"^# Synchronization: (.*)", text),
     )
-    tally.note_setup({"GPU support": tally.settings.get("device", "none")})
+    language = "Python" if re.search(_PYTHON, banner) else "C"
+    tally.note_setup({"GPU support": tally.settings.get("device", "none"), "language": language})
     tally.fail_on(line_with(r"DATA VALIDATION ERROR", text))
     if start := re.search(
         r"^nprocs: (\d+), min: (\S+) ms, max: (\S+) ms, avg: (\S+) ms", text, re.M
@@ -182,4 +189,4 @@ def parse(text: str) -> list[ParsedRun]:
     return [_read(banner, table) for banner, table in tables if "Hello World" not in banner]
 
 
-PARSER = Parser(parse)
+PARSER = Parser(parse, signs=("OSU ", "OMB Py", "OMB-Py"), banners=(_BANNER,))

@@ -68,6 +68,7 @@ def _mean_rate(tally: Tally, kernel: str, cells: list[str], unit: str) -> float:
 
 def _add_row(tally: Tally, kernel: str, cells: list[str], unit: str) -> None:
     best, mean, least, most = cells
+    tally.check_duration(f"the longest time of {kernel}", most)
     # The best pass hides every stall, so only the mean is judged.
     tally.add(descriptive(kernel.lower()), best, unit, "best")
     if all(map(is_number, (best, mean, least))):
@@ -130,4 +131,10 @@ def parse(text: str) -> list[ParsedRun]:
     return [run for batch in _batches(_INSIDE_HPCC.sub("", text)) for run in _read(batch)]
 
 
-PARSER = Parser(parse, primary=("triad",), primary_points="mean")
+PARSER = Parser(
+    parse,
+    primary=("triad",),
+    primary_points="mean",
+    signs=("STREAM", "Array size", "Rate "),
+    banners=(*_LANDMARKS, _TABLE),
+)

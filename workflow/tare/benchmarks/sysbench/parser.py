@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 
 from tare.benchmarks.logs import find, launcher_failure, line_with, plain_lines
-from tare.benchmarks.parsing import Metric, ParsedRun, Parser
-from tare.benchmarks.tally import Tally, cost, descriptive, is_zero, rate
+from tare.benchmarks.parsing import ABOUT, Metric, ParsedRun, Parser
+from tare.benchmarks.tally import Tally, cost, descriptive, is_number, is_zero, rate
 
 _BANNER = r"\bsysbench v?(\d+\.\d[\w.-]*)(?::| \(using|$)"
 _START = "Running the test with following options"
@@ -75,6 +75,32 @@ def _batches(text: str) -> list[str]:
     return ["\n".join(lines) for lines in batches]
 
 
+def _lasts_a_set_time(test: str, text: str) -> bool:
+    """Its time then says nothing about speed. Only version 0.4 tells which limit ended a run."""
+    is_untold = "Latency (ms):" in text or "response time:" in text
+    return "Time limit exceeded" in text or (is_untold and test != "mutex")
+
+
+def _per_second(count: str, seconds: str) -> str:
+    if not (is_number(count) and is_number(seconds)) or is_zero(seconds):
+        return "nan"
+    return f"{float(count) / float(seconds):.6g}"
+
+
+def _mix_of_queries(text: str) -> str:
+    """The only sign of which OLTP script ran. A transaction that was retried made queries too."""
+
+    def total(label: str) -> int:
+        return sum(map(int, re.findall(rf"^ *(?:{label}): +(\d{{1,18}})\b", text, re.M)))
+
+    if "queries performed" not in text or not (
+        tries := total("transactions|ignored errors|deadlocks")
+    ):
+        return ""
+    reads, writes, others = (total(kind) / tries for kind in ("read", "write", "other"))
+    return f"{ABOUT}{reads:.1f} reads, {writes:.1f} writes and {others:.1f} others a transaction"
+
+
 def _find_values(test: str, text: str) -> _Found:
     found: _Found = {}
     for name, unit, *patterns in _RATES:
@@ -82,11 +108,17 @@ def _find_values(test: str, text: str) -> _Found:
             if matches := list(re.finditer(pattern, text, re.M)):
                 found[rate(f"{test}_{name}")] = [(m[1], unit or m[2]) for m in matches]
                 break
-    # From 1.0 on a run lasts a set time, which therefore says nothing about speed.
-    duration = descriptive if "Latency (ms):" in text and test != "mutex" else cost
-    if times := re.findall(r"(?:total time|time elapsed): +(\S+)s$", text, re.M):
+    times = re.findall(r"(?:total time|time elapsed): +(\S+)s$", text, re.M)
+    events = re.findall(r"total number of events: +(\S+)$", text, re.M)
+    # Version 0.4 prints no rate for these tests, though its runs may last a set time too.
+    if not found and "Latency (ms):" not in text and len(times) == len(events) > 0:
+        found[rate(f"{test}_events_per_second")] = [
+            (_per_second(count, time), "1/s") for count, time in zip(events, times, strict=True)
+        ]
+    if times:
+        duration = descriptive if _lasts_a_set_time(test, text) else cost
         found[duration(f"{test}_total_time")] = [(time, "s") for time in times]
-    if events := re.findall(r"total number of events: +(\S+)$", text, re.M):
+    if events:
         found[descriptive(f"{test}_events")] = [(count, "count") for count in events]
     for label, value in re.findall(_LATENCIES, text, re.M):
         name = "p" + find(r"(\d+)", label) if "percentile" in label else label
@@ -111,6 +143,16 @@ def _check_report(tally: Tally, found: _Found) -> None:
     events, seconds = values.get("events", ""), values.get("total_time", "")
     if is_zero(events):
         tally.fail("it ran no events")
+    rates = [each[0][0] for metric, each in found.items() if metric.better == "higher"]
+    # Two decimals show any rate above one event in 200 s.
+    if rates and all(map(is_zero, rates)) and not float(_per_second(events, seconds)) < 0.005:
+        tally.fail("its numbers are impossible: it ran events, but at a rate of zero")
+    if (
+        tally.test in ("cpu", "threads")
+        and cost(f"{tally.test}_total_time") in found
+        and is_number(events)
+    ):
+        tally.note(events=f"{float(f'{float(events):.2g}'):g}")
     tally.check_order("the least, mean and longest latency", least, mean, most)
     # A clock that steps back makes an event seem to take centuries.
     tally.check_implied("the longest latency", most, lambda s: 1000 * s, seconds, exact=False)
@@ -137,6 +179,7 @@ def _read_batch(text: str) -> list[ParsedRun]:
     for index in range(max(started, finished)):
         tally = Tally(version, test)
         tally.note(**{key: min(values) for key, values in settings.items() if values})
+        tally.note(mix_of_queries=_mix_of_queries(own))
         tally.note_setup(setup)
         tally.fail_on(fatal)
         if index >= finished:
@@ -161,21 +204,22 @@ def _read_batch(text: str) -> list[ParsedRun]:
 
 
 def parse(text: str) -> list[ParsedRun]:
-    if _START not in text and "Threads fairness" not in text:
-        return []
     return [run for batch in _batches(text) for run in _read_batch(batch)]
 
 
 PARSER = Parser(
     parse,
     primary=(
-        "cpu_events_per_second",
         "cpu_total_time",
+        "cpu_events_per_second",
         "fileio_write_throughput",
         "fileio_read_throughput",
         "fileio_throughput",
         "memory_throughput",
         "mutex_total_time",
+        "threads_total_time",
         "other_latency_avg",
     ),
+    signs=(_START, "Threads fairness"),
+    banners=(_BANNER, _START),
 )

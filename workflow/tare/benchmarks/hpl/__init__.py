@@ -1,0 +1,1 @@
+"""High-Performance Linpack, whose logs Tare reads but which it does not run."""
