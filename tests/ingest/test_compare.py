@@ -15,7 +15,7 @@ from scipy import stats
 from parsers.samples import OSU
 from tare.analysis.tables import OVERHEAD_COLUMNS
 from tare.errors import TareError
-from tare.ingest import observations, sheets, user_file
+from tare.ingest import observations, text_tables, user_file, workbooks
 from tare.ingest.choices import Choices
 from tare.ingest.typed_numbers import read_values
 
@@ -68,7 +68,8 @@ def test_a_clean_table(compare):
     expected = 100 * (stats.gmean(APPTAINER) / stats.gmean(NATIVE) - 1)
     assert float(row["overhead_pct"]) == pytest.approx(expected, rel=1e-5)
     assert (row["runtime"], row["n"], row["verdict"]) == ("apptainer", "5", "slower")
-    assert notes.count("\n") == 1 and "lower is better" in notes
+    assert notes.count("\n") == 2 and "lower is better" in notes
+    assert "the runtime from 'runtime', the block from 'block', the value from 'value'" in notes
 
 
 SAVED_FORMS = {
@@ -131,7 +132,9 @@ REFUSED = {
     "row 2 has more cells": table().replace(".", ","),
     "row 2: a quotation mark": table().replace("lu,", '"lu,', 1),
     "row 2: the block is missing": table().replace(",1,", ",,", 1),
-    "'MB/s' in row 2 but 'Mb/s' in row 4": with_column("unit", "MB/s", "Mb/s"),
+    "row 4: it has the unit 'Mb/s', but row 2 has the unit 'MB/s'": with_column(
+        "unit", "MB/s", "Mb/s"
+    ),
     "'lower' in row 2 but 'higher' in row 4": with_column("better", "lower", "higher"),
     "row 4: better is 'up'": with_column("better", "lower", "up"),
     "column value twice": with_column("Value", 1, 1),
@@ -188,9 +191,9 @@ def test_an_ambiguous_column_is_not_guessed(texts, usual):
 
 def test_options(compare):
     content = workbook(a=[HEADER], b=[HEADER, *ROWS])
-    options = ["--sheet=b", "--baseline=Apptainer", "--margin=15%", "--interval=t"]
+    options = ["--sheet=b", "--baseline=Apptainer", "--margin=15%"]
     (row,), _ = compare(content, *options)
-    assert (row["runtime"], row["verdict"], row["interval"]) == ("native", "equivalent", "t")
+    assert (row["runtime"], float(row["margin"])) == ("native", 15)
 
 
 def test_optional_columns(compare):
@@ -201,7 +204,7 @@ def test_optional_columns(compare):
 
 def test_without_blocks_it_is_unpaired_and_says_what_it_ignored(compare):
     (row,), notes = compare(table(header=["benchmark", "runtime", "run", "Value (ms)"]))
-    assert (row["flags"], row["interval"], row["unit"]) == ("unpaired", "welch", "ms")
+    assert (row["flags"], row["unit"]) == ("unpaired", "ms")
     assert "columns not used: run" in notes
 
 
@@ -214,7 +217,7 @@ def test_values_without_a_partner_are_named(compare):
 def test_each_runtime_may_bring_its_own_baseline_blocks(compare):
     podman = [["lu", row[1].replace("apptainer", "podman"), row[2] + 5, row[3]] for row in ROWS]
     rows, notes = compare(table(ROWS + podman), "--better=lower")
-    assert ([(row["n"], row["flags"]) for row in rows], notes) == ([("5", "")] * 2, "")
+    assert [(row["n"], row["flags"]) for row in rows] == [("5", "")] * 2 and "not used" not in notes
 
 
 def test_hyperfine(compare):
@@ -243,10 +246,10 @@ def test_output_is_utf8_in_an_ascii_locale(tmp_path):
 
 def test_limits(compare, monkeypatch):
     assert "limit of 64 MiB" in compare(bytes(user_file.LIMIT_MIB * 2**20 + 1), status=2)[1]
-    assert "1,048,576 rows" in compare("1\n" * (sheets.MAX_ROWS + 1), status=2)[1]
+    assert "1,048,576 rows" in compare("1\n" * (text_tables.MAX_ROWS + 1), status=2)[1]
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("sheet.xml", bytes(sheets.MAX_UNPACKED_MIB * 2**20 + 1))
+        archive.writestr("sheet.xml", bytes(workbooks.MAX_UNPACKED_MIB * 2**20 + 1))
     assert "limit of 64 MiB" in compare(packed.getvalue(), status=2)[1]
     monkeypatch.setattr(observations, "MAX_READINGS", 9)
     assert "limit of 9 values" in compare(table(), status=2)[1]

@@ -180,7 +180,7 @@ def test_reframe_asks_for_what_its_log_does_not_say(compare):
         ([composite("box").replace("<!--", "<!DOCTYPE a [<!ENTITY b 'c'>]><!--")], "DOCTYPE"),
         (['<?xml version="1.0"?><project/>'], "no Phoronix results"),
         ([LAYOUTS["4.2"][0]], "no line holds a value"),
-        (["runtime,value\nnative,1\n", "runtime,value\nbox,2\n"], "several files"),
+        (["runtime,value\nnative,1\n", composite("box")], "several files"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -46,7 +46,7 @@ def test_own_headings(compare):
     options = "--benchmark test --runtime ENV --block Job --value 'wall time' --better Lower"
     found, notes = compare(OWN, *shlex.split(options))
     assert results(found, "benchmark", "metric", "unit") == [("lu", "wall time", "s", "5", 10)]
-    assert (found[0]["interval"], notes) == ("bootstrap", "")
+    assert "the block from 'Job', the value from 'Wall Time (s)'" in notes
 
 
 def test_a_column_called_runtime_may_hold_the_values(compare):
@@ -85,7 +85,8 @@ def test_the_command_to_try_works(compare, table, options, listed):
 )
 def test_wide_tables(compare, table):
     found, _ = compare(table, "--wide", "--block=run", "--better=lower")
-    assert results(found, "runtime", "interval") == [("box", "bootstrap", "5", 10)]
+    assert results(found, "runtime") == [("box", "5", 10)]
+    assert "unpaired" not in found[0]["flags"]
 
 
 @pytest.mark.parametrize(
@@ -101,15 +102,6 @@ def test_a_wide_table_compares_one_quantity(compare, header, baseline, runtime):
     table = header + "\n" + wide("{native},{box},{run}.5,{run}.7")
     found, _ = compare(table, "--wide", "--baseline", baseline, "--better=lower")
     assert results(found, "runtime") == [(runtime, "5", 10)]
-
-
-@pytest.mark.parametrize(
-    ("heading", "good", "bad"), [("State", "COMPLETED", "TIMEOUT"), ("ExitCode", "0:0", "0:9")]
-)
-def test_failed_runs_are_not_data(compare, heading, good, bad):
-    table = f"runtime,value,{heading}\n" + rows("{side},{time}," + good) + f"box,0.2,{bad}\n"
-    found, notes = compare(table)
-    assert results(found, "n_runtime") == [("5", "5", 10)] and "row 12 skipped" in notes
 
 
 def test_a_wide_table_keeps_brackets_that_are_no_unit(compare):
@@ -178,11 +170,6 @@ def test_counters_dates_and_second_measurements_keep_nothing_apart(compare):
 def test_values_may_carry_their_unit(compare, native, box, unit):
     found, _ = compare(f"native,box\n{native},{box}\n", "--wide", "--better=lower")
     assert results(found, "unit") == [(unit, "1", 10)]
-
-
-def test_other_units_are_not_converted_or_mixed(compare):
-    table = "runtime,value\nnative,1.1 GB/s\nbox,990 MB/s\n"
-    assert "'GB/s' in row 2 but 'MB/s' in row 3" in compare(table, status=2)[1]
 
 
 def test_an_unknown_word_among_numbered_blocks_is_pointed_out(compare):

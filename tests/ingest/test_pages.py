@@ -5,13 +5,15 @@ import re
 import pytest
 
 from ingest.test_other_tools import composite, perflogs, scan
-from ingest.test_own_tables import LONG, WIDE, rows
+from ingest.test_own_tables import LONG, WIDE, rows, wide
 from parsers.samples import OSU
 from support.project import REPOSITORY
 
 pytestmark = pytest.mark.slow
 
 FILES = {
+    "native.txt": wide("{native}"),
+    "docker.txt": wide("{box}"),
     "timings.csv": LONG,
     "runs.csv": "environment,time_ms\n" + rows("{side},{time}").replace("native", "host"),
     "wide.csv": WIDE,
@@ -33,10 +35,10 @@ def run_page(project, page):
 
 
 def test_compare(project):
-    _, _, *outputs = run_page(project, "compare.md")
+    first, _, *outputs = run_page(project, "compare.md")
     assert (project.root / "forest.pdf").stat().st_size
     assert len(outputs) == 5
-    assert all(re.search(r"\t(slower|faster)\t", output) for output in outputs)
+    assert all(re.search(r"\t(10\.0|-9\.09)\d*\t", output) for output in (first, *outputs))
 
 
 def test_import(project):

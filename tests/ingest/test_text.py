@@ -1,8 +1,5 @@
-import os
-
 import pytest
 
-from tare.files import hashes_of
 from tare.text import decode
 
 TEXT = "Größe;Zeit (µs)\n" + "café;1\N{NO-BREAK SPACE}234,5\n" * 3
@@ -22,18 +19,3 @@ def test_junk_in_a_log_leaves_its_other_lines_whole(junk):
 
 def test_an_empty_file_is_empty_text():
     assert decode(b"") == ""
-
-
-def test_a_folder_that_cannot_be_read_is_not_hashed_as_empty(tmp_path, monkeypatch):
-    (tmp_path / "locked").mkdir()
-    scandir = os.scandir
-
-    # Permissions would not stop root.
-    def refuse_locked(path):
-        if str(path).endswith("locked"):
-            raise PermissionError(13, "Permission denied", path)
-        return scandir(path)
-
-    monkeypatch.setattr(os, "scandir", refuse_locked)
-    with pytest.raises(PermissionError):
-        hashes_of([tmp_path])

@@ -1,12 +1,14 @@
 """Get overheads, intervals and verdicts from results that you already have.
 
-Reads a table (CSV, TSV or xlsx), hyperfine's JSON, Phoronix's composite.xml, ReFrame's perflogs or
+Reads tables (CSV, TSV or xlsx), hyperfine's JSON, Phoronix's composite.xml, ReFrame's perflogs or
 Tare's own measurements.tsv, up to 64 MiB. A table has one row a value, with the columns runtime and
-value, and optionally benchmark, block, host, case, metric, point, unit and better. Values in the
-same block are a pair; without blocks they are compared unpaired. Prints the columns of
-overhead.tsv, and on standard error whatever it assumed or left out.
+value, and optionally benchmark, block, host, case, metric, point, unit and better. Several files
+need no column runtime: each is named for its runtime. Values in the same block are a pair; without
+blocks they are compared unpaired. Prints the columns of overhead.tsv, and on standard error how it
+read the files and what it left out.
 
-example: tare compare timings.csv --baseline bare-metal
+example: tare compare timings.csv --baseline bare-metal --plot forest.pdf
+         tare compare native.txt docker.txt --better lower
          tare compare runs.csv --runtime environment --value time_ms --better lower
          tare compare runs.xlsx --wide --block run --better higher
 """
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="one file, or several perflogs or composite.xml"
+        "files", nargs="+", metavar="FILE", help="one file, or one for each runtime"
     )
     parser.add_argument(
         "--better",
@@ -51,10 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="overheads within this count as equivalent (default: 2)",
     )
     parser.add_argument(
-        "--interval",
-        choices=("bootstrap", "t"),
-        default="bootstrap",
-        help="for paired values (default: bootstrap); unpaired ones get Welch's",
+        "--plot", type=_figure_file, metavar="FILE", help="draw the forest plot: .pdf, .svg or .png"
     )
     parser.add_argument(
         "--decimal", choices=("point", "comma"), help="the decimal mark, if 1,234 is ambiguous"
@@ -63,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     columns = parser.add_argument_group("a table with its own headings")
     for role, meaning in (
         ("benchmark", "what was run"),
-        ("runtime", "how it was run; also a parameter of hyperfine or ReFrame"),
+        ("runtime", "how it was run; with --wide, a list of columns: docker,podman"),
         ("value", "the measured number"),
         ("block", "values with the same label here were measured together"),
         ("metric", "what was measured"),
@@ -92,6 +91,15 @@ def _percentage(text: str) -> float:
     if not 0 < value < 100:
         raise argparse.ArgumentTypeError(f"'{text}' is not between 0 and 100; try 2 or 0.5%")
     return value
+
+
+def _figure_file(text: str) -> Path:
+    path = Path(text)
+    if path.suffix.lower() not in (".pdf", ".svg", ".png"):
+        raise argparse.ArgumentTypeError(f"'{text}' does not end in .pdf, .svg or .png")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder '{path.parent}'")
+    return path
 
 
 def _read_files(names: list[str], limit_mib: int) -> dict[str, bytes]:
@@ -142,7 +150,7 @@ def run(args: argparse.Namespace) -> int:
         if args.margin:
             measurements.loc[measurements["scale"] == "ratio", "margin"] = args.margin
         plan = _plan_beside(Path(args.files[0]), measurements, notes)
-        overhead = overhead_table(measurements, plan, args.interval)
+        overhead = overhead_table(measurements, plan)
         if overhead["n_hosts"].eq(1).any():
             notes.append("a row whose n_hosts is 1 rests on one host; others may differ.")
     except TareError as error:
@@ -153,4 +161,9 @@ def run(args: argparse.Namespace) -> int:
             print(f"tare: {source}: {note}", file=sys.stderr)
     # UTF-8 whatever the locale, like every table that Tare writes.
     sys.stdout.buffer.write(format_table(overhead).encode(errors="replace"))
+    if args.plot:
+        from tare.present import forest, style
+
+        with style.figure_style():
+            forest.draw(overhead[overhead["scale"] != "descriptive"]).savefig(args.plot)
     return 0

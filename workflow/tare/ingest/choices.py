@@ -9,12 +9,15 @@ from tare.errors import TareError
 
 DIRECTIONS = ("lower", "higher")
 DEFAULT_BASELINE = "native"
-_LIKE_A_BASELINE = re.compile(r"native|bare|host|physical|baseline|no.?container|none", re.I)
+_LIKE_A_BASELINE = re.compile(
+    r"(?<![a-z])(?:native|bare|host|physical|baseline|no.?container|none)", re.I
+)
 
 
 def likely_baseline(names: Iterable[str]) -> str:
     """Only for a command that is suggested."""
-    return next(filter(_LIKE_A_BASELINE.match, names), "")
+    found = [(match.start(), name) for name in names if (match := _LIKE_A_BASELINE.search(name))]
+    return min(found, key=lambda each: each[0] > 0, default=(0, ""))[1]
 
 
 @dataclass(frozen=True)

@@ -79,17 +79,15 @@ def _named(quantities: Sequence[Quantity], choices: Choices) -> dict[Quantity, s
     return ways
 
 
-def _has_the_default(quantity: Quantity, choices: Choices) -> bool:
+def _has_the_default(quantity: Quantity) -> bool:
     """Tare's own layout defines `value` as a time, unless a label says that it is not."""
-    if choices.value or choices.wide:
-        return False
     if quantity.metric != "value" or quantity.unit:
         return _looks(quantity) == "lower"
     return not _RATE.search(_words(f"{quantity.benchmark} {quantity.case}"))
 
 
 def with_directions(
-    quantities: Sequence[Quantity], choices: Choices, notes: list[str]
+    quantities: Sequence[Quantity], choices: Choices, notes: list[str], has_default: bool
 ) -> list[Quantity]:
     """The quantities, each with its `better`: from the options, else from the file."""
     named = _named(quantities, choices)
@@ -99,7 +97,7 @@ def with_directions(
     ways = {each: named.get(each) or each.better or direction_in(each.unit) for each in quantities}
     rest = [each for each in quantities if not ways[each]]
     if not for_all:
-        if unknown := [each for each in rest if not _has_the_default(each, choices)]:
+        if unknown := [each for each in rest if not (has_default and _has_the_default(each))]:
             raise _ask(
                 "it does not say whether lower or higher is better for {}.", unknown, choices
             )

@@ -7,11 +7,13 @@ from tare.errors import TareError
 from tare.ingest.choices import Choices
 
 Cell = str | float
+# The labels in one column, by row.
+Column = dict[int, str]
 
 ROLES = ("benchmark", "runtime", "value", "block", "case", "metric", "point", "unit", "better")
 _NAME_AND_UNIT = re.compile(r"[# ]*(.*?):? ?(?:[(\[](.*)[)\]])?")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,'\u2019_ ]*(?:[eE][-+]?\d+)?")
-_QUANTITY = re.compile(r"[\d.,]+ ?[^\W\d_][\w/.]{0,12}|[\d-]+:\d\d:\d\d")
+_QUANTITY = re.compile(r"[\d.,]+ ?[^\W\d_][\w/.,]{0,12}|[\d-]+(?::\d\d){1,2}(?:[.,]\d+)?")
 _COUNTER = re.compile(
     r"(?:run|rep|repeat|repetition|replicate|iter|iteration|trial|round|sample|attempt|pair|job"
     r"|index|id|no|nr)(?: ?(?:id|no|nr|num|number|index|#))?\.?|#"
@@ -21,7 +23,7 @@ _PARAMETER = re.compile(
     r"(?:(?:n|num|number of|omp num|omp|mpi) ?)?"
     r"(?:threads?|ranks?|nodes|tasks|procs|processes|cores|cpus|gpus|clients|connections|workers)"
     r"(?: per \w+)?|np|ppn|concurrency|bs|(?:\w+ ?)?size|input|dataset|problem|class|test|workload"
-    r"|app|application|program|operation|site|cluster"
+    r"|app|application|program|operation|site|cluster|elements|atoms|particles|resolution"
 )
 
 
@@ -35,15 +37,20 @@ def split_heading(cell: Cell) -> tuple[str, str]:
     return (match[1].casefold(), match[2] or "") if match else ("", "")
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return " ".join(text.casefold().replace("_", " ").replace("-", " ").split())
 
 
 def positions_of(heading: str, header: Sequence[Cell]) -> list[int]:
     """The columns with this heading; failing that, those that only add a unit to it."""
-    wanted = _plain(heading)
-    exact = [index for index, cell in enumerate(header) if _plain(label(cell)) == wanted]
-    return exact or [i for i, cell in enumerate(header) if _plain(split_heading(cell)[0]) == wanted]
+    wanted = plain(heading)
+    exact = [index for index, cell in enumerate(header) if plain(label(cell)) == wanted]
+    return exact or [i for i, cell in enumerate(header) if plain(split_heading(cell)[0]) == wanted]
+
+
+def with_names(header: Sequence[Cell]) -> list[Cell]:
+    """A column without a heading is called by its number, in messages and in options."""
+    return [f"column {number}" if cell == "" else cell for number, cell in enumerate(header, 1)]
 
 
 def is_number(cell: Cell) -> bool:
@@ -61,26 +68,33 @@ def holds_numbers(cells: Sequence[Cell], test: Callable[[Cell], bool] = is_numbe
 
 
 def counts_runs(heading: Cell) -> bool:
-    return _COUNTER.fullmatch(_plain(split_heading(heading)[0] or label(heading))) is not None
+    return _COUNTER.fullmatch(plain(split_heading(heading)[0] or label(heading))) is not None
 
 
 def is_remark(heading: Cell) -> bool:
-    return _REMARK.fullmatch(_plain(split_heading(heading)[0])) is not None
+    return _REMARK.fullmatch(plain(split_heading(heading)[0])) is not None
 
 
 def is_parameter(heading: Cell) -> bool:
-    return _PARAMETER.fullmatch(_plain(split_heading(heading)[0])) is not None
+    return _PARAMETER.fullmatch(plain(split_heading(heading)[0])) is not None
 
 
 def _chosen(choices: Choices) -> dict[str, str]:
     roles = ("benchmark", "runtime", "value", "block", "metric")
-    return {role: heading for role in roles if (heading := getattr(choices, role))}
+    chosen = {role: heading for role in roles if (heading := getattr(choices, role))}
+    return {role: h for role, h in chosen.items() if not (choices.wide and role == "runtime")}
+
+
+def runtime_headings(choices: Choices) -> list[str]:
+    """In a wide table, --runtime lists the runtimes' columns."""
+    return choices.runtime.split(",") if choices.wide and choices.runtime else []
 
 
 def needed_headings(choices: Choices) -> list[str]:
     """Those by which the header row is known."""
     defaults = {"value": choices.baseline} if choices.wide else {r: r for r in ("value", "runtime")}
-    return [*(defaults | _chosen(choices)).values(), *choices.point, *choices.ignore]
+    roles = (defaults | _chosen(choices)).values()
+    return [*roles, *runtime_headings(choices), *choices.point, *choices.ignore]
 
 
 def position_of(heading: str, header: Sequence[Cell]) -> int:

@@ -57,6 +57,19 @@ def name_rows(rows: Iterable[int], place: Place) -> str:
     return ", ".join(places[:8]) + more
 
 
+def check_size(groups: Iterable[Mapping[str, int]], baseline: str) -> None:
+    """Each group has the number of values by runtime. The baseline's count in each comparison."""
+    total = 0
+    for counts in groups:
+        base = counts.get(baseline, 0)
+        total += sum(count + base for name, count in counts.items() if name != baseline)
+    if total > MAX_READINGS:
+        raise TareError(
+            f"the comparisons hold more than the limit of {MAX_READINGS:,} values.",
+            "split the table by benchmark or by runtime.",
+        )
+
+
 def _find_baseline(found: Observations, choices: Choices) -> str:
     names = dict.fromkeys(each.runtime for group in found.by_quantity.values() for each in group)
     known = found.aliases | {name: name for name in names}
@@ -111,6 +124,8 @@ def _without_partner(
 def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> pd.DataFrame:
     """The measurements table, without margins. The values that it cannot compare are noted."""
     baseline = _find_baseline(found, choices)
+    groups = found.by_quantity.values()
+    check_size((Counter(each.runtime for each in group) for group in groups), baseline)
     readings: list[tuple[object, ...]] = []
     alone: list[int] = []
     for quantity, group in found.by_quantity.items():
@@ -118,11 +133,6 @@ def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> 
         for each in group:
             others[each.runtime].append(each)
         base = others.pop(baseline, [])
-        if (len(base) + 1) * len(others) + len(group) + len(readings) > MAX_READINGS:
-            raise TareError(
-                f"the comparisons hold more than the limit of {MAX_READINGS:,} values.",
-                "split the table by benchmark or by runtime.",
-            )
         alone += _without_partner(base, others, found.paired)
         for runtime, native in _baselines(base, others, found.paired).items():
             readings += [

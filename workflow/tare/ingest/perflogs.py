@@ -145,5 +145,14 @@ def read_perflogs(
         choices = replace(choices, runtime=holders[0])
     if not all(positions_of(name, header) for name in needed_headings(choices)):
         raise unknown_columns(header, rows, choices)
-    sheet = Sheet(header, dict(enumerate(rows)), place=places.__getitem__, parameters=parameters)
+    notes.append(
+        f"read the runtime from '{choices.runtime or 'runtime'}', and a run from each line."
+    )
+    sheet = Sheet(
+        header,
+        dict(enumerate(rows)),
+        place=places.__getitem__,
+        parameters=parameters,
+        has_users_headings=False,
+    )
     return sheet, choices

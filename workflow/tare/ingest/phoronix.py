@@ -1,6 +1,7 @@
 """The Phoronix Test Suite's `composite.xml`: a system is a runtime, and a trial an observation."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
@@ -9,7 +10,7 @@ from tare.ingest.headings import Cell
 from tare.ingest.sheets import Sheet, clean
 from tare.units import LARGEST, SMALLEST
 
-_HEADER = "benchmark case point metric unit better arguments version runtime value"
+_HEADER = "benchmark case point metric unit better arguments version occurrence runtime value"
 _DIRECTIONS = {"HIB": "higher", "LIB": "lower"}
 # A container has its own OS, and sees less of the memory and the graphics. These it should share.
 _SETUP = ("Processor", "Kernel", "Compiler")
@@ -55,9 +56,12 @@ def read_phoronix(
     # Merged result files repeat entries, which must count once.
     entries: dict[tuple[Cell, ...], None] = {}
     setups: dict[str, dict[str, str]] = {}
+    counts: dict[tuple[str, ...], int] = {}
     other_kinds, failed = [], []
     for root in (_root(name, text) for name, text in texts.items()):
         setups |= {_text(s, "Identifier").lower(): _setup(s) for s in root.findall("System")}
+        # One profile may give several results under one name, such as packing and unpacking.
+        earlier: dict[tuple[tuple[str, ...], str], list[list[float]]] = defaultdict(list)
         for result in root.findall("Result"):
             title, profile, description, scale, arguments, version = (
                 _text(result, tag)
@@ -75,7 +79,7 @@ def read_phoronix(
             if not (better and profile and is_bar) or _text(result, "Parent"):
                 other_kinds.append(title)
                 continue
-            test = (
+            test: tuple[str, ...] = (
                 title,
                 profile,
                 description,
@@ -87,10 +91,21 @@ def read_phoronix(
             )
             for entry in result.findall("Data/Entry"):
                 system = _text(entry, "Identifier")
-                if trials := _trials(entry):
-                    entries[*test, system, *trials] = None
+                trials, same_name = _trials(entry), earlier[test, system]
+                if trials and trials in same_name:
+                    continue
+                same_name.append(trials)
+                if trials:
+                    entries[*test, str(len(same_name)), system, *trials] = None
                 else:
                     failed.append(f"{title} ({description}) on {system}")
+        for (test, _), results in earlier.items():
+            if counts.setdefault(test, len(results)) != len(results):
+                raise TareError(
+                    f"several results have the same name, {test[0]} ({test[2]}), and not every "
+                    "system has them all, so Tare cannot tell which belong together.",
+                    "give each of them its own <Description>.",
+                )
     for why, names in (("monitors, checks or summaries", other_kinds), ("without a value", failed)):
         if names:
             notes.append(f"{len(names)} result(s) left out, {why}; the first is {names[0]}.")
@@ -99,10 +114,12 @@ def read_phoronix(
     rows = [[*entry[:end], trial] for entry in entries for trial in entry[end:]]
     if not rows:
         raise TareError("it holds no result with a number and a direction.", _REMEDY)
+    notes.append("read the runtimes from the systems' identifiers, and a run from each trial.")
     sheet = Sheet(
         header,
         dict(enumerate(rows)),
         place=lambda key: f"{rows[key][0]} ({rows[key][2]}) on {rows[key][-2]}",
-        parameters=("arguments", "version"),
+        parameters=("arguments", "version", "occurrence"),
+        has_users_headings=False,
     )
     return sheet, setups

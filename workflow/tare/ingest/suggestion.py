@@ -9,8 +9,10 @@ from tare.ingest import headings
 from tare.ingest.choices import Choices, likely_baseline
 from tare.ingest.directions import with_either_direction
 from tare.ingest.headings import Cell, label, positions_of
+from tare.ingest.outcomes import tells_outcome
 
 _MOST_HEADINGS = 40
+_MOST_ROWS = 50_000
 
 Columns = Mapping[str, Sequence[Cell]]
 
@@ -51,6 +53,7 @@ def _guess(columns: Columns, choices: Choices) -> Choices:
         name
         for name in numbers
         if not (headings.counts_runs(name) or headings.is_parameter(name) or name == choices.block)
+        and not (tells_outcome(name) and len(set(columns[name])) <= 3)
     ]
     baseline = _baseline_among(measured, choices)
     if len(measured) > 1 and (baseline or not texts):
@@ -79,11 +82,12 @@ def _guess(columns: Columns, choices: Choices) -> Choices:
 def unknown_columns(
     header: Sequence[Cell], rows: Sequence[Sequence[Cell]], choices: Choices
 ) -> TareError:
-    columns = {
-        label(cell): [row[index] for row in rows if index < len(row) and row[index] != ""]
-        for index, cell in enumerate(header[:_MOST_HEADINGS])
-        if cell != ""
-    }
+    columns, unnamed = {}, ""
+    for index, name in enumerate(headings.with_names(header[:_MOST_HEADINGS])):
+        cells = [row[index] for row in rows[:_MOST_ROWS] if row[index] != ""]
+        if cells or header[index] != "":
+            columns[label(name)] = cells
+            unnamed += f" Column {index + 1} has no heading." * (header[index] == "")
     missing = [name for name in headings.needed_headings(choices) if not positions_of(name, header)]
     guess = _guess(columns, choices)
     if (guess.value or guess.wide) and not (guess.better or positions_of("better", header)):
@@ -96,6 +100,6 @@ def unknown_columns(
         )
     return TareError(
         f"it has no column {' or '.join(map(repr, missing))}. "
-        f"Its headings are {', '.join(map(repr, columns))}.",
+        f"Its headings are {', '.join(map(repr, columns))}.{unnamed}",
         remedy,
     )

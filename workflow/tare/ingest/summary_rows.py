@@ -5,16 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from tare.ingest.headings import is_number
+from tare.ingest.headings import Column, is_number
 
-Column = dict[int, str]
-
+_COMPARISON = r"overhead|speed ?up|slowdown|ratio|diff(?:erence)?|delta"
 _WORD = (
     r"(?:(?:geo|geometric|harmonic|arithmetic|grand|sub) ?)?(?:mean|total)s?|averages?|avg|ave"
     r"|median|min(?:imum)?|max(?:imum)?|sum|summary|count|overall|var(?:iance)?|cv|sd|sem?|iqr"
     r"|(?:std?|standard) ?(?:dev(?:iation)?|err(?:or)?)?|(?:95 ?% ?)?ci(?: ?95)?|p\d\d|\d\d ?%"
-    r"|overhead|speed ?up|slowdown|ratio|diff(?:erence)?|delta"
-    r"|ø|mittelwert|summe|moyenne|promedio"
+    rf"|{_COMPARISON}|ø|mittelwert|summe|moyenne|promedio"
 )
 _WHOLE = re.compile(rf"(?:{_WORD})(?: ?%)?")
 _WITHIN = re.compile(rf"(?<!\w)(?:{_WORD})(?!\w)")
@@ -48,14 +46,31 @@ def _among_numbers(column: Column) -> set[int]:
     return _rows_with(column, found) if found != texts else set()
 
 
-def _among_runtimes(column: Column) -> set[int]:
-    """`Mean`, and `native (mean)` beside `native`."""
-    texts = set(column.values())
-    stems = {"", *map(_plain, texts)}
-    found = (
-        t for t in texts if mentions_summary(t) and _WITHIN.sub("", _plain(t)).strip() in stems
+def _stands_for_several(own: set[int], runs: set[int], columns: list[Column]) -> bool:
+    """A summary stands once where its runs stand several times; a runtime has runs of its own."""
+    shared = [c for c in columns if c and {c[r] for r in own} <= {c[r] for r in runs} - {""}]
+    ours, theirs = (Counter(tuple(c[r] for c in shared) for r in rows) for rows in (own, runs))
+    return set(ours.values()) == {1} and (
+        len(own) == 1 < len(runs) or any(theirs[k] > 1 for k in ours)
     )
-    return _rows_with(column, found)
+
+
+def _among_runtimes(runtimes: Column, columns: list[Column]) -> set[int]:
+    """`Mean`, and `native (mean)` beside `native`. But `docker-min` may be a small image."""
+    names = {_plain(text): text for text in set(runtimes.values())}
+    found: set[int] = set()
+    for text in filter(mentions_summary, set(runtimes.values())):
+        stem = _WITHIN.sub("", _plain(text)).strip()
+        if stem and stem not in names:
+            continue
+        own = _rows_with(runtimes, [text])
+        if (
+            not stem
+            or re.search(_COMPARISON, _plain(text))
+            or _stands_for_several(own, _rows_with(runtimes, [names[stem]]), columns)
+        ):
+            found |= own
+    return found
 
 
 def summary_rows(
@@ -64,9 +79,11 @@ def summary_rows(
     """`labels` are the columns with a role; `counters` number the runs."""
     runtimes = labels["runtime"]
     counters = [column for column in (labels["block"], *counters) if any(column.values())]
-    found = _among_runtimes(runtimes).union(*map(_among_numbers, counters))
+    keys = [labels[role] for role in ("benchmark", "case", "metric", "point")]
+    found = _among_runtimes(runtimes, [*keys, *counters, *others])
+    found = found.union(*map(_among_numbers, counters))
     # A benchmark may be called `sum`, and a point `mean`. Their rows lack nothing.
-    for column in (*(labels[role] for role in ("benchmark", "case", "metric", "point")), *others):
+    for column in (*keys, *others):
         rows = _rows_with(column, filter(is_summary, set(column.values())))
         needed = (runtimes, *counters)
         found |= {row for row in rows if not all(each[row] for each in needed)}

@@ -22,7 +22,12 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
-_WITH_UNIT = re.compile(r"([\d.,]{1,40}) ?([^\W\d_](?:[^\W\d]|/){0,20})")
+_WITH_UNIT = re.compile(
+    r"(-?[\d.,][\d.,'\u2019 ]{0,40}?(?:[eE][-+]?\d{1,3})?) ?([^\W\d_](?:[^\W\d]|/){0,20})"
+)
+_CLOCK = re.compile(
+    r"(?:(?:(\d{1,4})-)?(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:[.,]\d{1,9})?)"
+)
 _TO_PLAIN = {
     "point": str.maketrans("", "", ", '\u2019_"),
     "comma": str.maketrans(",", ".", ". '\u2019_"),
@@ -34,7 +39,9 @@ def _read(text: str, mark: str) -> float | None:
     return float(text.translate(_TO_PLAIN[mark])) if _PATTERNS[mark].fullmatch(text) else None
 
 
-def _infer_mark(texts: Mapping[int, str], usual: str, notes: list[str], place: Place) -> str:
+def _infer_mark(
+    texts: Mapping[int, str], units: Mapping[int, str], usual: str, notes: list[str], place: Place
+) -> str:
     """The decimal mark that the column itself shows; `usual` is that of its kind of file."""
     shown: dict[str, int] = {}
     ambiguous = []
@@ -54,9 +61,11 @@ def _infer_mark(texts: Mapping[int, str], usual: str, notes: list[str], place: P
     if shown or not ambiguous:
         return next(iter(shown), usual)
     # Beside 987, a value like 1.012 may well be a thousand and twelve.
-    has_hundreds = any(len(text) == 3 and text.isdecimal() for text in texts.values())
+    with_hundreds = {
+        units.get(r) for r, text in texts.items() if len(text) == 3 and text.isdecimal()
+    }
     for row in ambiguous:
-        if has_hundreds or MARKS[usual] not in texts[row]:
+        if units.get(row) in with_hundreds or MARKS[usual] not in texts[row]:
             small, large = sorted(_read(texts[row], mark) or 0 for mark in MARKS)
             raise TareError(
                 f"{place(row)}: '{texts[row]}' is ambiguous: it could be {small:g} or {large:g}.",
@@ -70,29 +79,55 @@ def _infer_mark(texts: Mapping[int, str], usual: str, notes: list[str], place: P
     return usual
 
 
+def is_one_number(text: str) -> bool:
+    return any(_read(text, mark) is not None for mark in MARKS)
+
+
+def rough_number(cell: str | float) -> float | None:
+    """For judging what a column holds, before its decimal mark is known."""
+    if not isinstance(cell, str):
+        return cell
+    number = _read(cell, "point")
+    number = _read(cell, "comma") if number is None else number
+    return number if number is not None and abs(number) <= LARGEST else None
+
+
+def _seconds(text: str) -> float | None:
+    """Of `1:02.98`, `2-01:30:00` or `2m3.5s`."""
+    if clock := _CLOCK.fullmatch(text):
+        days, hours, minutes, seconds = (float(p.replace(",", ".")) for p in clock.groups("0"))
+        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    # Bash's `time` prints three decimals, so 1m3,500s is not ambiguous.
+    with suppress(ValueError):
+        return parse_duration(text.replace(",", "."))
+    return None
+
+
 def without_units(
     cells: Mapping[int, str | float],
-) -> tuple[Mapping[int, str | float], dict[int, str]]:
-    """The numbers and units of cells like `412 ms`, `1:30:00` or `2m3.5s`, if all are such."""
-    matches = {}
+) -> tuple[dict[int, str | float], dict[int, str]]:
+    """Each cell's number, and the unit of those like `412 ms`, `1:30:00` or `2m3.5s`."""
+    numbers, units = dict(cells), {}
     for row, cell in cells.items():
-        if not (match := _WITH_UNIT.fullmatch(str(cell))):
-            break
-        matches[row] = match
-    units = {row: match[2] for row, match in matches.items()}
-    is_all = len(matches) == len(cells)
-    if not (is_all and len(set(units.values())) == 1):
-        with suppress(ValueError):
-            seconds = {row: parse_duration(str(cell)) for row, cell in cells.items()}
-            return seconds, dict.fromkeys(cells, "s")
-    return ({row: match[1] for row, match in matches.items()}, units) if is_all else (cells, {})
+        if not isinstance(cell, str) or (cell[-1:].isdigit() and ":" not in cell):
+            continue
+        if match := _WITH_UNIT.fullmatch(cell):
+            numbers[row], units[row] = match.groups()
+        elif (seconds := _seconds(cell)) is not None:
+            numbers[row], units[row] = seconds, "s"
+    return numbers, units
 
 
 def read_numbers(
-    cells: Mapping[int, str | float], mark: str | None, usual: str, notes: list[str], place: Place
+    cells: Mapping[int, str | float],
+    mark: str | None,
+    usual: str,
+    notes: list[str],
+    place: Place,
+    units: Mapping[int, str] | None = None,
 ) -> dict[int, float | None]:
     texts = {row: cell for row, cell in cells.items() if isinstance(cell, str)}
-    chosen = mark or _infer_mark(texts, usual, notes, place)
+    chosen = mark or _infer_mark(texts, units or {}, usual, notes, place)
     return {row: _read(c, chosen) if isinstance(c, str) else c for row, c in cells.items()}
 
 
@@ -102,10 +137,11 @@ def read_values(
     usual: str,
     notes: list[str],
     place: Place = "row {}".format,
+    units: Mapping[int, str] | None = None,
 ) -> tuple[dict[int, float], dict[int, str]]:
     """By row: the positive numbers, and what is wrong with the other cells."""
     values, problems = {}, {}
-    for row, value in read_numbers(cells, mark, usual, notes, place).items():
+    for row, value in read_numbers(cells, mark, usual, notes, place, units).items():
         if value is not None and SMALLEST <= value <= LARGEST:
             values[row] = value
         elif (text := str(cells[row])[:40]) == "":

@@ -2,56 +2,31 @@
 
 import re
 import sys
-from collections import defaultdict
-from dataclasses import replace
+from collections import Counter, defaultdict
+from operator import itemgetter
 
 from tare.errors import TareError
 from tare.ingest import headings
 from tare.ingest.choices import Choices
 from tare.ingest.directions import direction_in, with_directions
-from tare.ingest.headings import ROLES, label, split_heading
-from tare.ingest.observations import Observation, Observations, Quantity, name_rows
-from tare.ingest.parameters import parameters_among
+from tare.ingest.headings import ROLES, Column, label, split_heading
+from tare.ingest.observations import Observation, Observations, Quantity, check_size, name_rows
+from tare.ingest.other_columns import columns_kept_apart
+from tare.ingest.outcomes import failed_rows
+from tare.ingest.parameters import Rows
+from tare.ingest.sections import table_titles
 from tare.ingest.sheets import Sheet
 from tare.ingest.summary_rows import summary_rows
+from tare.ingest.table_units import clock_readings, in_one_unit
 from tare.ingest.typed_numbers import Place, read_values, without_units
+from tare.units import unit_scale
 
 _MAX_PROBLEMS = 10
 _WHOLE_NUMBER = re.compile(r"0*(\d{1,18})(?:[.,]00?)?")
 _NAMES = ("benchmark", "case", "metric", "runtime")
 _LABELS = [role for role in (*ROLES, "host") if role != "value"]
-_OUTCOME = re.compile(r"status|state|rc|(?:exit|return)[ _]?code")
-_FAILURE = re.compile(r"fail|error|time.?out|cancel|kill|oom|out.of.mem|node.fail", re.IGNORECASE)
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _KEY = ("benchmark", "case", "metric", "point")
-
-Column = dict[int, str]
-
-
-def data_rows(sheet: Sheet, notes: list[str]) -> Sheet:
-    """With each row as wide as the header. Joined files repeat the header, which is no data."""
-    width = max(index for index, cell in enumerate(sheet.header) if cell != "") + 1
-    header = [str(cell).casefold() for cell in sheet.header[:width]]
-    rows, comments = {}, []
-    for number, cells in sheet.rows.items():
-        first = str(cells[0]).casefold()
-        if first == header[0] and [str(cell).casefold() for cell in cells[:width]] == header:
-            continue
-        # Only with its space: `#1` may be a block or a benchmark.
-        if first == "#" or first.startswith("# "):
-            comments.append(number)
-        elif any(cell != "" for cell in cells[width:]):
-            raise TareError(
-                f"row {number} has more cells than the header.",
-                "put quotes around a value that holds the delimiter, or name the extra column.",
-            )
-        else:
-            rows[number] = cells if len(cells) >= width else cells + [""] * (width - len(cells))
-    if comments:
-        notes.append(f"{name_rows(comments, sheet.place)} skipped: '#' starts a comment.")
-    if not rows:
-        raise TareError("it has a header but no rows.", "add one row for each measured value.")
-    return replace(sheet, header=sheet.header[:width], rows=rows)
 
 
 def _one_spelling(name: str, column: Column, notes: list[str]) -> Column:
@@ -74,31 +49,41 @@ def _refuse(problems: dict[int, str], place: Place) -> TareError:
     return TareError(
         "\n  ".join(lines),
         "correct or delete these rows. Each needs all its labels (merged cells fill only their "
-        "first row) and a plain number above zero, since overheads are ratios.",
+        "first row) and a number above zero, since overheads are ratios.",
     )
 
 
-def _agreed(name: str, column: Column, rows: list[int], place: Place) -> str:
-    """The one unit or direction of a quantity; a blank cell follows the others."""
+def _direction(column: Column, rows: list[int], place: Place) -> str:
+    """The one direction of a quantity; a blank cell follows the others."""
     first: dict[str, int] = {}
     for row in rows:
         if text := column.get(row):
-            # Letter case is free, except that MB/s is eight times Mb/s.
-            first.setdefault(text.replace("B", "byte").casefold(), row)
+            first.setdefault(text, row)
     if len(first) > 1:
-        one, other, *_ = first.values()
+        one, other = first.values()
         raise TareError(
-            f"{name} is '{column[one]}' in {place(one)} but '{column[other]}' in {place(other)}, "
+            f"better is '{column[one]}' in {place(one)} but '{column[other]}' in {place(other)}, "
             "for the same benchmark, metric and point.",
             "make them agree, or give them different metrics.",
         )
-    return next((column[row] for row in first.values()), "")
+    return next(iter(first), "")
+
+
+def _check_size(sheet: Sheet, positions: dict[str, int], choices: Choices) -> None:
+    """Before the slow work on each row."""
+    keys = itemgetter(
+        *(positions[role] for role in ("runtime", "runtime", *_KEY) if role in positions)
+    )
+    groups: dict[tuple[object, ...], Counter[str]] = defaultdict(Counter)
+    for (runtime, _, *key), count in Counter(map(keys, sheet.rows.values())).items():
+        groups[tuple(key)][label(runtime).lower()] += count
+    check_size(groups.values(), choices.baseline.lower())
 
 
 def _columns(
     sheet: Sheet, positions: dict[str, int], choices: Choices
-) -> tuple[dict[str, Column], dict[str, Column]]:
-    """The labels by their role, and the columns that have none by their heading."""
+) -> tuple[dict[str, Column], dict[str, Column], str]:
+    """The labels by their role, the columns that have none by their heading, and the hosts'."""
 
     def column(index: int) -> Column:
         return {row: label(cells[index]) for row, cells in sheet.rows.items()}
@@ -117,34 +102,36 @@ def _columns(
         # A column `node` that holds numbers may as well be how many there were.
         if is_free and not (name == "node" and headings.holds_numbers([*others[name].values()])):
             labels["host"] = others.pop(name)
-            break
-    return labels, others
-
-
-def _failed_rows(others: dict[str, Column]) -> set[int]:
-    return {
-        row
-        for name, column in others.items()
-        if _OUTCOME.fullmatch(name)
-        for row, text in column.items()
-        if _FAILURE.match(text) or ("stat" not in name and re.match(r"[-\d:]*[1-9]", text))
-    }
+            return labels, others, name
+    return labels, others, ""
 
 
 def _drop_what_is_no_run(
     labels: dict[str, Column], others: dict[str, Column], place: Place, notes: list[str]
-) -> None:
+) -> list[str]:
+    """Gives the headings of the columns that tell the outcome, which leave `others`."""
+
+    def drop(rows: set[int], why: str) -> None:
+        if rows:
+            notes.append(f"{name_rows(rows, place)} skipped: {why}.")
+        for column in (*labels.values(), *others.values()):
+            for row in rows:
+                column.pop(row, None)
+
     counters = [column for name, column in others.items() if headings.counts_runs(name)]
     rest = [c for n, c in others.items() if not (headings.counts_runs(n) or n in _NOTES)]
-    if summaries := summary_rows(labels, counters, [*rest, labels["host"]]):
-        notes.append(f"{name_rows(summaries, place)} skipped: a summary is not a run.")
-    if failed := _failed_rows(others) - summaries:
-        notes.append(f"{name_rows(failed, place)} skipped: the status or exit code is a failure.")
-    for column in (*labels.values(), *others.values()):
-        for row in (*summaries, *failed):
-            column.pop(row, None)
+    drop(summary_rows(labels, counters, [*rest, labels["host"]]), "a summary is not a run")
+    outcomes = failed_rows(others, place)
+    for name, rows in outcomes.items():
+        rows &= labels["runtime"].keys()
+        cells = sorted({f"'{others[name][row][:30]}'" for row in rows})[:4]
+        counts = Counter(labels["runtime"][row] for row in sorted(rows)).most_common(8)
+        whose = ", ".join(f"{count} of {runtime}" for runtime, count in counts)
+        drop(rows, f"{name} is {' or '.join(cells)}, so the run failed ({whose})")
+        del others[name]
     if not labels["runtime"]:
         raise TareError("it holds only summaries or failed runs.", "give the values of good runs.")
+    return list(outcomes)
 
 
 def _words_among_numbers(column: Column) -> str:
@@ -171,45 +158,77 @@ def _groups(labels: dict[str, Column]) -> dict[int, tuple[str, ...]]:
     return {row: tuple(labels[role].get(row, "") for role in _KEY) for row in labels["runtime"]}
 
 
-def _points(
+def _values(
+    sheet: Sheet, position: int, labels: dict[str, Column], choices: Choices, notes: list[str]
+) -> tuple[dict[int, float], Column]:
+    """The numbers, and the units that stand in their cells."""
+    cells, units = without_units({row: sheet.rows[row][position] for row in labels["runtime"]})
+    values, problems = read_values(
+        cells, choices.decimal, sheet.usual_decimal, notes, sheet.place, labels["unit"] | units
+    )
+    if problems := _label_problems(labels) | problems:
+        raise _refuse(problems, sheet.place)
+    return values, units
+
+
+def _add_parameters(
     labels: dict[str, Column],
     others: dict[str, Column],
+    values: dict[int, float],
     sheet: Sheet,
     choices: Choices,
     notes: list[str],
-) -> Column:
-    """The column `point`, with every parameter added to it."""
+) -> None:
+    """To the column `point`."""
     asked = [label(sheet.header[headings.position_of(h, sheet.header)]) for h in choices.point]
-    asked = [name for name in others if name in map(str.casefold, asked)]
-    candidates = {
-        name: _one_spelling(name, column, [])
-        for name, column in others.items()
-        if name in asked or not (headings.counts_runs(name) or headings.is_remark(name))
-    }
-    defined = {name.casefold() for name in sheet.parameters}
-    known = [n for n in candidates if n in asked or n in defined or headings.is_parameter(n)]
-    found = parameters_among(candidates, known, _groups(labels), labels["runtime"])
-    if unasked := [name for name in found if name not in asked]:
+    others = {name: _one_spelling(name, column, []) for name, column in others.items()}
+    apart = columns_kept_apart(
+        others,
+        [name.casefold() for name in asked],
+        [name.casefold() for name in sheet.parameters],
+        Rows(_groups(labels), labels["runtime"], values),
+        notes,
+    )
+    for row in labels["runtime"] if apart else ():
+        parts = (f"{name}={others[name][row]}" for name in apart if others[name][row])
+        labels["point"][row] = ",".join(filter(None, (labels["point"].get(row), *parts)))
+
+
+def _add_titles(
+    labels: dict[str, Column], values: dict[int, float], sheet: Sheet, notes: list[str]
+) -> Column:
+    """To the column `metric`, if the file holds several tables. Gives the units in the titles."""
+    titles = table_titles(sheet, Rows(_groups(labels), labels["runtime"], values))
+    if titles:
+        listed = ", ".join(f"'{title}'" for title in list(dict.fromkeys(titles.values()))[:8])
         notes.append(
-            f"rows that differ in {' or '.join(unasked)} are kept apart; "
-            "--ignore HEADING pools them."
+            f"it holds several tables, which are kept apart: {listed}. To pool them, delete the "
+            "titles and headers between them."
         )
-    apart = [name for name in others if name in found or name in asked]
-    unused = [
-        name
-        for name, column in others.items()
-        if name not in (*apart, *known) and any(column.values())
+    parts = {title: split_heading(title) for title in set(titles.values())}
+    if len({name for name, _ in parts.values()}) < len(parts):
+        parts = {title: (title, "") for title in parts}
+    for row, title in titles.items():
+        labels["metric"][row] = ": ".join(
+            filter(None, (parts[title][0], labels["metric"].get(row)))
+        )
+    return {row: parts[title][1] for row, title in titles.items()}
+
+
+def _how_it_was_read(
+    sheet: Sheet, positions: dict[str, int], host: str, outcomes: list[str]
+) -> str:
+    made_up = ("runtime", "value") if sheet.origin else ()
+    named = {r: label(sheet.header[i]) for r, i in sorted(positions.items(), key=itemgetter(1))}
+    parts = [
+        f"the {'direction' if role == 'better' else role} from '{heading}'"
+        for role, heading in named.items()
+        if split_heading(heading)[0] not in made_up
     ]
-    if unused:
-        notes.append(
-            f"columns not used: {', '.join(unused)}. Rows that differ only there count as "
-            "repetitions; --point HEADING keeps them apart."
-        )
-    points = {}
-    for row in labels["runtime"]:
-        parts = (f"{name}={candidates[name][row]}" for name in apart if candidates[name][row])
-        points[row] = ",".join(filter(None, (labels["point"].get(row), *parts)))
-    return points
+    parts += [f"the host from '{host}'"] * bool(host)
+    parts += [f"the outcome from '{name}'" for name in outcomes]
+    unpaired = "" if "block" in positions else " No column is the block, so runs are not paired."
+    return f"read {', '.join(filter(None, (sheet.origin, *parts)))}.{unpaired}"
 
 
 def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Observations:
@@ -218,34 +237,41 @@ def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Obser
         raise TareError(
             f"no column is left for the {missing[0]}.", f"name one with --{missing[0]} HEADING."
         )
-    labels, others = _columns(sheet, positions, choices)
-    _drop_what_is_no_run(labels, others, sheet.place, notes)
+    _check_size(sheet, positions, choices)
+    labels, others, host = _columns(sheet, positions, choices)
+    at = len(notes)
+    outcomes = _drop_what_is_no_run(labels, others, sheet.place, notes)
+    if sheet.has_users_headings:
+        notes.insert(at, _how_it_was_read(sheet, positions, host, outcomes))
     for role in (*_KEY, "block", "host"):
         labels[role] = _one_spelling(role, labels[role], notes)
     if odd := _words_among_numbers(labels["block"]):
         notes.append(f"'{odd}' counts as a block; if it is a summary, delete its rows.")
-    cells, units = without_units({r: sheet.rows[r][positions["value"]] for r in labels["runtime"]})
-    labels["unit"] = units or labels["unit"]
-    values, problems = read_values(cells, choices.decimal, sheet.usual_decimal, notes, sheet.place)
-    if problems := _label_problems(labels) | problems:
-        raise _refuse(problems, sheet.place)
+    values, cell_units = _values(sheet, positions["value"], labels, choices, notes)
+    _add_parameters(labels, others, values, sheet, choices, notes)
+    title_units = _add_titles(labels, values, sheet, notes)
 
-    labels["point"] = _points(labels, others, sheet, choices, notes)
     members: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for row, key in _groups(labels).items():
         members[key].append(row)
     heading, heading_unit = split_heading(sheet.header[positions["value"]])
-    quantities = [
-        Quantity(
-            benchmark or heading,
-            case or benchmark or heading,
-            metric or heading,
-            point,
-            _agreed("unit", labels["unit"], rows, sheet.place) or heading_unit,
-            _agreed("better", labels["better"], rows, sheet.place),
-        )
-        for (benchmark, case, metric, point), rows in members.items()
-    ]
+    quantities = []
+    problems: dict[int, str] = {}
+    for (benchmark, case, metric, point), rows in members.items():
+        # A blank cell of the column `unit` follows the others, if these agree.
+        stated = {labels["unit"].get(row, "") for row in rows} - {""}
+        usual = min(stated) if len(set(map(unit_scale, stated))) == 1 else ""
+        usual = usual or title_units.get(rows[0]) or heading_unit
+        units = {row: cell_units.get(row) or labels["unit"].get(row) or usual for row in rows}
+        unit, wrong = in_one_unit(rows, units, values, sheet.place)
+        problems |= wrong or clock_readings(rows, values, unit)
+        better = _direction(labels["better"], rows, sheet.place)
+        names = (benchmark or heading, case or benchmark or heading, metric or heading)
+        quantities.append(Quantity(*names, point, unit, better))
+    if problems:
+        raise _refuse(problems, sheet.place)
+
+    has_default = sheet.names_value and not choices.value
     runtimes, blocks, hosts = (labels[role] for role in ("runtime", "block", "host"))
     by_quantity = {
         quantity: [
@@ -253,7 +279,7 @@ def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Obser
             for row in rows
         ]
         for quantity, rows in zip(
-            with_directions(quantities, choices, notes), members.values(), strict=True
+            with_directions(quantities, choices, notes, has_default), members.values(), strict=True
         )
     }
     paired = any(blocks.values())
