@@ -60,6 +60,21 @@ def test_a_doubtful_outcome_is_refused_with_the_option(compare, heading, good, b
     assert compare(table, "--ignore", heading)[0][0]["n_runtime"] == "6"
 
 
+@pytest.mark.parametrize("block", ["", "block"])
+@pytest.mark.parametrize("is_repeated", [True, False])
+def test_failed_runs_forbid_a_reassuring_verdict(compare, block, is_repeated):
+    good = [
+        f"{s},{n},{10 + n % 7 / 100 + (s == 'box') * (n % 3) / 500},0"
+        for n in range(40)
+        for s in ("native", "box")
+    ]
+    table = "\n".join([f"runtime,{block or 'run'},value,rc", *good])
+    assert compare(table)[0][0]["verdict"] == "equivalent"
+    (row,), _ = compare(table + "\nbox,3,0.1,1" if is_repeated else table[:-1] + "1")
+    assert (row["verdict"], row["n_failed_launches"]) == ("withheld", "1")
+    assert row["n"] == ("40" if is_repeated else "39")
+
+
 def test_a_wide_table_has_outcomes_too(compare):
     table = "native,box,exit\n" + wide("{native},{box},0") + "10.2,0.3,1\n"
     assert results(compare(table, "--wide", "--better=lower")[0], "point") == RIGHT

@@ -10,7 +10,6 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
 from parsers.samples import OSU
 from tare.analysis.tables import OVERHEAD_COLUMNS
@@ -65,7 +64,7 @@ def with_value(value):
 def test_a_clean_table(compare):
     (row,), notes = compare(table())
     assert list(row) == OVERHEAD_COLUMNS
-    expected = 100 * (stats.gmean(APPTAINER) / stats.gmean(NATIVE) - 1)
+    expected = 100 * (sum(APPTAINER) / sum(NATIVE) - 1)
     assert float(row["overhead_pct"]) == pytest.approx(expected, rel=1e-5)
     assert (row["runtime"], row["n"], row["verdict"]) == ("apptainer", "5", "slower")
     assert notes.count("\n") == 2 and "lower is better" in notes
@@ -199,7 +198,10 @@ def test_options(compare):
 def test_optional_columns(compare):
     rows = [[*row, "rate", point, "MB/s", "Higher"] for point in ("8", "16") for row in ROWS]
     result, _ = compare(table(rows, [*HEADER, "metric", "point", "unit", "better"]))
-    assert [(row["point"], row["verdict"]) for row in result] == [("8", "faster"), ("16", "faster")]
+    assert [(row["point"], float(row["ci_high"]) < 0) for row in result] == [
+        ("8", True),
+        ("16", True),
+    ]
 
 
 def test_without_blocks_it_is_unpaired_and_says_what_it_ignored(compare):

@@ -230,12 +230,12 @@ def test_our_own_measurements_give_the_workflows_estimates(compare, saved):
         {"site": site, "benchmark": "b", "case": "=c", "runtime": "box", "block": run["run"]}
         | {"side": run["side"].replace("box", "runtime"), "round": 1, "metric": scale}
         | {"value": float(run["time"]) - shift, "better": "higher", "scale": scale, "margin": 7.5}
-        | {"primary": scale == "ratio", "paired": True, "pilot": run["run"] < 4}
+        | {"primary": scale == "ratio", "paired": True}
         for run in RUNS
         for site in "ab"
         for scale, shift in (("ratio", 0), ("difference", 10.3))
     )
-    measurements = typed(measurements.reindex(columns=[*MEASUREMENT_COLUMNS, "pilot"]))
+    measurements = typed(measurements.reindex(columns=MEASUREMENT_COLUMNS))
     text = format_table(measurements)
     if saved:
         text = pd.read_csv(io.StringIO(text), sep="\t").to_csv(index=False, **saved)
@@ -248,5 +248,4 @@ def test_our_own_measurements_give_the_workflows_estimates(compare, saved):
     plan = plan.assign(auto=[True, False], n_planned=5).reindex(columns=COMPARISON_COLUMNS)
     write_table(plan, "comparisons.tsv")
     stopped, _, fixed, _ = compare(text)[0]
-    assert float(stopped["se"]) == float(fixed["se"])
-    assert stopped["interval"] != fixed["interval"] == expected[2]["interval"]
+    assert fixed["level"] == expected[2]["level"] == "95.0" != stopped["level"]

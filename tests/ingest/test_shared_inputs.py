@@ -22,7 +22,7 @@ TABLES = {
         ("container", 8.56, "slower")
     ],
     "wide-a.csv --wide --block run --better lower": [
-        ("apptainer", 0.84, "equivalent"),
+        ("apptainer", 0.84, "too-few"),
         ("podman", 6.51, "slower"),
     ],
 }
@@ -126,7 +126,7 @@ def test_a_rate_without_a_direction_is_refused(compare):
 @pytest.mark.parametrize("baseline", ["./solve -t 1", "./solve -t {threads}"])
 def test_hyperfine_scan(compare, baseline):
     rows, _ = compare(text_of("hyperfine-scan-a.json"), "--baseline", baseline)
-    assert [each[1:] for each in results(rows)] == [(4.06, "slower"), (7.9, "slower")]
+    assert [each[1:] for each in results(rows)] == [(4.06, "withheld"), (7.9, "withheld")]
     assert [row["point"] for row in rows] == ["threads=1", "threads=2"]
 
 

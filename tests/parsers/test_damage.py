@@ -94,8 +94,9 @@ def test_garbling_gives_no_traceback_and_no_new_number(tool, text, trials):
             assert bool(run.error) != bool(run.readings)
             assert len({(r.metric.name, r.point) for r in run.readings}) == len(run.readings)
             for reading in run.readings:
-                # sysbench 0.4 prints only the terms of this rate.
+                # sysbench 0.4 and STREAM print only the terms of these rates.
                 is_derived = reading.metric.name.endswith("events_per_second") and "0.4." in text
+                is_derived |= (tool, reading.point) == ("stream", "mean")
                 assert reading.text in damaged.replace("\0", "") or is_derived
                 assert reading.value == float(reading.text)
                 assert 0 <= reading.value < math.inf

@@ -70,9 +70,9 @@ def test_interleaved_processes_give_no_number(tool):
 
 def test_copies_of_stream_with_whole_tables_are_each_a_run():
     head, _, table = STREAM.partition("Function")
-    slower = table.replace("13521.1", "13000.5")
+    slower = table.replace("13521.1     0.007200", "13521.1     0.007300")
     runs = runs_of("stream", f"{in_turn(head, head)}Function{table}Function{slower}")
-    assert [values(run)["triad"] for run in runs] == [13521.1, 13000.5]
+    assert [values(run)["triad"] for run in runs] == [13333.3333, 13150.6849]
     assert "interleaved" in runs_of("stream", in_turn(STREAM, STREAM))[0].error
 
 
@@ -81,6 +81,11 @@ def test_a_stream_run_that_died_does_not_lend_its_size_to_the_next():
     runs = runs_of("stream", died + STREAM)
     assert [run.settings["array_size"] for run in runs if run.readings] == ["4000000"]
     assert len(runs) == 2
+
+
+def test_each_run_of_an_old_stream_has_its_own_element_size():
+    old = WITH_WIDTH.partition("\n")[2]
+    assert [run.settings["element_bytes"] for run in runs_of("stream", old * 2)] == ["8", "8"]
 
 
 def test_interleaved_copies_of_sysbench_are_flagged():

@@ -30,7 +30,8 @@ def test_parsers_are_found_without_a_list():
     ("tool", "metric", "point", "value", "unit", "better", "scale"),
     [
         ("osu", "latency", "size=8", 12.58, "us", "lower", "ratio"),
-        ("stream", "triad", "best", 13521.1, "MB/s", "higher", "ratio"),
+        ("stream", "triad", "best", 13521.1, "MB/s", "lower", "descriptive"),
+        ("stream", "triad", "mean", 13333.3333, "MB/s", "higher", "ratio"),
         ("gromacs", "performance", "", 43.265, "ns/day", "higher", "ratio"),
         ("gromacs", "core_time", "", 16.008, "s", "lower", "ratio"),
         ("gromacs", "load_imbalance", "", 0, "%", "lower", "descriptive"),

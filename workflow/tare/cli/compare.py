@@ -162,8 +162,7 @@ def run(args: argparse.Namespace) -> int:
     # UTF-8 whatever the locale, like every table that Tare writes.
     sys.stdout.buffer.write(format_table(overhead).encode(errors="replace"))
     if args.plot:
-        from tare.present import forest, style
+        from tare.present.forest import write_forest_file
 
-        with style.figure_style():
-            forest.draw(overhead[overhead["scale"] != "descriptive"]).savefig(args.plot)
+        write_forest_file(overhead, args.plot, args.baseline)
     return 0

@@ -1,5 +1,6 @@
 """Values that a user brings, and how they become comparisons against a baseline."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,7 @@ class Observation(NamedTuple):
     row: int
     runtime: str
     block: str
+    # NaN for a run that failed.
     value: float
     host: str = ""
 
@@ -121,6 +123,22 @@ def _without_partner(
     return [each.row for each in base + rest if each.block not in complete]
 
 
+def _uncounted(
+    failed: list[Observation], base: list[Observation], others: dict[str, list[Observation]]
+) -> list[Observation]:
+    """The runtimes' failures, without those that show as a gap beside the baseline's block."""
+    if not failed:
+        return []
+    filled = {(each.runtime, each.block) for group in others.values() for each in group}
+    blocks = {each.block for each in base} - {""}
+    return [
+        each
+        for each in failed
+        if each.runtime in others
+        and (each.block not in blocks or (each.runtime, each.block) in filled)
+    ]
+
+
 def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> pd.DataFrame:
     """The measurements table, without margins. The values that it cannot compare are noted."""
     baseline = _find_baseline(found, choices)
@@ -130,8 +148,9 @@ def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> 
     alone: list[int] = []
     for quantity, group in found.by_quantity.items():
         others: dict[str, list[Observation]] = defaultdict(list)
+        failed = []
         for each in group:
-            others[each.runtime].append(each)
+            (failed if math.isnan(each.value) else others[each.runtime]).append(each)
         base = others.pop(baseline, [])
         alone += _without_partner(base, others, found.paired)
         for runtime, native in _baselines(base, others, found.paired).items():
@@ -140,9 +159,13 @@ def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> 
                 for side, members in (("native", native), ("runtime", others[runtime]))
                 for each in members
             ]
+        readings += [
+            (*quantity, each.runtime, "runtime", f"failed {each.row}", each.value, "")
+            for each in _uncounted(failed, base, others)
+        ]
     same = "benchmark, metric, point and block" if found.paired else "benchmark, metric and point"
     rule = f"a comparison needs '{baseline}' and another runtime with the same {same}"
-    if len(alone) == sum(map(len, found.by_quantity.values())):
+    if len(alone) == sum(not math.isnan(each.value) for group in groups for each in group):
         unpair = "; if the runs were not made in pairs, remove the block column" * found.paired
         raise TareError(f"no value has a partner: {rule}.", f"check those columns{unpair}.")
     if alone:

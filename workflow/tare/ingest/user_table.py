@@ -1,9 +1,11 @@
 """What the cells of a user's table mean."""
 
+import math
 import re
 import sys
 from collections import Counter, defaultdict
 from operator import itemgetter
+from typing import NamedTuple
 
 from tare.errors import TareError
 from tare.ingest import headings
@@ -27,6 +29,14 @@ _NAMES = ("benchmark", "case", "metric", "runtime")
 _LABELS = [role for role in (*ROLES, "host") if role != "value"]
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _KEY = ("benchmark", "case", "metric", "point")
+
+
+class _Failed(NamedTuple):
+    """A failed run's cells, by role and by heading."""
+
+    row: int
+    labels: dict[str, str]
+    others: dict[str, str]
 
 
 def _one_spelling(name: str, column: Column, notes: list[str]) -> Column:
@@ -108,8 +118,8 @@ def _columns(
 
 def _drop_what_is_no_run(
     labels: dict[str, Column], others: dict[str, Column], place: Place, notes: list[str]
-) -> list[str]:
-    """Gives the headings of the columns that tell the outcome, which leave `others`."""
+) -> tuple[list[str], list[_Failed]]:
+    """Gives the failed runs, and the headings of the columns that tell so, which leave `others`."""
 
     def drop(rows: set[int], why: str) -> None:
         if rows:
@@ -122,6 +132,10 @@ def _drop_what_is_no_run(
     rest = [c for n, c in others.items() if not (headings.counts_runs(n) or n in _NOTES)]
     drop(summary_rows(labels, counters, [*rest, labels["host"]]), "a summary is not a run")
     outcomes = failed_rows(others, place)
+    failed = [
+        _Failed(row, *({k: c.get(row, "") for k, c in each.items()} for each in (labels, others)))
+        for row in sorted(set().union(*outcomes.values()))
+    ]
     for name, rows in outcomes.items():
         rows &= labels["runtime"].keys()
         cells = sorted({f"'{others[name][row][:30]}'" for row in rows})[:4]
@@ -131,7 +145,7 @@ def _drop_what_is_no_run(
         del others[name]
     if not labels["runtime"]:
         raise TareError("it holds only summaries or failed runs.", "give the values of good runs.")
-    return list(outcomes)
+    return list(outcomes), failed
 
 
 def _words_among_numbers(column: Column) -> str:
@@ -178,8 +192,8 @@ def _add_parameters(
     sheet: Sheet,
     choices: Choices,
     notes: list[str],
-) -> None:
-    """To the column `point`."""
+) -> list[str]:
+    """To the column `point`. Gives their headings."""
     asked = [label(sheet.header[headings.position_of(h, sheet.header)]) for h in choices.point]
     others = {name: _one_spelling(name, column, []) for name, column in others.items()}
     apart = columns_kept_apart(
@@ -192,6 +206,7 @@ def _add_parameters(
     for row in labels["runtime"] if apart else ():
         parts = (f"{name}={others[name][row]}" for name in apart if others[name][row])
         labels["point"][row] = ",".join(filter(None, (labels["point"].get(row), *parts)))
+    return apart
 
 
 def _add_titles(
@@ -213,6 +228,20 @@ def _add_titles(
             filter(None, (parts[title][0], labels["metric"].get(row)))
         )
     return {row: parts[title][1] for row, title in titles.items()}
+
+
+def _add_failures(
+    by_quantity: dict[Quantity, list[Observation]], failed: list[_Failed], keys: dict[str, Column]
+) -> None:
+    """A failed run joins the good ones that share its `keys`, without a value, to be counted."""
+    homes = {}
+    for quantity, group in by_quantity.items() if failed else ():
+        for each in group:
+            homes[tuple(c.get(each.row, "").casefold() for c in keys.values())] = quantity
+    for row, labels, others in failed:
+        cells = labels | {f"other {name}": text for name, text in others.items()}
+        if home := homes.get(tuple(cells[key].casefold() for key in keys)):
+            by_quantity[home].append(Observation(row, labels["runtime"], labels["block"], math.nan))
 
 
 def _how_it_was_read(
@@ -240,7 +269,7 @@ def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Obser
     _check_size(sheet, positions, choices)
     labels, others, host = _columns(sheet, positions, choices)
     at = len(notes)
-    outcomes = _drop_what_is_no_run(labels, others, sheet.place, notes)
+    outcomes, failed = _drop_what_is_no_run(labels, others, sheet.place, notes)
     if sheet.has_users_headings:
         notes.insert(at, _how_it_was_read(sheet, positions, host, outcomes))
     for role in (*_KEY, "block", "host"):
@@ -248,7 +277,9 @@ def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Obser
     if odd := _words_among_numbers(labels["block"]):
         notes.append(f"'{odd}' counts as a block; if it is a summary, delete its rows.")
     values, cell_units = _values(sheet, positions["value"], labels, choices, notes)
-    _add_parameters(labels, others, values, sheet, choices, notes)
+    # Before the parameters and titles change these columns.
+    keys = {role: dict(labels[role]) for role in (*_KEY, "runtime")} if failed else {}
+    apart = _add_parameters(labels, others, values, sheet, choices, notes)
     title_units = _add_titles(labels, values, sheet, notes)
 
     members: dict[tuple[str, ...], list[int]] = defaultdict(list)
@@ -283,6 +314,7 @@ def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Obser
         )
     }
     paired = any(blocks.values())
+    _add_failures(by_quantity, failed, keys | {f"other {name}": others[name] for name in apart})
     if "block" in positions and not paired:
         notes.append("the block column is empty, so the values are compared unpaired.")
     return Observations(by_quantity, paired, place=sheet.place)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tare.benchmarks.logs import find, launcher_failure, line_with, split_runs
 from tare.benchmarks.parsing import ParsedRun, Parser
-from tare.benchmarks.tally import INTERLEAVED, Tally, descriptive, is_number, rate
+from tare.benchmarks.tally import INTERLEAVED, Tally, descriptive, is_number, is_zero, rate
 
 # With the number of arrays that each reads or writes.
 _KERNELS = {"Copy": 2, "Scale": 2, "Add": 3, "Triad": 3}
@@ -14,7 +14,11 @@ _TRIAD_ALONE = "Tare's sliced Triad"
 _BYTES = {"MB/s": 1e6, "GB/s": 1e9}
 _LINE_KIND = r"^[ \t]*(Function(?=\s+(?:Best )?Rate)|(?:Copy|Scale|Add|Triad)(?=:))"
 _TABLE = r"^\s*Function\s+(?:Best )?Rate \(?([kKMGT]i?B/s)"
-_LANDMARKS = (r"STREAM [Vv]ersion|STREAM kernels, ", r"^\s*(?:Total Aggregate )?Array size =")
+_LANDMARKS = (
+    r"STREAM [Vv]ersion|STREAM kernels, ",
+    r"This system uses\s+\d+ bytes per",
+    r"^\s*(?:Total Aggregate )?Array size =",
+)
 # HPCC prints a STREAM table of its own, which the hpcc parser reports.
 _INSIDE_HPCC = re.compile(r"Begin of \w+STREAM section.*?(?:End of \w+STREAM section|\Z)", re.S)
 
@@ -71,10 +75,11 @@ def _add_row(tally: Tally, kernel: str, cells: list[str], unit: str) -> None:
     tally.check_duration(f"the longest time of {kernel}", most)
     # The best pass hides every stall, so only the mean is judged.
     tally.add(descriptive(kernel.lower()), best, unit, "best")
+    if is_zero(best):
+        tally.fail(f"{kernel} has the impossible value {best}, a rate of zero")
     if all(map(is_number, (best, mean, least))):
-        tally.add(
-            rate(kernel.lower()), f"{_mean_rate(tally, kernel, cells, unit):.9g}", unit, "mean"
-        )
+        text = f"{_mean_rate(tally, kernel, cells, unit):.9g}"
+        tally.add(rate(kernel.lower()), text, unit, "mean", may_round_to_zero=True)
     tally.check_order(f"the least, mean and longest time of {kernel}", least, mean, most)
     # The MPI editions differ in whether their array size is that of one rank or of all.
     if "ranks" not in tally.settings and unit in _BYTES:
