@@ -1,8 +1,10 @@
 """Time and memory from measurements.tsv to overhead.tsv, for a million readings and a tenth.
 
 Runs the workflow's own command, start-up included, and exits 1 if a target is missed.
+With the path of another checkout, it times that one's code too, in turns, on the same tables.
 """
 
+import argparse
 import multiprocessing
 import os
 import sys
@@ -17,9 +19,11 @@ from tare.analysis.tables import COMPARISON_COLUMNS, read_table, write_table
 from tare.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
 
 RUNTIMES, POINTS, BLOCKS, ROUNDS = 5, 20, 10, 10
-MAX_SECONDS, MAX_MB = 15, 1000
+MAX_SECONDS, MAX_MB = 6, 1000
 # Ten times the input, with a fifth to spare for noise.
 MAX_GROWTH = 12
+_CHECKOUT = Path(__file__).resolve().parents[1]
+_REPEATS = 3
 
 
 def write_inputs(folder: Path, cases: int) -> None:
@@ -50,16 +54,20 @@ def write_inputs(folder: Path, cases: int) -> None:
     write_table(plan.reindex(columns=COMPARISON_COLUMNS), folder / "comparisons.tsv")
 
 
-def measure(folder: Path, cases: int) -> tuple[float, float]:
-    """Wall seconds and peak MB."""
+def prepare(folder: Path, cases: int) -> None:
     # Linux counts a parent's peak memory in its child's, so the parent stays small.
     writer = multiprocessing.Process(target=write_inputs, args=(folder, cases))
     writer.start()
     writer.join()
+
+
+def measure(folder: Path, cases: int, checkout: Path = _CHECKOUT) -> tuple[float, float]:
+    """Wall seconds and peak MB."""
+    environment = {**os.environ, "PYTHONPATH": str(checkout / "workflow")}
     tables = [folder / f"{name}.tsv" for name in ("measurements", "comparisons", "overhead")]
     command = [sys.executable, "-m", "tare.analysis.overhead", *map(str, tables)]
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, environment), 0)
     seconds = time.perf_counter() - start
     rows = cases * RUNTIMES * POINTS
     if status or read_table(tables[2])["ci_low"].count() != rows:
@@ -73,9 +81,17 @@ def measure(folder: Path, cases: int) -> tuple[float, float]:
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        tenth, _ = measure(Path(folder), cases=5)
-        seconds, megabytes = measure(Path(folder), cases=50)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("other", nargs="?", type=Path, help="a checkout of another release")
+    checkouts = [_CHECKOUT, *filter(None, [parser.parse_args().other])]
+    with tempfile.TemporaryDirectory() as name:
+        prepare(folder := Path(name), cases=5)
+        tenth, _ = measure(folder, cases=5)
+        prepare(folder, cases=50)
+        runs = [[measure(folder, 50, each) for each in checkouts] for _ in range(_REPEATS)]
+    (seconds, megabytes), *others = np.median(runs, axis=0)
+    for theirs, _ in others:
+        print(f"medians: {seconds:.1f} s against {theirs:.1f} s, a ratio of {seconds / theirs:.2f}")
     met = seconds < MAX_SECONDS and megabytes < MAX_MB and seconds / tenth < MAX_GROWTH
     print(
         f"ten times the input takes {seconds / tenth:.1f} times as long; targets "

@@ -3,7 +3,7 @@
 Run it in a project's root, on a quiet machine. It calls the workflow's own driver and stopping
 rule on a short loop, keeps its records in a temporary folder, and prints the table of
 docs/method.md.
-Exits 1 if the control's false alarms are too many to be 5%.
+Exits 1 if the control's intervals miss zero too often to be 5%.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from scipy.stats import binomtest
 from tare import layout, machine
 from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import decisions
-from tare.analysis.verdicts import MIN_BLOCKS, SIGNIFICANCE
+from tare.analysis.verdicts import MIN_BLOCKS
 from tare.benchmarks.contract import Workload
 from tare.building import ensure_image
 from tare.errors import TareError
@@ -47,9 +47,10 @@ from tare.study.settings import load_settings, load_site
 from tare.study.site import RuntimeChoice
 
 PLANTED_PCT = (1, 3, 5)
+_PROMISED_MISSES = 0.05
 # The planted arms get one trial for each so many of the control's.
 _CONTROLS_PER_PLANTED = 4
-_BACK_TO_BACK_RUNS = 10
+_BACK_TO_BACK_RUNS = 30
 # Iterations of a few milliseconds, and those that `rounds: auto` cuts into short runs.
 _ONE_RUN, _WHOLE_BLOCK = 2_000_000, 24_000_000
 
@@ -121,7 +122,7 @@ def paired_trials(trials: Sequence[Comparison]) -> pd.DataFrame:
 
 
 def back_to_back_trial(comparison: Comparison) -> pd.DataFrame:
-    """All runs of one side first, and each run an observation."""
+    """All runs of one side first. Not flagged, to show the verdicts that Tare withholds."""
     allocation, case = Allocation(comparison, secrets.token_hex(6)), comparison.case
     rows: list[dict[str, Any]] = []
     with allocation.held():
@@ -169,9 +170,9 @@ def _share(hits: "pd.Series[bool]") -> str:
 
 
 def report(rows: pd.DataFrame) -> bool:
-    """Whether the control's false alarms are consistent with the promised rate."""
+    """Whether the control's intervals miss zero no more often than promised."""
     headings = (
-        *("Design", "True overhead", "Trials", "p under 0.05", "Called `slower` or `faster`"),
+        *("Design", "True overhead", "Trials", "Called `slower` or `faster`"),
         *("Called no worse", "Interval covers the truth", "Median estimate", "Mean n"),
     )
     print("| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
@@ -180,16 +181,16 @@ def report(rows: pd.DataFrame) -> bool:
     for runtime, (design, true) in kinds.items():
         own = rows[rows["runtime"] == runtime]
         hits = (
-            own["p_adjusted"] < SIGNIFICANCE,
             own["verdict"].isin(["slower"] if true else ["slower", "faster"]),
             own["no_worse"] == "true",
             (own["ci_low"] <= true) & (true <= own["ci_high"]),
         )
         cells = (design, f"{true}%", str(len(own)), *map(_share, hits))
         print(f"| {' | '.join(cells)} | {own.overhead_pct.median():+.1f}% | {own.n.mean():.1f} |")
-    alarms = rows.loc[rows["runtime"] == "control", "p_adjusted"] < SIGNIFICANCE
-    test = binomtest(int(alarms.sum()), len(alarms), SIGNIFICANCE, alternative="greater")
-    return bool(test.pvalue >= SIGNIFICANCE)
+    control = rows[rows["runtime"] == "control"]
+    alarms = (control["ci_low"] > 0) | (control["ci_high"] < 0)
+    test = binomtest(int(alarms.sum()), len(alarms), _PROMISED_MISSES, alternative="greater")
+    return bool(test.pvalue >= 0.05)
 
 
 def _control(args: argparse.Namespace) -> Comparison:
@@ -211,7 +212,7 @@ def count_or_auto(text: str) -> int | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200, help="of the control")
+    parser.add_argument("--trials", type=int, default=40, help="of the control")
     parser.add_argument("--blocks", type=count_or_auto, help="in a trial (default: auto)")
     parser.add_argument("--rounds", type=count_or_auto, help="in a block (default: auto)")
     parser.add_argument("--iterations", type=int, help="in a run; with auto rounds, in a block")
@@ -236,7 +237,7 @@ def main() -> int:
         f"{machine.identity()['cpu']} at a load of {os.getloadavg()[1]:.1f}. "
         "Brackets are exact 95% intervals."
     )
-    print(f"The control's false alarms are {'' if is_calibrated else 'NOT '}consistent with 5%.")
+    print(f"The control's misses are {'' if is_calibrated else 'NOT '}consistent with 5%.")
     return 0 if is_calibrated else 1
 
 

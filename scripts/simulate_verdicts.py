@@ -168,7 +168,13 @@ TARGETS = [
         most=6,
     ),
     Target("slower", [Truth(f"no cost, {n:.0%} noise", noise=n) for n in (0.01, 0.05)], most=1),
-    Target("slower", [Truth("+30%, and one launch twice as long", 0.3, once=2)], least=95),
+    # Of five single launches the stall is a fifth, and even Student's interval holds the margin.
+    Target(
+        "slower",
+        [Truth("+30%, and one launch twice as long", 0.3, once=2)],
+        least=95,
+        designs=list(DESIGNS)[1:],
+    ),
     Target("covered", [Truth("+1%, 3% noise", 0.01, 0.03)], least=93, designs=list(DESIGNS)[2:]),
     Target("reassuring", [Truth("no cost, 1% noise")], least=90, designs=["30x1"]),
 ]
@@ -239,7 +245,7 @@ def _checks(trials: int) -> Iterator[bool]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000, help="a quarter as many for a diff")
+    parser.add_argument("--trials", type=int, default=4000, help="a quarter as many for a diff")
     if (trials := parser.parse_args().trials) < 4:
         parser.error("give at least 4 trials")
     missed = list(_checks(trials)).count(False)

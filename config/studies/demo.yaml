@@ -1,4 +1,4 @@
-description: Every runtime on three short cases, and one runtime on three heavier ones.
+description: Every runtime on two short cases, and some on four heavier ones.
 # A comparison stops once it is decided. The budget must hold all first looks on any machine,
 # and STREAM's arrays grow with the cache.
 blocks: auto
@@ -29,9 +29,11 @@ cases:
     iterations: 250 000
     rounds: auto
 
-  # Fifteen passes over the arrays, in 40 rounds.
+  # Fifteen passes over the arrays, in 40 rounds. These share one launch, so a reassuring verdict
+  # takes 30 blocks.
   - benchmark: stream
     name: stream
+    runtimes: [control, apptainer-sandbox, podman-crun, charliecloud]
     sliced: true
     threads: 2
     repetitions: 120

@@ -181,7 +181,7 @@ def test_a_top_up_is_judged_only_at_a_look(first, now, judged, level):
         (12, 0.003, "too-few", 18, "12 of the 30 launches"),
         (
             30,
-            0.045,
+            0.04,
             "inconclusive",
             90,
             "90 more blocks (90 min of node time): set `blocks` to 120",

@@ -89,10 +89,12 @@ def _estimate_alike(sums: Sequence[Sum]) -> Floats:
         variance += weight**2 * own_variance
         shifts += weight * own_shifts
         variances += weight**2 * own_variances
-    squares = shifts**2 / np.maximum(variances, variance * _LEAST_ERROR_SHARE**2)
-    rank = math.ceil(sums[0].level / 100 * RESAMPLES) - 1
-    critical = np.partition(squares, rank, axis=1)[:, [rank]]
-    half_width = np.where(variance == 0, 0, np.sqrt(critical * variance))
+    pivots = shifts / np.sqrt(np.maximum(variances, variance * _LEAST_ERROR_SHARE**2))
+    pivots.sort(axis=1)
+    # Each end must hold by itself. Delays are skewed, and would put all misses at the upper end.
+    beyond = math.floor((100 - sums[0].level) / 200 * RESAMPLES)
+    critical = np.maximum(-pivots[:, [beyond]], pivots[:, [-1 - beyond]])
+    half_width = np.where(variance == 0, 0, critical * np.sqrt(variance))
     return np.hstack([effect, np.sqrt(variance), half_width])
 
 

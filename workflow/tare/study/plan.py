@@ -85,7 +85,6 @@ class Plan:
     comparisons: Sequence[Comparison]
     description: str = ""
     scale: str = "full"
-    interval: str = "bootstrap"
     margin: float = 2.0
     skip_unavailable: bool = False
     measure: bool = True
