@@ -22,6 +22,7 @@ RIGHT = [("", "5", 10)]
         ("rc", "0", ""),
         ("status", "0", "1"),
         ("status", "0", "killed"),
+        ("status", "Exited (0)", "Exited (137)"),
         ("http status", "200", "503"),
         ("success", "true", "false"),
         ("is_valid", "1", "0"),
@@ -125,6 +126,16 @@ def test_a_size_column_of_a_wide_table_is_no_runtime(compare, order, sizes):
     table = "".join(order.format(*line) + "\n" for line in lines)
     found, _ = compare(table, "--wide", "--better=lower")
     assert results(found, "runtime", "point") == [("box", f"cells={n}", "5", 10) for n in sizes]
+
+
+def test_a_wide_column_that_hardly_scatters_needs_a_word(compare):
+    table = "native,box,grid\n" + wide("{native},{box},11") + wide("{native}1,{box}1,12")
+    assert "--point grid" in compare(table, "--wide", "--better=lower", status=2)[1]
+
+
+def test_a_coarse_second_measurement_keeps_nothing_apart(compare):
+    table = "runtime,value,cpu\n" + rows("{side},{time},99").replace("99\n", "100\n", 3)
+    assert results(compare(table)[0], "point") == RIGHT
 
 
 def test_a_wide_column_far_from_the_baseline_needs_a_word(compare):

@@ -21,6 +21,27 @@ def test_tables_with_different_titles_stay_apart(compare, mark):
     assert results(found, "metric", "unit") == [("time", "s", "5", 10), ("memory", "MB", "5", 10)]
 
 
+def test_titles_may_differ_in_a_number_and_values_may_come_first(compare):
+    table = "value,runtime\n" + rows("{time},{side}")
+    found, _ = compare(f"16 threads\n{table}32 threads\n{table}", "--better=lower")
+    assert results(found, "metric") == [("16 threads", "5", 10), ("32 threads", "5", 10)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (UNPAIRED + MEMORY.replace("value", "value (MB)"), "row 12 starts a second table"),
+        (rows("{side},{time}") + UNPAIRED, "row 1 holds a value, but stands above the header"),
+    ],
+)
+def test_other_rows_are_not_lost_in_silence(compare, text, message):
+    assert message in compare(text, status=2)[1]
+
+
+def test_a_full_stop_makes_no_other_runtime(compare):
+    assert results(compare(UNPAIRED.replace("native", "native.", 1))[0], "runtime") == RIGHT
+
+
 @pytest.mark.parametrize("between", ["", "# memory\n"])
 def test_untitled_tables_of_other_sizes_stay_apart(compare, between):
     second = MEMORY.partition("\n")[2] if between else MEMORY
@@ -52,7 +73,13 @@ def test_a_table_without_a_header_is_called_so(compare, pattern, title):
 
 
 @pytest.mark.parametrize(
-    "header", ["runtime,1,2,3,4,5", ",0,1,2,3,4", "Runtime,run 1,Run 2,run_3,run4,run5"]
+    "header",
+    [
+        "runtime,1,2,3,4,5",
+        ",0,1,2,3,4",
+        "env,t1,t2,t3,t4,t5",
+        "Runtime,run 1,Run 2,run_3,run4,run5",
+    ],
 )
 def test_a_row_for_each_runtime(compare, header):
     text = f"{header}\nnative,{','.join(NATIVE.split())}\nbox,{','.join(BOX.split())}\n"
@@ -200,7 +227,7 @@ def test_files_of_other_work_stay_apart(compare):
         ({"native.txt": NATIVE}, "one such file for each runtime"),
         ({"lu_box": "value\n" + BOX, "lu_bare": "value\n" + NATIVE}, "--baseline lu_bare"),
         ({"native": "run,t\n1,2.5\n", "box": "run,t\n1,2.7\n"}, "native box --value t --better"),
-        ({"native": "run,value\n1,2.5\n", "box": "size,value\n1,2.7\n"}, "the same headings"),
+        ({"native": "run,value\n1,2.5\n", "box": "run,time\n1,2.7\n"}, "the same headings"),
     ],
 )
 def test_refusals_of_several_files(compare, files, message):

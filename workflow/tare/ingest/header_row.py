@@ -7,7 +7,7 @@ from tare.errors import TareError
 from tare.ingest.choices import likely_baseline
 from tare.ingest.headings import Cell, is_number, is_value, label, positions_of
 from tare.ingest.runtime_names import runtimes_named_in
-from tare.ingest.sheets import Rows
+from tare.ingest.sheets import Rows, as_text
 
 HEADER_WITHIN_ROWS = 100
 
@@ -41,7 +41,7 @@ def find_header(readings: Sequence[Rows], wanted: Wanted) -> tuple[int, int] | N
 def _is_data(row: Sequence[Cell], below: Sequence[Sequence[Cell]]) -> bool:
     """Whether it has numbers, and a label such as the rows below it have."""
     words = {i: label(cell) for i, cell in enumerate(row) if cell != "" and not is_value(cell)}
-    if not any(map(is_value, row)):
+    if not any(map(is_value, row)) or positions_of("runtime", row):
         return False
     if not words:
         return row[0] != ""
@@ -65,6 +65,21 @@ def likely_header(readings: Sequence[Rows]) -> tuple[int, int] | None:
             elif len(row) >= filled and named >= max(filled - 1, 1 if row[0] == "" else 2):
                 return way, number
     return None
+
+
+def title_above(rows: Rows, header: int) -> list[str]:
+    """The lines above the header, unless they are rows of its table."""
+    below = list(islice((row for number, row in rows.items() if number > header), 100))
+    above = {number: row for number, row in rows.items() if number < header}
+    for number, row in above.items():
+        labels = [(i, cell) for i, cell in enumerate(row) if cell != "" and not is_value(cell)]
+        is_alike = any(other[i : i + 1] == [cell] for i, cell in labels for other in below)
+        if is_alike and len(row) == len(rows[header]) and any(map(is_value, row)):
+            raise TareError(
+                f"row {number} holds a value, but stands above the header in row {header}.",
+                "move the header to the top, or delete the rows above it.",
+            )
+    return list(map(as_text, above.values()))
 
 
 def _guessed_header(readings: Sequence[Rows]) -> str:

@@ -31,6 +31,10 @@ _TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0", "falsch", "nein", "faux"
 _NOTHING = ("", "none", "null", "nan", "na", "n/a")
 # Slurm writes the exit code and the signal as 0:9.
 _CODE = re.compile(r"\d+(?::\d+)?")
+# Docker's `Exited (137)`, and the `1.0` of a column with gaps.
+_SPELLED_CODE = re.compile(
+    r"^(?:exit(?:ed)?(?: with)?(?: code| status)?[ (:=]*)?(\d+)(?:[.,]0+|\))?$"
+)
 
 
 def _kind(heading: Cell) -> str:
@@ -108,7 +112,7 @@ def failed_rows(columns: Mapping[str, Column], place: Place) -> dict[str, set[in
         counted = Counter(column.values())
         if not _kind(name) and all(text[:1].isdigit() for text in counted):
             continue
-        texts = {text: re.sub(r"^(\d+)[.,]0+$", r"\1", plain(text)) for text in counted}
+        texts = {text: _SPELLED_CODE.sub(r"\1", plain(text)) for text in counted}
         times: Counter[str] = Counter()
         for text, count in counted.items():
             times[texts[text]] += count

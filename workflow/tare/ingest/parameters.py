@@ -101,7 +101,9 @@ class Spread:
                 continue
             fewest = min(len(one), len(other))
             is_planned = min(map(len, (*ours.values(), *theirs.values()))) >= 3
-            if shared == fewest or matters or is_planned or (is_wide and 2 * shared >= fewest):
+            is_even = all(len(ours[label]) == len(theirs[label]) for label in one & other)
+            is_nested = shared == fewest and is_even
+            if is_nested or matters or is_planned or (is_wide and 2 * shared >= fewest):
                 return True
         return False
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tare.errors import TareError
@@ -10,7 +10,7 @@ from tare.ingest.headings import Cell, Column, is_number, is_value
 from tare.ingest.observations import name_rows
 from tare.ingest.parameters import OTHER_WORK, Rows, Spread
 from tare.ingest.sheets import Section, Sheet, as_text
-from tare.ingest.titles import without_counts
+from tare.ingest.titles import title_key
 
 
 def _width(sheet: Sheet) -> int:
@@ -29,15 +29,21 @@ def _width(sheet: Sheet) -> int:
     return width
 
 
+def _is_data(cells: list[Cell], rows: Iterable[list[Cell]]) -> bool:
+    filled = {index: cell for index, cell in enumerate(cells) if cell != ""}
+    if len(filled) == 1:
+        return any(map(is_number, filled.values()))
+    # `docker,timeout` has no number either, but a label that other rows have.
+    return any(map(is_value, filled.values())) or any(
+        row[i : i + 1] == [cell] for row in rows if row is not cells for i, cell in filled.items()
+    )
+
+
 def _take_title(rows: dict[int, list[Cell]], after: int) -> dict[int, str]:
     """Removes the last rows, if they are words that stand above a header."""
     title: dict[int, str] = {}
     while rows and (number := next(reversed(rows))) > after:
-        cells = rows[number]
-        # `docker,timeout` has no number either, but starts as other rows do.
-        if any(map(is_value, cells[1:])) or (
-            any(cells[1:]) and any(row[0] == cells[0] and row is not cells for row in rows.values())
-        ):
+        if _is_data(rows[number], rows.values()):
             break
         title[number] = as_text(rows.pop(number))
     return title
@@ -60,6 +66,11 @@ def data_rows(sheet: Sheet, notes: list[str]) -> Sheet:
             sections.append(Section(number, lines, has_header=True))
             titles |= title | pending
             pending = {}
+        elif first == start != "" and not any(map(is_value, cells)):
+            raise TareError(
+                f"{sheet.place(number)} starts a second table, with other headings.",
+                "give both the same headings and each a title, or save each in its own file.",
+            )
         # Only with its space: `#1` may be a block or a benchmark.
         elif first[:2] in ("#", "# "):
             comments[number] = pending[number] = as_text(cells)
@@ -88,10 +99,10 @@ def data_rows(sheet: Sheet, notes: list[str]) -> Sheet:
 def _titles(sections: Sequence[Section]) -> list[str]:
     """Of each section's lines, the nearest to its rows that the others do not have too."""
     lines = [[re.sub(r"^[#=*\- ]+|[#=*\-: ]+$", "", t) for t in each.title] for each in sections]
-    common = set.intersection(*({without_counts(text) for text in own} for own in lines))
+    common = set.intersection(*({title_key(text) for text in own} for own in lines))
     # The first table also has the title of the whole file above it.
     most = max(1, *map(len, lines[1:]))
-    own = ([t for t in each[-most:] if without_counts(t) not in common] for each in lines)
+    own = ([t for t in each[-most:] if title_key(t) not in common] for each in lines)
     return [each[-1] if each else "" for each in own]
 
 
@@ -105,7 +116,7 @@ def table_titles(sheet: Sheet, rows: Rows) -> Column:
     # A comment among the rows, or a header that is only repeated, need not start another table.
     is_titled = any(t and s.has_header for t, s in zip(titles[1:], sheet.sections[1:], strict=True))
     first: dict[str, str] = {}
-    names = [first.setdefault(without_counts(title), title) for title in titles]
+    names = [first.setdefault(title_key(title), title) for title in titles]
     by_title = {row: names[at] or "untitled" for row, at in index.items()}
     spread = Spread(by_title, rows)
     if spread.varies_within_a_runtime() and (is_titled or spread.factor() > OTHER_WORK):

@@ -15,7 +15,7 @@ from tare.ingest.typed_numbers import is_one_number, without_units
 _STRIDE = 2**32
 
 
-def read_list(text: str, choices: Choices) -> Sheet | None:
+def read_list(text: str, choices: Choices, notes: list[str]) -> Sheet | None:
     """One number a line, perhaps below a heading or a title. None for any other text."""
     lines = (clean(line.strip().rstrip(",;").strip('"')) for line in lines_of(text))
     cells = {number: cell for number, cell in enumerate(lines, 1) if cell != ""}
@@ -27,6 +27,8 @@ def read_list(text: str, choices: Choices) -> Sheet | None:
     if 2 * sum(not isinstance(c, str) or is_one_number(c) for c in sample) <= len(sample):
         return None
     above = [label(cell) for number, cell in cells.items() if number < first]
+    if above:
+        notes.append(f"'{above[-1][:60]}' is read as the heading of the values.")
     name, unit = split_heading(above[-1] if above else "")
     heading = split_heading(choices.value or "value")[0]
     unit = unit or split_heading(choices.value or "")[1]
@@ -68,15 +70,20 @@ def joined(sheets: Mapping[str, Sheet], choices: Choices) -> Sheet:
             "name those of one benchmark at a time.",
         )
     layouts = [_cells_by_heading(sheet, choices) for sheet in sheets.values()]
-    keys, first = list(layouts[0][0]), sheets[names[0]]
+    first = sheets[names[0]]
+    by_key: dict[str, Cell] = {}
+    for sheet, (columns, _) in zip(sheets.values(), layouts, strict=True):
+        by_key |= {key: sheet.header[i] for key, i in columns.items() if key not in by_key}
+    keys, header = list(by_key), list(by_key.values())
     for name, (columns, _) in zip(names, layouts, strict=True):
-        if columns.keys() != set(keys):
+        # A file may lack a column that Tare does not need, such as one for remarks.
+        lacking = [by_key[key] for key in keys if key not in columns]
+        needed = (choices.value or "value", choices.runtime or "runtime")
+        if any(positions_of(each, lacking) for each in needed):
             raise TareError(
-                f"{names[0]} has the columns {', '.join(keys)}, but {name} has "
-                f"{', '.join(columns)}.",
+                f"{name} lacks the columns {', '.join(map(label, lacking))}, which others have.",
                 "give all files the same headings.",
             )
-    header: list[Cell] = [first.header[layouts[0][0][key]] for key in keys]
     added: dict[str, list[str]] = {}
     if choices.wide or choices.runtime or positions_of("runtime", header):
         origin = ""
@@ -94,10 +101,13 @@ def joined(sheets: Mapping[str, Sheet], choices: Choices) -> Sheet:
     rows: Rows = {}
     sections = []
     for number, (sheet, (columns, _)) in enumerate(zip(sheets.values(), layouts, strict=True)):
-        order = [columns[key] for key in keys]
+        order = [columns.get(key) for key in keys]
         own = [clean(texts[number]) for texts in added.values()]
         start = number * _STRIDE
-        rows |= {start + n: [*(row[i] for i in order), *own] for n, row in sheet.rows.items()}
+        rows |= {
+            start + n: [*("" if i is None else row[i] for i in order), *own]
+            for n, row in sheet.rows.items()
+        }
         sections += [each._replace(start=start + each.start) for each in sheet.sections]
     if len({sheet.usual_decimal for sheet in sheets.values()}) > 1:
         first = replace(first, usual_decimal="point")

@@ -15,9 +15,10 @@ from tare.ingest.header_row import (
     has_headings,
     likely_header,
     no_header,
+    title_above,
 )
 from tare.ingest.headings import Cell
-from tare.ingest.sheets import Rows, Section, Sheet, as_text, clean, has_content
+from tare.ingest.sheets import Rows, Section, Sheet, clean, has_content
 
 MAX_ROWS = 2**20  # as in a spreadsheet
 _GAPS = "  "
@@ -131,6 +132,6 @@ def read_text_sheet(text: str, wanted: Wanted) -> Sheet:
         header, rows = _spaced_table(lines, number, delimiter, wanted if found else ())
     else:
         header, rows = readings[way][number], _delimited_rows(lines, number, delimiter)
-    title = [as_text(row) for n, row in readings[way].items() if n < number]
+    title = title_above(readings[way], number)
     decimal = "comma" if delimiter == ";" else "point"
     return Sheet(header, rows, decimal, sections=[Section(number, title, has_header=True)])

@@ -13,6 +13,18 @@ _COUNT = (
     r"|run|rep|repeat|repetition|replicate|iter|iteration|trial|round|attempt|pass|sample"
 )
 _IGNORED = re.compile(f"{_DATE}|{_COUNT}")
+_COUNTED = re.compile(
+    rf"\b(?:{_COUNT})[\W_]*\d+(?: ?(?:/|of) ?\d+)?|\d+(?:st|nd|rd|th)\b|\d+(?:[-/:.]\d+){{2,}}\S*"
+    r"|\d+:\d+"
+)
+
+
+def title_key(text: str) -> str:
+    """The same for `run 1` and `run 2`, but not for `16 threads` and `32 threads`."""
+    rest = _COUNTED.sub(" ", text.casefold())
+    is_dated = re.search(rf"\b(?:{_DATE})\b", rest)
+    words = without_counts(rest)
+    return " ".join([words, *re.findall(r"\d+", rest)]) if words and not is_dated else words
 
 
 def without_counts(text: str) -> str:

@@ -56,7 +56,7 @@ def _sheet(content: Content, wanted: Wanted, choices: Choices, notes: list[str])
         sheet = read_text_sheet(content, wanted)
     except NoHeader:
         _refuse_job_log(content)
-        if not (listed := read_list(content, choices)):
+        if not (listed := read_list(content, choices, notes)):
             raise
         return data_rows(listed, notes)
     if not has_headings(sheet.header, wanted):

@@ -40,12 +40,14 @@ class _Failed(NamedTuple):
 
 
 def _one_spelling(name: str, column: Column, notes: list[str]) -> Column:
-    """Labels that differ only in letter case, or as 1 and 1.0 do, take the first one's form."""
+    """Labels that differ only in letter case or a full stop, or as 1 and 1.0 do, take one form."""
     first: dict[str, str] = {}
     spelling = {}
-    for text in dict.fromkeys(column.values()):
+    for text in sorted(dict.fromkeys(column.values()), key=lambda text: text.endswith(".")):
         number = _WHOLE_NUMBER.fullmatch(text) if name not in _NAMES else None
-        spelling[text] = first.setdefault(number[1] if number else text.casefold(), text)
+        spelling[text] = first.setdefault(
+            number[1] if number else text.casefold().rstrip("."), text
+        )
     if changed := [f"'{old}' as '{new}'" for old, new in spelling.items() if old != new]:
         notes.append(f"{name}: read {', '.join(changed[:5])}{', ...' * (len(changed) > 5)}.")
     return {row: spelling[text] for row, text in column.items()}
@@ -272,7 +274,7 @@ def read_observations(sheet: Sheet, choices: Choices, notes: list[str]) -> Obser
     outcomes, failed = _drop_what_is_no_run(labels, others, sheet.place, notes)
     if sheet.has_users_headings:
         notes.insert(at, _how_it_was_read(sheet, positions, host, outcomes))
-    for role in (*_KEY, "block", "host"):
+    for role in (*_KEY, "runtime", "block", "host"):
         labels[role] = _one_spelling(role, labels[role], notes)
     if odd := _words_among_numbers(labels["block"]):
         notes.append(f"'{odd}' counts as a block; if it is a summary, delete its rows.")

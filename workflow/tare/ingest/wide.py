@@ -69,6 +69,11 @@ def _is_far(pairs: Sequence[tuple[float, float]]) -> bool:
     return abs(statistics.median(ratios)) > math.log(_PLAUSIBLE_FACTOR)
 
 
+def _hardly_scatters(pairs: Sequence[tuple[float, float]]) -> bool:
+    base, ours = (len({pair[side] for pair in pairs}) for side in (0, 1))
+    return base >= 3 * ours and base > 3
+
+
 def _parameters(
     sheet: Sheet, sample: Sequence[Sequence[Cell]], base: int, candidates: Sequence[int]
 ) -> list[int]:
@@ -82,13 +87,13 @@ def _parameters(
         pairs = [(a, b) for a, b in both if a is not None and b is not None]
         if _looks_chosen([b for _, b in pairs]) and not _looks_chosen([a for a, _ in pairs]):
             found.append(index)
-        elif _is_far(pairs) and not split_heading(heading)[1]:
+        elif (_is_far(pairs) or _hardly_scatters(pairs)) and not split_heading(heading)[1]:
             doubtful.append(heading)
     if doubtful and len(candidates) - len(found) > 2:
         names = ",".join(label(sheet.header[i]) for i in candidates if i not in (base, *found))
         option = shlex.quote(doubtful[0])
         raise TareError(
-            f"the column '{doubtful[0]}' is far from the baseline, so it may be no runtime.",
+            f"the column '{doubtful[0]}' is unlike the baseline's, so it may be no runtime.",
             f"add --point {option} if it is a parameter, --ignore {option} if it is another "
             f"measurement, or --runtime {shlex.quote(names)} if these are all runtimes.",
         )
@@ -126,7 +131,7 @@ def _runtime_columns(sheet: Sheet, choices: Choices) -> tuple[list[int], list[in
         if is_label:
             continue
         # `docker-min` is an image, unless it stands beside `native-min`.
-        is_image = is_named and re.search(r"(?i)[-_](?:min|max)$", label(heading))
+        is_image = re.search(r"(?i)[-_](?:min|max)$", label(heading))
         is_named_alike = mentions_summary(label(sheet.header[base])) and not is_summary(
             label(heading)
         )

@@ -6,9 +6,16 @@ import zipfile
 from itertools import islice
 
 from tare.errors import TareError, nearest_choice
-from tare.ingest.header_row import HEADER_WITHIN_ROWS, Wanted, find_header, likely_header, no_header
+from tare.ingest.header_row import (
+    HEADER_WITHIN_ROWS,
+    Wanted,
+    find_header,
+    likely_header,
+    no_header,
+    title_above,
+)
 from tare.ingest.headings import is_number
-from tare.ingest.sheets import Rows, Section, Sheet, as_text, clean, has_content
+from tare.ingest.sheets import Rows, Section, Sheet, clean, has_content
 
 MAX_UNPACKED_MIB = 64
 
@@ -51,7 +58,7 @@ def _table(all_rows: Rows, number: int, notes: list[str]) -> Sheet:
     width = named + (bool(beside) and not any(map(is_number, beside)))
     if any(has_content(row[width:]) for row in rows.values()):
         notes.append("cells to the right of the last heading are not used.")
-    title = [as_text(row) for n, row in all_rows.items() if n < number]
+    title = title_above(all_rows, number)
     return Sheet(
         [*header, ""][:width],
         {n: row[:width] for n, row in rows.items() if has_content(row[:named])},
