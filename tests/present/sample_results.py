@@ -1,6 +1,7 @@
 """Made-up tables in every shape that a figure takes. Test input only: nothing here was measured."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -19,7 +20,7 @@ TEN = (
 )
 AWKWARD = r"=a_b 50% <i>&#$x^{2$ \q|[*"
 MIB = 2**20
-BLOCKS = 5
+BLOCKS = 30
 
 # For each kind, the settings that pick its cases.
 SETTINGS = {
@@ -30,6 +31,7 @@ SETTINGS = {
     "footprint": {"cases": ["lifecycle alive=16"]},
     "summary": {"cases": ["stream threads=1", "osu latency"]},
     "sites": {"cases": ["stream threads=1", "startup"]},
+    "history": {"cases": ["stream threads=1", "startup"]},
     "curve": {},
     "scaling": {"benchmarks": ["stream"]},
     "heatmap": {"benchmarks": ["stream", "startup", "osu", "gromacs"]},
@@ -87,14 +89,22 @@ def sample_results(runtimes, sites=("x86",)):
         value = native * factor if scale == "ratio" else native + 8 * place
         margin, is_primary = 2 if scale == "ratio" else 10, "_" not in metric or "fileio" in metric
         for block, side in product(range(BLOCKS), ("native", "runtime")):
-            noise = random.lognormal(0, 0.4 if runtime == "docker" else 0.004)
+            noise = random.lognormal(0, 1.5 if runtime == "docker" else 0.004)
             reading = noise * (native if side == "native" else value)
             record = f"{list(comparisons).index(key):08x}{block:08x}"
             described = (metric, point, unit, reading, better, scale, margin, is_primary)
-            readings.append((*key, block, side, 1, *described, True, "", record, "n1"))
+            readings.append((*key, block, side, 1, *described, True, "", record, "n1", False))
     measurements = typed(pd.DataFrame(readings, columns=MEASUREMENT_COLUMNS))
     names = ["site", "benchmark", "case", "runtime", "n_planned", "parameters"]
-    overhead = overhead_table(measurements, pd.DataFrame(comparisons.values(), columns=names), "t")
+    overhead = overhead_table(measurements, pd.DataFrame(comparisons.values(), columns=names))
     runs = measurements[["record", "side", "round", "block"]].drop_duplicates()
     runs["started"] = runs["block"] + random.random(len(runs)).astype(str)
     return Results(overhead, measurements, runs, _usage(runtimes, random))
+
+
+def sample_history(runtimes):
+    results = sample_results(runtimes, ("x86", "POWER"))
+    days = results.overhead.site.map({"x86": "2026-01-05", "POWER": "2026-07-05"})
+    rows = results.overhead.assign(of="overhead", date=days + "T08:00:00+00:00", mark="")
+    change = rows[rows.site == "POWER"].assign(of="change", mark="since")
+    return replace(results, overhead=pd.concat([rows, change], ignore_index=True))

@@ -1,68 +1,76 @@
 import pandas as pd
 import pytest
 
-from analysis.sample_tables import NATIVE, NOISE, readings, scaled
+from analysis.sample_tables import launches
 from tare.analysis.overhead import overhead_table
 from tare.analysis.pairs import contrast_table
 from tare.benchmarks.catalog import benchmark_names
-from tare.present import typeset
+from tare.figure_spec import FigureSpec
+from tare.present.phrases import case_title
 from tare.present.report.advice import advice
-from tare.present.report.answer import choices, workload_of
+from tare.present.report.answer import choices, picture
+from tare.present.workloads import is_known, workload_of
 
 pytestmark = pytest.mark.slow
 
+SPEC = FigureSpec("", labels={"podman": "Podman"})
 
-def sentences(*parts, explanation=(), comparisons=None):
-    rows = choices(overhead_table(pd.concat(parts).assign(host="n1"), comparisons, "t"), ())
-    topics = advice(rows, contrast_table(rows), pd.DataFrame(explanation))
-    return {topic.heading: " ".join(topic.sentences) for topic in topics}
+
+def chosen(readings, comparisons=None):
+    return choices(overhead_table(readings, comparisons), ())
+
+
+def sentences(*parts, comparisons=None):
+    rows = chosen(readings := pd.concat(parts), comparisons)
+    found = advice(rows, contrast_table(rows, readings), SPEC)
+    return {each.work: " ".join(each.sentences) for each in found}
 
 
 def test_each_sentence_follows_from_a_row():
     loop = {"benchmark": "syscalls", "case": "syscalls"}
-    cure = {**loop, "runtime": "podman", "factor": "seccomp", "cure": "drop it", "primary": True}
-    cure |= {"point": "", "scale": "ratio", "overhead_pct": 17, "ci_low": 8, "ci_high": 26}
     found = sentences(
-        scaled(1.0),
-        scaled(1.0, **loop),
-        scaled(1.2, runtime="podman", **loop),
-        scaled(1.5, runtime="control"),
-        readings(NATIVE, NATIVE * NOISE**20, runtime="podman"),
-        explanation=[cure],
+        launches(1.0),
+        launches(1.0, **loop),
+        launches(1.2, runtime="podman", noise=1e-4, **loop),
+        launches(1.5, runtime="control"),
+        launches(1.0, runtime="podman", noise=0.2),
     )
     assert found == {
-        "At most 2% worse": "apptainer is no worse than native for memory bandwidth and system "
-        "calls.",
-        "Measured costs": "podman costs +20.0% [+19.6, +20.4] in syscalls.",
-        "Runtime against runtime": "apptainer costs less than every other runtime in syscalls.",
-        "What removes a cost": "Under podman, seccomp accounts for +17.0% [+8.0, +26.0] in "
-        "syscalls. To remove it, drop it.",
-        "Still undecided": "podman in stream small (has 6 blocks, and may need 131).",
-        "Limits": "Each result rests on one host; on other hosts the overhead may differ. Some "
-        "answers of no worse rest on under 30 runs, which cannot rule out that 39% of runs stall.",
+        "Memory bandwidth": "Use apptainer: at most 2% slower than native. Not known yet for "
+        "Podman.",
+        "System calls": "Use apptainer: at most 2% slower than native. apptainer costs the least. "
+        "Podman is slower, by 20.0%.",
     }
 
 
 def test_a_kind_of_work_is_not_cleared_while_a_case_of_it_is_unmeasured():
     planned = {"site": "here", "benchmark": "stream", "case": "large", "runtime": "apptainer"}
-    found = sentences(scaled(1.0), comparisons=pd.DataFrame([planned]))
-    assert found["At most 2% worse"] == "apptainer is no worse than native in stream small."
-    assert "stream large (has 0 of the 5 blocks" in found["Still undecided"]
+    found = sentences(launches(1.0), comparisons=pd.DataFrame([planned]))
+    assert found == {"Memory bandwidth": "Not known yet for apptainer."}
 
 
 def test_no_runtime_is_cheapest_unless_it_beats_every_other():
-    parts = (scaled(factor, runtime=name) for name, factor in {"a": 1, "b": 1, "c": 2}.items())
-    assert "Runtime against runtime" not in sentences(*parts)
+    parts = (launches(factor, runtime=name) for name, factor in {"a": 1, "b": 1, "c": 2}.items())
+    assert "least" not in sentences(*parts)["Memory bandwidth"]
 
 
-@pytest.mark.parametrize(("low", "text"), [(-0.03, "-0.03"), (0.004, "+0.004"), (0, "+0.0")])
-def test_a_limit_near_zero_keeps_its_sign(low, text):
-    row = {"scale": "ratio", "overhead_pct": 1.0, "ci_low": low, "ci_high": 2.0}
-    assert typeset.result(row).replace("\N{MINUS SIGN}", "-") == f"+1.0% [{text}, +2.0]"
+@pytest.mark.parametrize(
+    ("factors", "word"), [((0.8, 0.8), "faster"), ((0.8, 1), "equivalent"), ((0.8, 1.2), "slower")]
+)
+def test_a_sweep_is_as_bad_as_its_worst_point(factors, word):
+    points = (launches(factor, point=f"size={size}") for size, factor in enumerate(factors))
+    (line,) = picture(chosen(pd.concat(points)), SPEC)
+    assert line.cells["apptainer"].word == word
 
 
 def test_every_bundled_benchmark_is_a_kind_of_work_and_a_cpu_loop_makes_no_system_calls():
-    row = {"metric": "time", "point": "", "parameters": ""}
-    assert not [n for n in benchmark_names() if workload_of(row | {"benchmark": n}) == "Other"]
+    row = {"case": "mine", "metric": "time", "point": "", "parameters": ""}
+    unknown = [n for n in benchmark_names() if not is_known(workload_of(row | {"benchmark": n}))]
+    assert unknown == ["command"]
     loop = row | {"benchmark": "syscalls", "parameters": '{"work": "compute"}'}
     assert workload_of(loop) == "Computation"
+
+
+def test_a_studys_case_goes_by_its_own_name():
+    row = {"benchmark": "syscalls", "case": "system calls", "parameters": "{}"}
+    assert case_title(row, with_site=False) == "system calls"

@@ -53,12 +53,28 @@ def test_named_figures_replace_them_but_the_forest_stays(figures_of):
         ({"figures": {"a": {"kind": "runs", "x": "threads"}}}, "is for scaling and grid"),
         ({"figures": {"a": {"kind": "scaling", "x": "thread"}}}, "did you mean 'threads'"),
         ({"figures": {"a": {"kind": "runs", "cases": "mem", "benchmarks": "startup"}}}, "nothing"),
+        ({"figures": {"a": {"kind": "heatmap", "scale": "log"}}}, "has no `scale`"),
+        ({"figures": {"a": {"kind": "runs", "limits": [2, 1]}}}, "two rising numbers"),
+        ({"figures": {"a": {"kind": "runs", "limits": [0, 1], "scale": "log"}}}, "reach zero"),
+        ({"tables": {"a": {"runtimes": "aptainer"}}}, "did you mean 'apptainer'"),
+        ({"tables": {"a": {"columns": ["overhed"]}}}, "did you mean 'overhead'"),
+        ({"tables": {"a": {"kind": "summary", "columns": "verdict"}}}, "has no `verdict`"),
+        ({"tables": {"macros": None}}, "is taken"),
+        ({"labels": {"apptainer": ["A"]}}, "needs one value"),
         ({"figure_sets": {"paper": ["valeus"]}}, "did you mean 'values'"),
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(figures_of, keys, message):
     with pytest.raises(TareError, match=message):
         figures_of(**keys)
+
+
+def test_the_studys_labels_serve_every_figure_and_table_unless_it_has_its_own(figures_of):
+    labels, own = {"apptainer": "A", "mem": "Memory"}, {"labels": {"apptainer": "B"}}
+    found = figures_of(labels=labels, figures={"f": {"kind": "runs"} | own}, tables={"t": None})
+    specs = [found.named["forest"], found.named["f"], found.tables["t"]]
+    assert [spec.label("apptainer") for spec in specs] == ["A", "B", "A"]
+    assert {spec.case("mem threads=2") for spec in specs} == {"Memory threads=2"}
 
 
 def test_a_figure_of_a_case_that_is_skipped_is_no_mistake(figures_of):

@@ -1,12 +1,16 @@
 from dataclasses import replace
 from itertools import combinations
 
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from present.sample_results import AWKWARD, ONE, SETTINGS, TEN, sample_results
-from tare.analysis.tables import read_table
+from analysis.sample_tables import launches
+from present.sample_results import AWKWARD, ONE, SETTINGS, TEN, sample_history, sample_results
+from tare.analysis.overhead import overhead_table
+from tare.analysis.results import Results
+from tare.analysis.tables import read_table, typed
 from tare.analysis.verdicts import is_decided
 from tare.errors import TareError
 from tare.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
@@ -19,11 +23,12 @@ pytestmark = [
 ]
 
 
-def drawn(kind, runtimes=ONE, results=None, **settings):
+def drawn(kind, runtimes=ONE, /, results=None, **settings):
     sites = ("x86", "POWER") if kind == "sites" else ("x86",)
     with style.figure_style():
         spec = FigureSpec(kind, **SETTINGS[kind] | settings)
-        return draw(results or sample_results(runtimes, sites), spec)
+        usual = sample_history(runtimes) if kind == "history" else sample_results(runtimes, sites)
+        return draw(results or usual, spec)
 
 
 def printed_texts(figure):
@@ -60,7 +65,7 @@ def test_the_same_data_gives_the_same_bytes_with_truetype_fonts(tmp_path, kind):
     for stem in ("one", "two"):
         spec = FigureSpec(kind, width=ONE_COLUMN_INCHES, **SETTINGS[kind])
         write_figure(sample_results(ONE), spec, tmp_path / stem)
-    for ending in ("pdf", "svg", "png", "tsv", "txt"):
+    for ending in ("pdf", "svg", "png", "tsv", "txt", "tex"):
         one, two = (tmp_path / f"{stem}.{ending}" for stem in ("one", "two"))
         assert one.read_bytes() == two.read_bytes()
     pdf = (tmp_path / "one.pdf").read_bytes()
@@ -70,7 +75,7 @@ def test_the_same_data_gives_the_same_bytes_with_truetype_fonts(tmp_path, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_emulated_runs_are_in_no_figure(kind):
-    results = sample_results(ONE)
+    results = sample_history(ONE) if kind == "history" else sample_results(ONE)
     emulated = replace(results, overhead=results.overhead.assign(flags="emulated"))
     drawing = drawn(kind, results=emulated)
     assert drawing.data.empty and "Emulated runs are left out" in drawing.note
@@ -78,15 +83,64 @@ def test_emulated_runs_are_in_no_figure(kind):
 
 def test_values_shows_every_block_in_its_runtimes_look():
     native, apptainer = drawn("values", cases=["startup"]).figure.axes[0].lines[:2]
-    assert native.get_xdata() == pytest.approx([2] * 5, rel=0.02)
-    assert apptainer.get_xdata() == pytest.approx([10] * 5, rel=0.02)
+    assert native.get_xdata() == pytest.approx([2] * 30, rel=0.02)
+    assert apptainer.get_xdata() == pytest.approx([10] * 30, rel=0.02)
     assert style.Look(apptainer.get_color(), apptainer.get_marker()) == style.look("apptainer")
 
 
 def test_the_summary_is_below_one_for_a_slow_runtime_whichever_way_the_metric_points():
     data = drawn("summary", TEN).data.query("runtime == 'namespaces'")
-    assert list(data.n_cases) == [2, 1, 1]
-    assert list(data.performance) == pytest.approx([1 / 1.32] * 3, rel=0.01)
+    assert list(data.panel) == ["stream threads=1", "osu latency"]
+    assert list(data.performance) == pytest.approx([1 / 1.32] * 2, rel=0.01)
+    panels = drawn("summary", cases=["stream", "osu latency"]).data.panel
+    assert [text for text in panels if "mean" in text] == [
+        "Memory bandwidth: geometric mean of 4 cases"
+    ]
+
+
+def test_values_sets_each_runtime_beside_its_own_native_runs():
+    # The machine was faster in Podman's blocks, on both sides.
+    usual = {"benchmark": "startup", "case": "startup"}
+    fast = launches(1.0, runtime="podman-crun", **usual).eval("value = 0.7 * value")
+    readings = typed(pd.concat([launches(1.0, **usual), fast]))
+    axes = drawn("values", results=Results(overhead_table(readings), readings)).figure.axes[0]
+    marks = [(line.get_ydata().mean(), line.get_xdata().mean()) for line in axes.lines]
+    expected = [(-0.2, 1), (0.2, 1), (0.8, 0.7), (1.2, 0.7)]
+    assert sorted(marks) == [pytest.approx(each, abs=0.03) for each in expected]
+
+
+@pytest.mark.parametrize("kind", ["forest", "values", "heatmap", "summary", "sites", "curve"])
+def test_runtimes_stand_in_the_order_given(kind):
+    order = ["namespaces", "control", "apptainer"]
+    boxes = printed_texts(drawn(kind, TEN, runtimes=order).figure)
+    places = sorted(boxes, key=lambda text: (-round(boxes[text].y1 / 30), boxes[text].x0))
+    assert list(dict.fromkeys(t.get_text() for t in places if t.get_text() in order)) == order
+
+
+@pytest.mark.parametrize("kind", [k for k in KINDS if k not in ("heatmap", "grid", "usage")])
+def test_a_scale_and_limits_are_taken_and_what_they_hide_is_marked(kind):
+    drawing = drawn(kind, TEN[1:4], scale="log", limits=[0.01, 0.02])
+    axes = drawing.figure.axes[0]
+    name = "y" if kind in ("curve", "scaling", "runs", "history") else "x"
+    assert getattr(axes, f"get_{name}lim")() == pytest.approx((0.01, 0.02))
+    assert getattr(axes, f"get_{name}scale")() in ("log", "asinh")
+    assert "Arrows at an edge" in drawing.note
+
+
+def test_the_heatmap_tells_its_words_apart_without_colour():
+    figure = drawn("heatmap", TEN).figure
+    legend = {text.get_text().partition(",")[0] for text in figure.legends[0].texts}
+    assert len({text[0] for text in legend}) == len(legend) > 2
+    assert {text.get_text()[0] for text in figure.axes[0].texts} == {text[0] for text in legend}
+
+
+@pytest.mark.parametrize("kind", ["forest", "heatmap", "values"])
+def test_a_long_label_is_wrapped_and_not_cut(kind):
+    labels = {"apptainer": "Apptainer 1.4 from a SIF file on the parallel filesystem"}
+    labels["startup"] = "Starting and ending a small program that does nothing else at all, cold"
+    texts = printed_texts(drawn(kind, labels=labels, width=ONE_COLUMN_INCHES).figure)
+    page = " ".join(" ".join(text.get_text().split()) for text in texts)
+    assert all(label in page for label in labels.values())
 
 
 def test_only_undecided_cells_are_hatched():

@@ -4,9 +4,11 @@ import pytest
 
 from analysis.sample_tables import readings, scaled
 from tare.analysis.overhead import overhead_table
-from tare.analysis.tables import read_table, write_table
+from tare.analysis.results import Results
+from tare.errors import TareError
+from tare.figure_spec import FigureSpec
 from tare.present import style
-from tare.present.forest import draw, main
+from tare.present.forest import forest, write_forest_file
 from tare.present.forest_layout import arrange
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
@@ -27,21 +29,19 @@ def table():
 
 @pytest.mark.parametrize("rows", [slice(0, 0), slice(0, 1), slice(None)])
 def test_the_same_data_gives_the_same_bytes(tmp_path, table, rows):
-    write_table(table[rows], tmp_path / "overhead.tsv")
-    for stem in ("one.v1", "two.v1"):
-        assert main([str(tmp_path / "overhead.tsv"), str(tmp_path / stem)]) == 0
-    for kind in ("pdf", "svg", "png", "tsv"):
+    for kind in ("pdf", "svg", "png"):
         one, two = (tmp_path / f"{stem}.v1.{kind}" for stem in ("one", "two"))
+        write_forest_file(table[rows], one)
+        write_forest_file(table[rows], two)
         assert one.read_bytes() == two.read_bytes()
     pdf = (tmp_path / "one.v1.pdf").read_bytes()
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf and b"CreationDate" not in pdf
-    judged = [verdict for verdict in table[rows].verdict if verdict != "descriptive"]
-    assert list(read_table(tmp_path / "one.v1.tsv").verdict) == judged
+    assert len(list(tmp_path.iterdir())) == 6
 
 
 def test_marks_show_the_table_and_no_text_is_clipped_or_overlaps(table):
     with style.figure_style():
-        figure = draw(table[table.scale != "descriptive"])
+        figure = forest(Results(table, pd.DataFrame()), FigureSpec("forest")).figure
         boxes = [text.get_window_extent() for text in figure.texts]
     ratios, differences = figure.axes
     decided, undecided = ratios.lines
@@ -76,12 +76,9 @@ def test_known_runtimes_differ_in_both_colour_and_marker():
     assert style.look("a-variant").marker not in {look.marker for look in looks}
 
 
-def test_a_missing_table_is_explained(tmp_path, capsys):
-    assert main([str(tmp_path / "absent.tsv"), str(tmp_path / "forest")]) == 2
-    assert "Remedy" in capsys.readouterr().err
-
-
-def test_a_stem_that_cannot_be_written_gets_a_remedy(table, tmp_path, capsys):
-    write_table(table, tmp_path / "overhead.tsv")
-    assert main([str(tmp_path / "overhead.tsv"), str(tmp_path / "overhead.tsv/forest")]) == 2
-    assert "Remedy" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("name", "message"), [("absent/forest.pdf", "cannot write"), ("forest.doc", "the format")]
+)
+def test_a_file_that_cannot_be_written_is_explained(table, tmp_path, name, message):
+    with pytest.raises(TareError, match=message):
+        write_forest_file(table, tmp_path / name)

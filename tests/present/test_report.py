@@ -8,8 +8,9 @@ from present.sample_results import AWKWARD, TEN, sample_results
 from support.project import need_programs
 from tare.figure_spec import FigureSpec
 from tare.flags import FLAGS
+from tare.present.about import About
 from tare.present.figures import write_figure
-from tare.present.report.page import About, write_report
+from tare.present.report.page import write_report
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +23,7 @@ def page(tmp_path_factory):
     folder, results = tmp_path_factory.mktemp("report"), sample_results(TEN)
     rows = results.overhead.copy()
     gap = (rows.case == "startup") & (rows.runtime == "docker")
-    rows.loc[gap, ["n_planned", "n_failed", "flags", "note"]] = [7, 2, "missing-blocks", SCRIPT]
+    rows.loc[gap, ["n_planned", "n_failed", "flags", "note"]] = [32, 2, "missing-blocks", SCRIPT]
     rows.loc[rows.runtime == "podman-runc", ["flags", "scale"]] = ["emulated", "descriptive"]
     results = replace(results, overhead=rows)
     spec = FigureSpec("values", cases=["startup"], caption=f'" onload="{SCRIPT}')
@@ -39,29 +40,40 @@ def page(tmp_path_factory):
         assert problems == []
 
 
-def test_it_starts_with_the_answer_from_the_verdicts(page):
-    assert page.locator("h2").first.inner_text() == "Answer"
-    overview = page.locator(".overview tr", has_text="Applications").locator("p").all_inner_texts()
-    assert overview[0].startswith("Equivalent to native apptainer")
-    assert overview[1].startswith("Costs more") and "namespaces" in overview[1]
-    assert overview[2] == "Undecided docker"
-    claims = page.locator(".claims").all_inner_texts()
-    assert not any(name in text for text in claims for name in ("control", "podman-runc"))
+def test_it_starts_with_a_picture_and_advice_from_the_verdicts(page):
+    runtimes = page.locator("#picture thead th").all_inner_texts()
+    assert runtimes == [name for name in TEN if name not in ("control", "podman-runc")]
+    cells = page.locator("#picture tr", has_text="Applications").locator("td").all()
+    words = dict(zip(runtimes, (cell.get_attribute("class") for cell in cells), strict=True))
+    assert [words[name] for name in ("apptainer", "namespaces", "docker")] == [
+        *("equivalent", "slower", "inconclusive")
+    ]
+    advice = page.locator("#advice p", has_text="Applications").inner_text()
+    assert "Use apptainer: at most 2% slower" in advice and "Not known yet for" in advice
+    assert "apptainer-sandbox: Apptainer, from an unpacked folder" in page.inner_text("#runtimes")
     assert "no measure of overhead: podman-runc" in page.inner_text("#answer")
+
+
+def test_the_picture_fits_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 844})
+    last = page.locator("#picture td").last.bounding_box()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.set_viewport_size({"width": 1280, "height": 720})
+    assert last["x"] + last["width"] <= 390 and last["y"] + last["height"] <= 844
 
 
 def test_noise_flags_gaps_and_figures_follow(page):
     assert "The control (native against itself) is off by" in page.inner_text("#noise")
     assert all(part in page.inner_text("#flag-missing-blocks") for part in FLAGS["missing-blocks"])
     cells = page.locator("#gaps td").all_inner_texts()
-    assert cells == ["startup", "docker", "5", "7", "2", SCRIPT]
+    assert cells == ["startup", "docker", "30", "32", "2", SCRIPT]
     assert page.locator("figure img").evaluate("image => image.naturalWidth") > 600
 
 
 def test_text_stays_text(page):
     assert page.title() == "Container overhead: test on x86"
     assert page.locator("script").count() == 1 and page.locator("i, [onload]").count() == 0
-    assert AWKWARD in page.inner_text("#answer")
+    assert AWKWARD in page.inner_text("#cases")
 
 
 def test_the_table_filters_and_sorts_by_number(page):

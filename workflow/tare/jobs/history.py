@@ -12,7 +12,7 @@ from tare.call.folder import Call
 from tare.errors import TareError
 from tare.figure_spec import matches
 from tare.parse.history import began, history_table, in_time_order
-from tare.parse.snapshots import Snapshot, cases_of, read_snapshot
+from tare.parse.snapshots import Snapshot, cases_in, read_snapshot
 from tare.store.progress import site_machine
 from tare.study.plan import Plan
 
@@ -37,7 +37,7 @@ def _history(plan: Plan, patterns: Sequence[str]) -> pd.DataFrame:
         until = next((began(each) for each in dated if each.name == plan.site.label), "")
         dated = [each for each in dated if began(each) <= until]
     snapshots = in_time_order(dated)
-    cases = cases_of(snapshots, plan.study, plan.scale)
+    cases = cases_in(plan, snapshots)
     return history_table(snapshots, cases, plan.margin).assign(sites=" ".join(patterns))
 
 

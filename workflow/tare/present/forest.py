@@ -178,11 +178,6 @@ def _drawing(table: pd.DataFrame, spec: FigureSpec) -> Drawing:
     return Drawing(figure, table, note)
 
 
-def draw(table: pd.DataFrame) -> Figure:
-    """Call inside `style.figure_style()`, with rows of overhead.tsv that are not descriptive."""
-    return _drawing(table, FigureSpec("forest")).figure
-
-
 def forest(results: Results, spec: FigureSpec) -> Drawing:
     return _drawing(selection.judged(selection.chosen_rows(results, spec)), spec)
 
