@@ -63,7 +63,8 @@ class Truth:
             # Each trial's run lies elsewhere between two ticks.
             length = 1 + self.tick * rng.random((trials, 1))
             native, runtime = np.round(np.array([native, runtime]) * length / self.tick) * self.tick
-        return Timings(native, runtime, rng.geometric(1 - self.hang_rate, shape) - 1.0)
+        hangs = rng.geometric(1 - self.hang_rate, shape) - 1
+        return Timings(native, runtime, hangs.astype(float))
 
 
 def tables(

@@ -2,7 +2,7 @@ description: What each runtime costs after an upgrade, from cold starts to MPI, 
 blocks: auto
 # In node-hours. Measuring stops earlier where everything is decided.
 # Raise it if the dry run says that the first blocks may not fit.
-budget: 2h
+budget: 8h
 # What the site lacks is named and left out: a runtime, or the storage called `shared`.
 skip_unavailable: true
 

@@ -25,7 +25,9 @@ def test_the_interval_is_that_of_a_plain_studentized_bootstrap(monkeypatch):
         log_ratio(native, runtime),
         log_ratio(native[picks], runtime[picks]),
     )
-    critical = max(abs(np.quantile((effects - effect) / np.maximum(errors, se / 3), [0.025, 0.975])))
+    critical = max(
+        abs(np.quantile((effects - effect) / np.maximum(errors, se / 3), [0.025, 0.975]))
+    )
     (ours,) = estimate([Sum([Term(1, runtime, native)], True, 95)])
     assert (ours.effect, ours.se) == pytest.approx((effect, se))
     # The two draw different resamples.
