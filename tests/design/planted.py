@@ -45,6 +45,7 @@ def plant_block(
     day="01-01",
     host="n1",
     design=None,
+    idle_ns=None,
 ):
     comparison = block.comparison
     started = datetime.fromisoformat(f"2026-{day}").replace(tzinfo=UTC)
@@ -64,6 +65,7 @@ def plant_block(
         }
         | {"command": [comparison.runtime.base, *(flags or comparison.runtime.flags)]}
         | {"started": started.isoformat(), "wall_ns": ns, "load": 0}
+        | ({} if idle_ns is None else {"idle_side_cpu_ns": idle_ns})
         for side, ns in (("native", native_ns), ("runtime", round(ratio * native_ns)))
     ]
     node = {"cpu": "Test CPU", "architecture": "x86_64", "kernel": kernel, "privilege": "root"}
@@ -80,6 +82,7 @@ def plant_block(
         "witness": {"native": [NATIVE], "runtime": [NATIVE | (seen or {})]},
         "runs": runs,
         "flags": [],
+        "pacing": {"stays_up": idle_ns is not None},
     }
     stored = record.new_record("paired", comparison.site.label, block.spec, **content)
     record.publish(block.record, stored)

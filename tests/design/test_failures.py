@@ -30,7 +30,8 @@ def filled(here):
     ("error", "evidence", "counts"),
     [
         (FAILED, ended("runtime"), True),
-        (FAILED, ended("runtime", "warm-up", None), True),
+        (FAILED, ended("runtime", "warm-up", None, seconds=9), True),
+        (FAILED, ended("runtime", exit_code=None, seconds=0.5), False),  # native takes 1 s
         (FAILED, ended("runtime", exit_code=0), True),  # it printed no result
         (killed("n1"), RUNNING, True),
         (_STOPPED["OUT_OF_MEMORY"], RUNNING, True),
@@ -54,3 +55,11 @@ def test_a_run_that_timed_out_counts_at_its_limit(filled, side, ratio):
     row = primary_row(filled)
     assert row.overhead_pct == pytest.approx(100 * (ratio - 1), rel=0.01)
     assert "timed-out" in row["flags"] and row.n_launches == 30
+
+
+@pytest.mark.parametrize(("busy_blocks", "verdict"), [(1, "equivalent"), (15, "withheld")])
+def test_a_busy_waiting_side_is_judged_over_all_blocks(here, busy_blocks, verdict):
+    here.study({"benchmark": "syscalls"}, blocks=busy_blocks)
+    plant(comparisons()["control"], idle_ns=20_000_000)
+    plant(whole := comparisons(blocks=30)["control"], idle_ns=0)
+    assert primary_row(whole).verdict == verdict

@@ -112,9 +112,9 @@ def test_pathaks_logs_decide_nothing_but_show_that_all_read_alike(papers):
     papers.snakemake("results/imported/tables/claims.tsv", "--config", *settings)
     rows = {row["id"]: row for row in papers.table("claims", "imported")}
     outcomes = [rows[f"P{number}"]["outcome"] for number in range(1, 8)]
-    assert outcomes == ["undecided"] * 3 + ["not-testable"] * 2 + ["undecided"] * 2, [r["reason"] for r in rows.values()]
-    # Native ran another version of IOR.
-    assert "withheld" in rows["P4"]["reason"] and "different-version" in rows["P5"]["flags"]
+    assert outcomes == ["undecided"] * 3 + ["not-testable"] * 4
+    # Native ran another version of IOR and mdtest.
+    assert all("withheld (different-version" in rows[f"P{n}"]["reason"] for n in range(4, 8))
     assert rows["P5"]["paper"] == "podman: -50%; apptainer, charliecloud: -0.4%"
     assert rows["P5"]["ours"].startswith("podman: +0.00%; apptainer, charliecloud: -0.08%")
 

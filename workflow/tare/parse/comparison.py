@@ -63,7 +63,9 @@ def parse_comparison(
         for flag, words in readings.differences.items():
             parsed.doubts.setdefault(flag, words)
     parsed.measurements += (row for each in failures for row in timed_out_rows(each, blocks))
-    failed, used = list(filter(is_failed_launch, failures)), parsed.used
+    used = parsed.used
+    native = [run["wall_ns"] for each in used for run in each.timed_runs if run["side"] == "native"]
+    failed = [each for each in failures if is_failed_launch(each, min(native, default=0))]
     if failed:
         parsed.doubts["failed-runs"] = str(failed[-1].get("cause", ""))
     if any(stored.software.inputs != used[0].software.inputs for stored in used):

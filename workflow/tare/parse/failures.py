@@ -1,6 +1,7 @@
 """What the evidence of failed blocks means for a verdict. A retry undoes no failure."""
 
 import json
+import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -27,15 +28,21 @@ def read_evidence(file: Path) -> Evidence:
     return content if isinstance(content, dict) else {"allocation": {"pid": 0}}
 
 
-def is_failed_launch(evidence: Evidence) -> bool:
-    """Not if the block was lost, never began, was refused, or failed on native's side."""
+def is_failed_launch(evidence: Evidence, native_ns: float) -> bool:
+    """Not if the block was lost, never began, was refused, or failed on native's side.
+
+    Nor if it timed out before `native_ns`, the time of a native run: that limit was too short.
+    """
+    last = (evidence.get("runs") or [{}])[-1]
+    if last.get("exit_code", 0) is None and last.get("wall_ns", math.inf) < native_ns:
+        return False
     cause = str(evidence.get("cause", ""))
     if any(words in cause for words in _OF_THE_RUNTIME):
         return True
-    if runs := evidence.get("runs"):
+    if last:
         # A refusal after a good witness, such as that of a changed site, is no failure to run.
-        has_failed = runs[-1].get("exit_code") != 0 or runs[-1].get("role") == "timed"
-        return bool(runs[-1].get("side") == "runtime" and has_failed)
+        has_failed = last.get("exit_code") != 0 or last.get("role") == "timed"
+        return bool(last.get("side") == "runtime" and has_failed)
     was_running = "pid" in evidence.get("allocation", {})
     return was_running and not any(words in cause for words in _LOST)
 
