@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-trixie check lint venv
+.PHONY: demo test test-trixie test-guest check lint venv
 
 demo: .venv/.installed
 	$(BIN)/snakemake --config study=demo
@@ -13,6 +13,10 @@ test: lint
 # The two-node smoke study on Debian 13's Slurm and runtimes. Needs root and debootstrap.
 test-trixie:
 	bash tests/trixie/run.sh
+
+# The same Debian 13 as an emulated guest, with cgroup v2, NFS and Lmod. Also needs QEMU.
+test-guest:
+	bash tests/guest/run.sh
 
 # The linters, and the tests that need no runtime, Slurm or download.
 check: lint

@@ -83,3 +83,17 @@ def tare_with_device(project, *arguments, **options):
 def test_the_real_runtime_brings_the_drivers_library_and_its_variable(with_driver, runtime):
     output = tare_with_device(with_driver, "try", "gpu", "--runtime", runtime)
     assert output.count("CUDA_VISIBLE_DEVICES=2 ") == output.count("| to_host: ") == 2
+
+
+@pytest.mark.slow
+def test_a_program_that_stays_on_the_cpu_fails_a_case_with_gpus(with_driver):
+    asking = ["try", "--runtime", "charliecloud", "--set", "gpus=1", "--", "true"]
+    output = tare_with_device(with_driver, *asking, status=1)
+    for side in ("native", "runtime"):
+        assert f"on the {side} side its program never loaded a GPU's driver" in output
+
+
+def test_a_node_without_a_gpu_fails_a_case_with_gpus(monkeypatch, tmp_path):
+    monkeypatch.setattr(gpus, "_CONTROL_DEVICES", {"nvidia": tmp_path / "absent"})
+    with pytest.raises(TareError, match="has no NVIDIA or AMD GPU"):
+        gpus.vendor()

@@ -7,6 +7,8 @@ packages=(
   ca-certificates python3-venv procps iproute2 slurm-wlm munge libpmix-dev lmod
   podman crun runc uidmap fuse-overlayfs fuse3 squashfs-tools
   charliecloud-runtime charliecloud-builders
+  # For booting it as a guest
+  linux-image-cloud-amd64 systemd-sysv dbus kmod nfs-kernel-server gcc libc6-dev
 )
 [ "$(cat "$root/.packages" 2>/dev/null)" != "${packages[*]}" ] || exit 0
 [ ! -e "$root" ] || [ -e "$root/.made-by-tare" ] || { echo "$root is not ours" >&2 && exit 1; }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import custom_runtimes, direct
 from support.cluster import NODES, Cluster, ClusterProject
 
 RUNTIMES = ["apptainer", "charliecloud", "podman-crun"]
@@ -34,3 +35,12 @@ def test_an_ordinary_user_measures_mpi_on_two_nodes(cluster, new_project):
     assert list(project.root.glob("results/*/figures/heatmap.pdf"))
     print(cluster.run("sinfo", "--version"))
     print(*sorted({record["software"]["runtime_version"] for record in records}), sep="\n")
+
+
+def test_ranks_in_slurms_own_containers(cluster, new_project):
+    project = new_project("tare-test", cluster.login("tare-test"), ClusterProject)
+    custom_runtimes.provide_slurm_container(project, cluster)
+    hpcc = {"benchmark": "hpcc", "order": 300, "block": 50, **TWO_NODES}
+    project.study(hpcc, runtimes=["slurm-container"])
+    output = direct.measure_in_job(project, nodes=2)
+    assert [record["mpi"]["runtime"]["size"] for record in project.records()] == [2], output

@@ -9,6 +9,7 @@ from tare.runtimes.contract import SCRATCH, Launch
 
 def bundle_config(root: Path, launch: Launch) -> str:
     """With the host's network, processes and devices. Slurm adds the command and its variables."""
+    # The user stays who they are, since a PMIx server hangs on a client that says it is root.
     uid, gid = os.getuid(), os.getgid()
     shared = [(folder, folder) for folder in ("/proc", "/sys", "/dev")]
     mounts = [
@@ -22,10 +23,10 @@ def bundle_config(root: Path, launch: Launch) -> str:
     if uid:
         linux = {
             "namespaces": [{"type": "mount"}, {"type": "user"}],
-            "uidMappings": [{"containerID": 0, "hostID": uid, "size": 1}],
-            "gidMappings": [{"containerID": 0, "hostID": gid, "size": 1}],
+            "uidMappings": [{"containerID": uid, "hostID": uid, "size": 1}],
+            "gidMappings": [{"containerID": gid, "hostID": gid, "size": 1}],
         }
-    process = {"user": {"uid": 0, "gid": 0}, "cwd": SCRATCH, "args": ["sh"], "env": []}
+    process = {"user": {"uid": uid, "gid": gid}, "cwd": SCRATCH, "args": ["sh"], "env": []}
     config = {
         "ociVersion": "1.0.2",
         "root": {"path": str(root), "readonly": True},

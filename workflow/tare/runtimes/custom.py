@@ -62,8 +62,12 @@ class Custom(Runtime):
     install_remedy = "correct its entry under `custom_runtimes`, or load its module (`modules`)."
 
     @property
-    def _launch_folder(self) -> Path:
-        return self.stage_folder / "launch"
+    def _file(self) -> Path:
+        return self.stage_folder / "launch.toml"
+
+    def _root(self, staged: Path) -> Path:
+        # Slurm 22.05 looks nowhere else, whatever the bundle says.
+        return staged / "rootfs" if self.description.image == "bundle" else staged
 
     def version(self) -> str:
         usual = (self.program(), "--version")
@@ -97,7 +101,11 @@ class Custom(Runtime):
         elif self.description.image in ("squashfs", "payload"):
             self._pack(image, target)
         else:
-            unpack(image, target)
+            self._root(target).parent.mkdir(exist_ok=True)
+            unpack(image, self._root(target))
+
+    def make_mount_points(self, image: Image, staged: Path, binds: Sequence[str]) -> None:
+        super().make_mount_points(image, self._root(staged), binds)
 
     def clear(self) -> None:
         for reference in loaded_images(self).values() if self.description.unload else ():
@@ -111,14 +119,13 @@ class Custom(Runtime):
         ]
 
     def _values(self, image: Image, staged: Path, launch: Launch) -> dict[str, str]:
-        place = self._launch_folder if self.description.image == "bundle" else staged
         return {
-            "image": staged.read_text() if self.description.load else str(place),
+            "image": staged.read_text() if self.description.load else str(staged),
             "payload": str(image.prefix),
             "workdir": self.working_folder(launch.scratch),
             "mounts": ",".join(map(" ".join, self._mounts(launch))),
             "flags": " ".join(self.flags),
-            "file": str(self._launch_folder / "launch.toml"),
+            "file": str(self._file),
         }
 
     def _words(
@@ -133,12 +140,11 @@ class Custom(Runtime):
             yield from lists[word] if word in lists else [_filled(word, values)]
 
     def write_launch_files(self, image: Image, staged: Path, launch: Launch) -> None:
-        self._launch_folder.mkdir(exist_ok=True)
         if self.description.image == "bundle":
-            (self._launch_folder / "config.json").write_text(bundle_config(staged, launch))
+            (staged / "config.json").write_text(bundle_config(self._root(staged), launch))
         if self.description.file:
             values = self._values(image, staged, launch)
-            Path(values["file"]).write_text(_filled(self.description.file, values))
+            self._file.write_text(_filled(self.description.file, values))
 
 
 class _Prefix(Custom):
@@ -164,6 +170,7 @@ def custom_type(name: str, description: Description) -> type[Runtime]:
         "description": description,
         "program_name": description.command[0] if description.command else "srun",
         "staged_as": f"custom{spec_id(staging)[:8]}",
-        "keeps_own_store": bool(description.load),
+        # A bundle names one block's mounts, so jobs cannot share it on a storage.
+        "keeps_own_store": bool(description.load) or description.image == "bundle",
     }
     return type(name, (_Prefix if description.command else _Step,), facts)

@@ -1,0 +1,26 @@
+"""The custom runtimes that the manual describes."""
+
+import shutil
+
+import yaml
+
+from support import manual
+from support.own_mpi import FABRIC
+
+
+def documented():
+    text = manual.section("docs/extending.md", "A runtime in the site file")
+    return yaml.safe_load(*manual.blocks(text, "yaml"))["custom_runtimes"]
+
+
+def provide_slurm_container(project, cluster):
+    runc, name = f"{shutil.which('runc')} --root=/var/tmp/runc-%u", "%n.%u.%j.%s.%t"
+    (cluster.state / "etc/slurm/oci.conf").write_text(
+        f'RunTimeRun="{runc} run {name} -b %b"\n'
+        f'RunTimeQuery="{runc} state {name}"\n'
+        f'RunTimeKill="{runc} kill -a {name}"\n'
+        f'RunTimeDelete="{runc} delete --force {name}"\n'
+    )
+    # Images are built off the cluster, where srun is asked for its version too.
+    project.environment["SLURM_CONF"] = str(cluster.state / "etc/slurm/slurm.conf")
+    project.site(custom_runtimes=documented(), mpi={"variables": FABRIC})
