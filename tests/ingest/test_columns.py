@@ -92,7 +92,7 @@ def test_a_parameter_whose_values_are_partly_shared(compare, times):
         + sweep("native", 1, [1, 4, 8], times)
         + sweep("box", 1.1, [4, 8, 9], times)
     )
-    found = [row for row in compare(table)[0] if row["overhead_pct"]]
+    found = compare(table)[0]
     assert results(found, "point") == [(f"k={k}", str(len(times)), 10) for k in (4, 8)]
 
 

@@ -70,8 +70,6 @@ def test_tables(compare, command, saved):
 
 
 def assert_rows(rows, expected):
-    # A point that only one side has gets a row without an overhead.
-    rows = [row for row in rows if row["overhead_pct"]]
     assert [(r["runtime"], r["point"], int(r["n"]), float(r["overhead_pct"])) for r in rows] == [
         (*each[:3], pytest.approx(each[3], abs=0.15)) for each in expected
     ]

@@ -153,6 +153,8 @@ def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> 
             (failed if math.isnan(each.value) else others[each.runtime]).append(each)
         base = others.pop(baseline, [])
         alone += _without_partner(base, others, found.paired)
+        if not base:
+            continue
         for runtime, native in _baselines(base, others, found.paired).items():
             readings += [
                 (*quantity, runtime, side, each.block or str(each.row), each.value, each.host)
