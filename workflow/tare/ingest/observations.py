@@ -148,7 +148,7 @@ def to_measurements(found: Observations, choices: Choices, notes: list[str]) -> 
     alone: list[int] = []
     for quantity, group in found.by_quantity.items():
         others: dict[str, list[Observation]] = defaultdict(list)
-        failed = []
+        failed: list[Observation] = []
         for each in group:
             (failed if math.isnan(each.value) else others[each.runtime]).append(each)
         base = others.pop(baseline, [])
