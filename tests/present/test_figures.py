@@ -113,7 +113,7 @@ def test_values_sets_each_runtime_beside_its_own_native_runs():
 def test_runtimes_stand_in_the_order_given(kind):
     order = ["namespaces", "control", "apptainer"]
     boxes = printed_texts(drawn(kind, TEN, runtimes=order).figure)
-    places = sorted(boxes, key=lambda text: (-round(boxes[text].y1 / 30), boxes[text].x0))
+    places = sorted(boxes, key=lambda text: (-round(boxes[text].y1 / 8), boxes[text].x0))
     assert list(dict.fromkeys(t.get_text() for t in places if t.get_text() in order)) == order
 
 

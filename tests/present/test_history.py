@@ -55,7 +55,7 @@ def test_it_names_the_label_of_a_planted_slowdown_and_what_changed_there(history
     assert labels == ["winter", "spring", "summer", "autumn"]
     assert re.search(r"binary: a+ -> b+", blocks["podman-crun"])
     assert "kernel" not in blocks["podman-crun"]
-    assert "What changed there: kernel: 6.1 -> 6.8." in blocks["native"]
+    assert "What changed at lab-autumn: kernel: 6.1 -> 6.8." in blocks["native"]
 
 
 def test_each_change_is_that_of_tare_diff(history, tmp_path):
@@ -88,7 +88,7 @@ def test_the_report_and_the_figures_show_the_earlier_labels_of_this_machine(cent
     centre.snakemake(*arguments)
     folder = centre.root / "results/test"
     report = (folder / "report.html").read_text()
-    assert "wing, podman-crun: slower since lab-summer, by +" in report
+    assert "<p>wing, podman-crun: slower since lab-summer, by +" in report
     assert "wing, native: slower since lab-autumn" in report and "laptop" not in report
     trend = read_table(folder / "figures/trend.tsv")
     assert trend.query("slower_since == 'True'")[["site", "runtime"]].values.tolist() == [

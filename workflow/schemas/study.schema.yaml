@@ -24,6 +24,10 @@ properties:
     description: An overhead inside this margin is of no consequence.
     format: percent
     default: 2.0
+  pairing:
+    description: How the sides share a round, in every case that does not say.
+    enum: [auto, turns, whole]
+    default: auto
   skip_unavailable:
     description: Whether runtimes, programs and inputs that the site lacks are left out.
     type: boolean

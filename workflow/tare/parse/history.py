@@ -5,6 +5,7 @@ the label in `against`, and the change of `native` itself. `mark` says where a s
 (`since`, or `from` if it ends later) and where it ends (`until`).
 """
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -111,4 +112,7 @@ def history_table(
             rows.append(row | {"of": kind})
     table = pd.DataFrame(rows, columns=HISTORY_COLUMNS)
     dates = {label: began(each) for label, each in by_label.items()}
-    return typed(table.assign(date=table["site"].map(dates)))
+    parameters = {case.name: json.dumps(case.workload.parameters) for case in cases.values()}
+    return typed(
+        table.assign(date=table["site"].map(dates), parameters=table["case"].map(parameters))
+    )

@@ -67,9 +67,8 @@ def _axis_label(row: Row) -> str:
 def _heading(row: Row, with_site: bool, spec: FigureSpec) -> Line:
     """Without its details where they alone would need another line."""
     site = f"{spec.label(row['site'])}: " if with_site else ""
-    brief = (
-        f"{site}{selection.case_title(row, spec)}: {spec.metric(row['metric']) or 'not measured'}"
-    )
+    names = selection.case_title(row, spec), spec.metric(row["metric"]) or "not measured"
+    brief = site + (names[0] if row["case"] == row["metric"] else ": ".join(names))
     details = ", ".join(filter(None, [typeset.unit(row["unit"]), f"{row['better']} is better"]))
     texts = [f"{brief} ({details})", brief] if row["scale"] else [brief]
     room = (spec.width - 0.2) / _BOLD_WIDTH

@@ -6,7 +6,7 @@ from itertools import chain
 
 import pandas as pd
 
-from tare.analysis.changes import FINE
+from tare.analysis.changes import DRIFT, FINE, REGRESSION
 from tare.analysis.verdicts import REASSURING
 from tare.figure_spec import FigureSpec
 from tare.present import phrases, selection
@@ -88,13 +88,17 @@ def _result(row: Row) -> str:
     return f"{phrases.overhead_with_interval(row)} {row['verdict']}"
 
 
-def _cause(row: Row) -> str:
-    return f"What changed there: {row['changed'] or 'nothing that the records show'}."
+def _cause(row: Row, spec: FigureSpec) -> str:
+    where = spec.label(row["site"])
+    return f"What changed at {where}: {row['changed'] or 'nothing that the records show'}."
 
 
 def _label_rows(trend: Trend) -> Iterator[list[str]]:
     own = {row["site"]: row for row in trend.overheads}
     changes = {row["site"]: row for row in trend.changes}
+    if not own:
+        start = trend.changes[0]
+        yield [start["against"], "", f"{phrases.amount(start['native'])} {start['unit']}", ""]
     for label, row in (own or changes).items():
         value = _result(row) if own else f"{phrases.amount(row['value'])} {row['unit']}"
         change = changes.get(label)
@@ -105,6 +109,8 @@ def _label_rows(trend: Trend) -> Iterator[list[str]]:
 def terminal_lines(rows: list[Row]) -> Iterator[str]:
     last = _last(rows)
     yield "At each label: the overhead against native, then its change. Positive is worse."
+    if levels := phrases.levels(row for row in rows if row["verdict"] not in (REGRESSION, DRIFT)):
+        yield f"Intervals: {levels}, and wider for a regression, to allow for the number of rows."
     for case in trends(rows):
         row = case[0].row
         title = phrases.case_title(row, with_site=False)
@@ -116,7 +122,7 @@ def terminal_lines(rows: list[Row]) -> Iterator[str]:
             for cells in table:
                 yield "    " + "  ".join(map(str.ljust, cells, widths)).rstrip()
             if start := trend.marked("since") or trend.marked("from"):
-                yield f"    {_cause(start)}"
+                yield f"    {_cause(start, _PLAIN)}"
             elif trend.changes and trend.changes[-1]["reason"]:
                 yield f"    {trend.changes[-1]['reason']}"
     yield f"\n{_totals(rows, _PLAIN)}"
@@ -141,6 +147,6 @@ def trend_lines(rows: list[Row], spec: FigureSpec) -> list[str]:
             lines.append(
                 f"{what}, {spec.label(since['runtime'])}: {trend.status('', spec)}, by "
                 f"{phrases.overhead_with_interval(since)} against {spec.label(since['against'])}. "
-                + _cause(since)
+                + _cause(since, spec)
             )
     return lines

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-GAP_POINTS = 6.0
+_GAP_POINTS, _WIDE_GAP_POINTS = 6.0, 12.0
 _EMS = {
     0.28: "il.,:;'![]|",
     0.34: " -jf",
@@ -45,6 +45,7 @@ class Fit:
     # The room for the names, and for a heading across the table.
     name_points: float
     points: float
+    gap_points: float
 
 
 def _foldings(count: int, foldable: Sequence[int]) -> Iterator[list[list[int]]]:
@@ -63,15 +64,15 @@ def fit(rows: Sequence[Cells], inches: float, foldable: Sequence[int]) -> Fit:
     columns = list(zip(*rows, strict=True))
     room = 72.27 * inches - 1
 
-    def tried(size: int, stacks: list[list[int]]) -> tuple[Fit, float]:
+    def tried(size: int, stacks: list[list[int]], gap: float = _GAP_POINTS) -> tuple[Fit, float]:
         widths = [max(text_points(cell, size) for cell in set(column)) for column in columns]
-        numbers = sum(GAP_POINTS + max(widths[index] for index in stack) for stack in stacks)
+        numbers = sum(gap + max(widths[index] for index in stack) for stack in stacks)
         names = min(widths[0], room - numbers)
-        return Fit(size, stacks, names, names + numbers), widths[0]
+        return Fit(size, stacks, names, names + numbers, gap), widths[0]
 
     foldings = list(_foldings(len(columns), foldable))
-    for size in (9, 8):
-        found, wanted = tried(size, foldings[0])
+    for size, gap in ((9, _WIDE_GAP_POINTS), (9, _GAP_POINTS), (8, _GAP_POINTS)):
+        found, wanted = tried(size, foldings[0], gap)
         if found.name_points >= wanted:
             return found
     steps = [(8, each) for each in foldings[: len(foldable) + 1]]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tare.analysis.cells import escape
 from tare.files import replace_text
-from tare.present.paper.fitting import GAP_POINTS, Fit, fit, pieces, text_points
+from tare.present.paper.fitting import Fit, fit, pieces, text_points
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
@@ -36,6 +36,8 @@ _LATEX = {
 }
 # A tabular cannot break across pages.
 _ROWS_PER_TABULAR = 38
+# In a row's last cell, `\raggedright` would take the meaning from `\\`.
+_RAGGED = r"\rightskip=0pt plus 6em\relax "
 _COMPACT = r"\small\setlength{\tabcolsep}{3.5pt}%"
 
 
@@ -120,7 +122,10 @@ class Table:
                 text = _within(cells[0], fitted.points, fitted.size, r"\itshape ")
             return f"\\multicolumn{{{len(self._sides)}}}{{@{{}}l@{{}}}}{{{text}}}"
         if not fitted:
-            return " & ".join(map(latex, cells))
+            ragged = (_RAGGED * side.startswith("p") for side in self.alignment)
+            return " & ".join(
+                start + latex(cell) for start, cell in zip(ragged, cells, strict=True)
+            )
         stacks = zip(fitted.stacks, self._sides[1:], strict=True)
         numbers = (_stacked([cells[index] for index in stack], side) for stack, side in stacks)
         return " & ".join([_within(cells[0], fitted.name_points, fitted.size), *numbers])
@@ -137,7 +142,7 @@ class Table:
         tabulars = "\\par\\medskip\\noindent\n".join(map(self._tabular, self._pages()))
         look = _COMPACT
         if self._fit:
-            size, gap = self._fit.size, GAP_POINTS / 2
+            size, gap = self._fit.size, self._fit.gap_points / 2
             look = (
                 rf"\fontsize{{{size}}}{{{size + 2}}}\selectfont\setlength{{\tabcolsep}}{{{gap}pt}}%"
             )

@@ -67,7 +67,7 @@ def _compared(results: Results) -> pd.DataFrame:
 
 def _work(rows: pd.DataFrame, about: About) -> dict[str, str]:
     """By benchmark: the versions of its programs, and its sizes."""
-    return {name: about.work.get(name, "") for name in rows["benchmark"].unique()}
+    return {about.spec.label(n): about.work.get(n, "") for n in rows["benchmark"].unique()}
 
 
 def _facts(results: Results, about: About) -> Iterator[tuple[str, str, str]]:
@@ -127,6 +127,12 @@ def _design(results: Results, rows: pd.DataFrame, about: About) -> Iterator[str]
         "the runtime and native on the same nodes: a warm-up, then "
         f"{_counted(_rounds(results), 'round')} of both in a seeded random order."
     )
+    if "turns" in set(rows.get("pairing", ())):
+        yield (
+            "Where it was valid, both sides were started together and took turns on the same cores "
+            "every 20 to 200 ms; upper ends were widened for what turns could hide, and absolute "
+            "values come from whole runs."
+        )
     differing = rows.loc[rows["flags"].str.contains("different-binaries"), "case"]
     if len(differing):
         yield f"The two sides ran different binaries in {listed(map(about.spec.case, differing))}."
