@@ -5,5 +5,3 @@ rule all:
     default_target: True
     input:
         study_outputs,
-    message:
-        "The study is complete"

@@ -27,7 +27,7 @@ from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import decisions
 from tare.analysis.verdicts import MIN_BLOCKS
 from tare.benchmarks.contract import Workload
-from tare.building import ensure_image
+from tare.building import ensure_built
 from tare.errors import TareError
 from tare.images.recipe import Image
 from tare.looks import LOOKS
@@ -199,7 +199,7 @@ def _control(args: argparse.Namespace) -> Comparison:
     workload = Workload({"work": "compute", "iterations": iterations})
     case = Case("syscalls", workload, chosen_rounds=args.rounds, auto_rounds=not args.rounds)
     image = Image(case.benchmark.recipe, site.anchor_folder)
-    ensure_image(image)
+    ensure_built(site, image)
     design = {} if args.blocks else {"auto": True}
     return Comparison(site, case, runtimes["control"], image, args.blocks or LOOKS[0], design)
 

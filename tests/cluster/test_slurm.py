@@ -4,9 +4,16 @@ from datetime import datetime
 from itertools import pairwise
 
 from support.cluster import NODES, PROFILE
+from support.own_mpi import FABRIC
 
 TABLE = "results/test/tables/overhead.tsv"
 STARTUP = {"benchmark": "startup", "rounds": 1}
+OWN_RULE = """
+rule mine:
+    output: "mine.txt"
+    resources: mpi="srun", tasks_per_node=2, gpu=1, tasks_per_gpu=0
+    shell: "echo $SLURM_JOB_ID >{output}"
+"""
 
 
 def test_a_bare_call_measures_draws_and_then_has_nothing_to_do(on_cluster, cluster):
@@ -83,13 +90,48 @@ def test_a_step_with_fewer_cores_than_asked_stops_with_the_remedy(on_cluster, cl
     assert [job.split("-")[1] for job in cluster.job_names(project)] == ["preflight"]
 
 
-def test_a_profile_with_snakemakes_own_slurm_executor_still_works(on_cluster):
+def test_resources_reach_slurm_for_our_rules_and_the_users(on_cluster, cluster):
     project = on_cluster()
-    project.study({"benchmark": "command", "command": "true", "nodes": 2, "pmi": "none"})
+    project.study(STARTUP)
+    snakefile = (project.root / "Snakefile").read_text()
+    (project.root / "Snakefile").unlink()
+    project.write("Snakefile", snakefile + OWN_RULE)
+    project.measure(
+        *(TABLE, "mine.txt", "--set-resources", "measure:runtime=17", "mine:mem_mb_per_cpu=77"),
+        *("--default-resources", "runtime=1"),
+    )
+    (record,) = project.records()
+    ours = cluster.run("scontrol", "show", "job", record["allocation"]["slurm_job"])
+    assert "TimeLimit=00:17:00" in ours
+    theirs = cluster.run("scontrol", "show", "job", (project.root / "mine.txt").read_text().strip())
+    for shown in ("TimeLimit=00:01:00", "MinMemoryCPU=77M", "NtasksPerN:B:S:C=2:", "gpu:1"):
+        assert shown in theirs
+
+
+def test_a_job_that_would_never_start_leaves_a_gap_with_slurms_reason(on_cluster, cluster):
+    project = on_cluster()
+    project.study(STARTUP)
+    project.build()
+    cluster.run("scontrol", "update", "PartitionName=main", "MaxTime=200")
+    try:
+        too_long = ("--set-resources", "measure:runtime=300")
+        output = project.snakemake(*PROFILE, TABLE, *too_long, status=1)
+    finally:
+        cluster.run("scontrol", "update", "PartitionName=main", "MaxTime=INFINITE")
+    assert "never start the job: PartitionTimeLimit" in output.partition("Tare: study")[2]
+    assert not cluster.jobs() and project.table()[0]["n"] == "0"
+
+
+def test_a_profile_with_snakemakes_own_slurm_executor_works(on_cluster):
+    project = on_cluster()
+    osu = {"benchmark": "osu", "max_size": 64, "iterations": 5, "rounds": 1, "nodes": 2}
+    project.study(osu, runtimes=["charliecloud"])
+    project.site(mpi={"variables": FABRIC})
     theirs = ("--executor=slurm", "--slurm-init-seconds-before-status-checks=1")
     project.measure(TABLE, *theirs, "--slurm-status-command=squeue")
     (record,) = project.records()
     assert sorted(record["allocation"]["hosts"]) == list(NODES)
+    assert record["mpi"]["runtime"]["size"] == 2
 
     project.write("a$(touch hit).yaml", "")
     config = ("--config", "blocks=2", "site_file=a$(touch hit).yaml")

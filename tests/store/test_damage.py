@@ -319,14 +319,11 @@ def test_an_edited_log_is_left_out_and_the_others_are_read(open_fixture, tare, f
 @pytest.mark.parametrize(
     ("cause", "content", "flags"),
     [
-        ("it was slow.", {"timed_out": True}, "retried-timeouts"),
-        ("the native run timed out after 2m.", {}, "retried-timeouts"),
-        ("the run under the runtime timed out after 2m.", {}, "retried-timeouts"),
+        ("the run under the runtime timed out after 2m.", {}, "failed-runs"),
         ("the native run exited with 1: connection timed out", {}, ""),
-        ("exited with 1: its run timed out after 5s", {"timed_out": False}, ""),
     ],
 )
-def test_only_our_own_timeout_flags_a_retried_block(open_fixture, cause, content, flags):
+def test_a_failure_stays_with_a_retried_block(open_fixture, cause, content, flags):
     open_fixture(FORMAT_2)
     comparison = victim().comparison
     digests = {ComparisonProgress.of(comparison).digest()}

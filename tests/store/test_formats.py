@@ -17,7 +17,6 @@ from tare.parse.frames import frames
 from tare.store import record
 from tare.store.progress import ComparisonProgress, Progress
 from tare.study.load import load_plan
-from tare.study.site import Storage
 
 
 def contents():
@@ -42,14 +41,27 @@ def test_stored_records_open_whole_and_leave_nothing_to_measure(
     assert contents() == before
 
 
-def test_a_project_of_release_66d9a9f_gives_the_same_estimates(open_fixture):
+def test_a_project_of_release_66d9a9f_gives_the_same_rows(open_fixture):
     open_fixture("format-1-study")
     tables = frames(case_rows(Progress(load_plan({})), {}))
-    now = overhead_table(tables["measurements"], tables["comparisons"])
-    columns = ["benchmark", "runtime", "metric", "point", "unit", "n", "n_planned", "n_failed"]
-    columns += ["native", "value", "overhead_pct", "diff", "records"]
-    columns += ["ci_low", "ci_high", "diff_low", "diff_high"]
-    pd.testing.assert_frame_equal(now[columns], read_table("overhead.tsv")[columns])
+    now, then = (
+        overhead_table(tables["measurements"], tables["comparisons"]),
+        read_table("overhead.tsv"),
+    )
+    now = now[now["point"] != "mean"].reset_index(drop=True)
+    columns = ["benchmark", "runtime", "metric", "point", "unit", "n", "n_planned", "records"]
+    pd.testing.assert_frame_equal(now[columns], then[columns])
+    # That release took geometric means for a ratio.
+    same, means = then["scale"] != "ratio", ["native", "value", "diff"]
+    pd.testing.assert_frame_equal(now.loc[same, means], then.loc[same, means])
+
+
+def test_rounds_in_a_container_that_stayed_up_are_one_launch(open_fixture):
+    open_fixture("format-2")
+    tables = frames(case_rows(Progress(load_plan({})), {}))
+    rows = overhead_table(tables["measurements"], tables["comparisons"])
+    row = rows[rows["primary"] & (rows["benchmark"] == "stream")].iloc[0]
+    assert (row.point, row.n_launches) == ("mean", 1) and row.n_runs > 1
 
 
 def test_keys_that_no_type_names_survive(open_fixture):
@@ -84,34 +96,19 @@ def test_parsing_loads_no_heavy_library():
 def test_settings_that_change_a_row_change_the_digest(open_fixture):
     open_fixture("format-2")
     comparison = load_plan({}).comparisons[0]
-    case, site = comparison.case, comparison.site
-    on_work = replace(comparison, case=replace(case, image_on="work"))
+    case = comparison.case
     variants = [
         comparison,
         replace(comparison, n_blocks=4),
         replace(comparison, design={"auto": True}),
         replace(comparison, case=replace(case, margin=5)),
         replace(comparison, case=replace(case, name="renamed")),
-        replace(on_work, site=replace(site, storages={"work": Storage("/w", shared=False)})),
-        replace(on_work, site=replace(site, storages={"work": Storage("/w")})),
         replace(comparison, case=replace(case, workload=replace(case.workload, nodes=2))),
     ]
     progress = [ComparisonProgress.of(each) for each in variants]
     assert len({each.digest() for each in progress}) == len(variants)
     rows = case_rows(progress, {})["comparisons"]
     assert [index for index, row in enumerate(rows) if row["auto"]] == [2]
-    assert [index for index, row in enumerate(rows) if row["stall_prone"]] == [6, 7]
-
-
-def test_growing_is_topping_up_unless_the_blocks_are_auto(open_fixture):
-    open_fixture("format-2")
-    comparison = load_plan({}).comparisons[0]
-    for block in comparison.blocks:
-        content = json.loads(block.record.read_bytes()) | {"design": {"n_planned": block.number}}
-        block.record.unlink()
-        record.publish(block.record, content)
-    both = map(ComparisonProgress.of, (comparison, replace(comparison, design={"auto": True})))
-    assert [row["flags"] for row in case_rows(both, {})["comparisons"]] == ["topped-up", ""]
 
 
 def test_sides_that_tell_another_setup_or_answer_are_flagged(open_fixture, monkeypatch):

@@ -141,7 +141,7 @@ def test_a_plan_past_a_limit_is_refused(plan_of):
     axis = str(list(range(100, 1100)))
     with pytest.raises(TareError, match="2000000000 blocks; the limit is 10000"):
         plan_of(FIO + f"    files: {axis}\n    fsync: {axis}\n    threads: {axis}\n")
-    with pytest.raises(TareError, match="20 blocks; the limit is 19"):
+    with pytest.raises(TareError, match="60 blocks; the limit is 19"):
         plan_of(FIO, "max_jobs: 19\n")
     with pytest.raises(TareError, match="walltime is 60 min"):
         check_stated_limits(plan_of(FIO + "    size: 1T\n", "walltime: 1h\n"), NodeSize())
@@ -187,7 +187,7 @@ class TestIds:
         study = FIO + "    storage: nfs\n"
         before = plan_of(study, "storages: {nfs: /a}\n")
         after = plan_of(
-            study + "    name: mine\n    timeout: 1h\n    memory: 9G\nmargin: 5%\ninterval: t\n",
+            study + "    name: mine\n    timeout: 1h\n    memory: 9G\nmargin: 5%\n",
             "storages: {nfs: /b}\naccount: x\nwalltime: 9h\nstage: /local\n",
         )
         assert ids(before) == ids(after)

@@ -27,9 +27,9 @@ mkdir -p "$var_tmp"
 chmod 1777 "$var_tmp"
 mount --bind "$var_tmp" /var/tmp
 # And they take their turns apart, or each test process would wait for the others' blocks.
-turns=tare-$(id -u "$user")
-install -d -m 1700 -o "$user" "/dev/shm/$turns" "$var_tmp/../test-shm/$turns"
-mount --bind "$var_tmp/../test-shm/$turns" "/dev/shm/$turns"
+shm=/dev/shm/tare-test-$(cksum <<<"$checkout ${PYTEST_XDIST_WORKER:-}" | cut -d' ' -f1)
+install -d -m 1777 "$shm"
+mount --bind "$shm" /dev/shm
 
 # The checkout may lie below a folder that only root may enter. This namespace gets a way through.
 folder=

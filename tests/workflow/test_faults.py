@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -119,7 +120,7 @@ def test_a_hung_benchmark(new_project):
     assert_nothing_left(project)
     hanging_study(project, timeout="1min")
     finish(project)
-    assert "retried-timeouts" in project.table()[0]["flags"]
+    assert "failed-runs" in project.table()[0]["flags"]
 
 
 @pytest.fixture
@@ -164,6 +165,36 @@ def test_a_full_results_disk(project, small_disk):
     (disk / "ballast").unlink()
     project.snakemake(TABLE)
     assert len(project.records()) == 1
+
+
+@pytest.mark.parametrize("free", [0, 100_000])
+def test_a_full_disk_under_all_of_results_is_called_so(project, small_disk, free):
+    disk = small_disk(project.root / "results")
+    (disk / "ballast").write_bytes(bytes(4 * 2**20 - free))
+    project.study({"benchmark": "command", "command": "seq 20000", "rounds": 1}, blocks=3)
+    output = project.snakemake(TABLE, status=None)
+    assert "No space left on device" in output
+    assert "Tare itself failed" not in output
+
+
+def test_drawing_while_a_call_measures_harms_neither(project):
+    case = {"benchmark": "command", "command": "sleep 0.{value}", "value": [1, 2], "rounds": 1}
+    project.study(case, blocks=4)
+    measuring = project.start_snakemake(TABLE)
+    wait_until(project.record_files, "a record")
+    while measuring.poll() is None:
+        project.snakemake(TABLE, "--config", "measure=false")
+    assert measuring.returncode == 0, (project.root / "background.log").read_text()
+    assert {row["n"] for row in project.table()} == {"4"}
+
+
+def test_a_job_refuses_a_plan_that_other_code_wrote(project):
+    project.study({"benchmark": "startup"})
+    project.snakemake("--dry-run")
+    (call,) = project.root.glob(".snakemake/tare/calls/*")
+    (call / "package-digest").write_text("of an earlier release")
+    job = ("env", f"TARE_CALL={call.name}", sys.executable, "-m", "tare.jobs", "batch.measure", "1")
+    assert "code has changed" in project.run(*job, status=1)
 
 
 def test_staged_images_are_reused_and_one_target_clears_them(project):

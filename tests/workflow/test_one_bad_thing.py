@@ -33,7 +33,7 @@ def call(new_project):
         description=f"Sizes {BRACES}",
         figures={"forest": {"kind": "forest", "caption": f"Caption {BRACES}"}},
     )
-    output = project.snakemake("--no-hooks", "--config", f"site={SITE}", status=1)
+    output = project.snakemake("--no-hooks", "--config", f"site=!!str {SITE}", status=1)
     running, _, summary = output.partition("\nTare: study")
     rows = {row["case"]: row for row in project.table() if row["primary"] == "true"}
     return SimpleNamespace(project=project, running=running, summary=summary, rows=rows)

@@ -1,11 +1,13 @@
 """A record costs node-hours: what is measured once is kept, and never measured again."""
 
 import json
+import re
+import shlex
 import shutil
 
 import pytest
 
-from support.project import REPOSITORY, measured_jobs
+from support.project import REPOSITORY, job_counts, measured_jobs
 
 pytestmark = pytest.mark.slow
 
@@ -33,11 +35,34 @@ def project(first_call, new_project):
     return new_project().copy_from(first_call, "config", "results", ".snakemake")
 
 
-def test_a_second_call_does_no_work_and_still_says_what_was_found(first_call):
-    output = first_call.snakemake()
-    assert NOTHING in output
-    assert "control" in output
-    assert "results/test/figures/" in output
+def test_a_second_call_does_no_work_and_calls_nothing_stale(first_call):
+    assert NOTHING in first_call.snakemake()
+    lines = (line.split("\t") for line in first_call.snakemake("--summary").splitlines())
+    plans = {cells[0]: cells[-1] for cells in lines if cells[0].startswith("results/")}
+    assert plans[FIGURE] == plans[TABLE] == "no update"
+    assert len(list(first_call.root.glob(".snakemake/tare/calls/*"))) == 1
+
+
+def test_forcing_a_rule_redoes_all_after_it(project):
+    jobs = job_counts(project.snakemake("--dry-run", "--forcerun", "bootstrap"))
+    assert jobs.keys() == {"bootstrap", "overhead", "figure", "study_report", "all"}
+
+
+def test_touching_settles_a_change_and_deleting_all_output_spares_the_records(project):
+    before = fingerprints(project)
+    project.study(STARTUP, blocks=3, description="changed")
+    assert project.planned_jobs(rule="study_report") == 1
+    project.snakemake("--touch")
+    assert NOTHING in project.snakemake()
+    project.snakemake("--delete-all-output")
+    assert not (project.root / FIGURE).exists() and not (project.root / TABLE).exists()
+    assert fingerprints(project) == before
+
+
+def test_a_label_that_snakemake_reads_as_a_number_is_refused_with_the_quoting(project):
+    refusal = project.snakemake("--dry-run", "--config", "site=2026.10", status=2)
+    (quoted,) = shlex.split(re.search(r"site='.+'", refusal)[0])
+    assert "site '2026.10'" in project.snakemake("--dry-run", "--config", quoted)
 
 
 def test_forcing_everything_measures_nothing(project):

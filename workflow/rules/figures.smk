@@ -1,6 +1,6 @@
 rule figure:
     input:
-        figure_inputs,
+        lambda wildcards: drawn_from.cases_shown(figure_spec(wildcards)),
     output:
         multiext(str(STUDY / "figures/{figure}"), *targets.FIGURE_ENDINGS),
         png=report(
@@ -9,7 +9,6 @@ rule figure:
             category="Figures",
             labels={"figure": "{figure}"},
         ),
-        stamp=STUDY / "figures/.{figure}.sources",
     log:
         LOGS / "figure/{figure}.log",
     wildcard_constraints:
@@ -18,7 +17,8 @@ rule figure:
     conda:
         ENVIRONMENT
     params:
-        caption=lambda wildcards: plan.figures.named[wildcards.figure].description,
+        caption=lambda wildcards: figure_spec(wildcards).description,
+        settings=lambda wildcards: shown(figure_spec(wildcards)),
     message:
         "Draw the figure {wildcards.figure}"
     shell:

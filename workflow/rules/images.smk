@@ -1,6 +1,6 @@
 rule install_tool:
     input:
-        lambda wildcards: session.built_from(builds.tool_file(wildcards.tool)),
+        lambda wildcards: session.builds.tool(wildcards.tool),
     output:
         layout.TOOLS / "{tool,compiler|skopeo}-{pins}/.installed",
     log:
@@ -16,9 +16,9 @@ rule install_tool:
 
 rule payload:
     input:
-        lambda wildcards: session.payload_needs(image_of(wildcards)),
+        lambda wildcards: session.builds.payload(wildcards.image),
     output:
-        layout.IMAGES / "{image}/rootfs.tar",
+        IMAGE / "rootfs.tar",
     log:
         layout.BUILD_LOGS / "payload/{image}.log",
     localrule: True
@@ -32,11 +32,11 @@ rule payload:
 
 rule oci_image:
     input:
-        lambda wildcards: image_of(wildcards).root_filesystem,
-        lambda wildcards: session.retry_of(image_of(wildcards).oci_archive),
+        IMAGE / "rootfs.tar",
+        lambda wildcards: session.builds.retry(session.builds.images[wildcards.image].oci_archive),
     output:
-        archive=layout.IMAGES / "{image}/image.oci.tar",
-        description=layout.IMAGES / "{image}/image.json",
+        archive=IMAGE / "image.oci.tar",
+        description=IMAGE / "image.json",
     log:
         layout.BUILD_LOGS / "oci_image/{image}.log",
     localrule: True
@@ -50,9 +50,12 @@ rule oci_image:
 
 rule sif_image:
     input:
-        converted_from("image.sif"),
+        IMAGE / "rootfs.tar",
+        IMAGE / "image.oci.tar",
+        IMAGE / "image.json",
+        lambda wildcards: session.builds.conversion(wildcards.image, "image.sif"),
     output:
-        layout.IMAGES / "{image}/image.sif",
+        IMAGE / "image.sif",
     log:
         layout.BUILD_LOGS / "sif_image/{image}.log",
     localrule: True
@@ -66,9 +69,12 @@ rule sif_image:
 
 rule ch_convert:
     input:
-        converted_from("image.sqfs"),
+        IMAGE / "rootfs.tar",
+        IMAGE / "image.oci.tar",
+        IMAGE / "image.json",
+        lambda wildcards: session.builds.conversion(wildcards.image, "image.sqfs"),
     output:
-        layout.IMAGES / "{image}/image.sqfs",
+        IMAGE / "image.sqfs",
     log:
         layout.BUILD_LOGS / "ch_convert/{image}.log",
     localrule: True
@@ -83,9 +89,12 @@ rule ch_convert:
 rule convert_image:
     """For a runtime that names another `converted_file`."""
     input:
-        converted_from("image.{format}"),
+        IMAGE / "rootfs.tar",
+        IMAGE / "image.oci.tar",
+        IMAGE / "image.json",
+        lambda wildcards: session.builds.conversion(wildcards.image, f"image.{wildcards.format}"),
     output:
-        layout.IMAGES / "{image}/image.{format,(?!(json|sif|sqfs)$)[a-z0-9-]+}",
+        IMAGE / "image.{format,(?!(json|sif|sqfs)$)[a-z0-9-]+}",
     log:
         layout.BUILD_LOGS / "convert_image/{image}-{format}.log",
     localrule: True
@@ -99,7 +108,7 @@ rule convert_image:
 
 rule prepare_input:
     input:
-        lambda wildcards: session.input_needs(wildcards.name),
+        lambda wildcards: session.builds.input(wildcards.name),
     output:
         directory(layout.INPUTS / "{name,[^/]+}"),
     log:
@@ -129,7 +138,7 @@ rule fetch:
 rule images:
     """Build the study's images and install its runtimes here, without measuring."""
     input:
-        lambda wildcards: [f for each in session.images.values() for f in builds.image_files(each)],
+        [builds.image_files(image) for image in session.builds.images.values()],
     log:
         layout.BUILD_LOGS / "images.log",
     localrule: True

@@ -1,24 +1,31 @@
+TIME_LIMIT = "{resources.runtime}" if plan.site.uses_slurm else ""
+
+
 rule freeze_plan:
     """Takes the project for this call, and asks Slurm whether it would run the jobs."""
     input:
         call.origin_file,
     output:
         call.frozen_plan,
+        work=call.work_file,
     log:
         call.logs / "freeze_plan.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        work=lambda wildcards: session.waves.as_json(),
+        session=session,
     message:
-        "Fix the plan of this call"
+        "{params.session.forecast}"
     shell:
-        job("plan.freeze")
+        job("plan.freeze", first="printf %s {params.work:q} >{output.work:q};")
 
 
 rule prepare_runtimes:
     input:
         call.frozen_plan,
-        builds.image_files(trial_image(plan.site)),
+        builds.image_files(session.builds.trial),
     output:
         call.prepared,
     log:
@@ -43,7 +50,7 @@ rule preflight:
         ENVIRONMENT
     threads: WHOLE_NODE
     resources:
-        **short_job_resources(plan.site),
+        **rule_resources(plan.site, lambda wildcards: short_request(call)),
     message:
         "Try each runtime on a node"
     shell:
@@ -53,7 +60,7 @@ rule preflight:
 rule measure:
     input:
         call.preflight,
-        lambda wildcards: session.files_for(session.batch(wildcards.batch)),
+        session.files_for,
     output:
         call.receipts,
     log:
@@ -65,18 +72,18 @@ rule measure:
         ENVIRONMENT
     threads: WHOLE_NODE
     resources:
-        **batch_resources(plan.site, session.batch),
+        **rule_resources(plan.site, session.request),
     params:
-        what=lambda wildcards: session.describe(session.batch(wildcards.batch)),
+        what=lambda wildcards: session.describe(wildcards),
     message:
         "Measure {params.what}"
     shell:
-        job("batch.measure", "{wildcards.batch}")
+        job("batch.measure", f"{{wildcards.batch}} {TIME_LIMIT}")
 
 
 checkpoint look:
     input:
-        lambda wildcards: waves.before_look(int(wildcards.wave), int(wildcards.look)),
+        lambda wildcards: session.waves.before_look(int(wildcards.wave), int(wildcards.look)),
     output:
         call.looks,
     log:
@@ -101,7 +108,7 @@ rule clear_node:
     conda:
         ENVIRONMENT
     resources:
-        **short_job_resources(plan.site, on_host=True),
+        **rule_resources(plan.site, lambda wildcards: short_request(call, wildcards.host)),
     message:
         "Remove the staged images from {wildcards.host}"
     shell:

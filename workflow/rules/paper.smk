@@ -4,10 +4,9 @@ OTHER_PAPER_FILES = "|".join(map(re.escape, targets.paper_files(plan) + targets.
 
 rule paper_table:
     input:
-        table_inputs,
+        lambda wildcards: drawn_from.cases_shown(table_spec(wildcards)),
     output:
         [f"{STUDY}/paper/{{table}}{ending}" for ending in targets.TABLE_ENDINGS],
-        STUDY / "paper/.{table}.sources",
     log:
         LOGS / "paper_table/{table}.log",
     wildcard_constraints:
@@ -15,6 +14,8 @@ rule paper_table:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        settings=lambda wildcards: shown(table_spec(wildcards)),
     message:
         "Write the table {wildcards.table}"
     shell:
@@ -23,15 +24,16 @@ rule paper_table:
 
 rule history:
     input:
-        lambda wildcards: inputs_of(graph.history, study_tables()),
+        tables("overhead"),
     output:
         STUDY / "tables/history.tsv",
-        STUDY / "tables/.history",
     log:
         LOGS / "history.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        records=lambda wildcards: drawn_from.history(),
     message:
         "Compare with the earlier site labels"
     shell:
@@ -40,10 +42,13 @@ rule history:
 
 rule study_report:
     input:
-        report_inputs,
+        tables("overhead", "measurements", "runs", "usage", "provenance"),
+        tables("history") * targets.has_history(plan),
+        EXPLANATION,
+        CLAIMS,
+        targets.named_files(plan),
     output:
         [STUDY / name for name in targets.paper_files(plan)],
-        STUDY / ".report",
         html=report(
             STUDY / "report.html",
             caption="../report/report.rst",
@@ -55,6 +60,14 @@ rule study_report:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        settings=lambda wildcards: drawn_from.digest(
+            plan.description,
+            plan.scale,
+            dict(plan.unsupplied),
+            plan.figures,
+            targets.has_history(plan),
+        ),
     message:
         "Write the report and the tables for a paper"
     shell:
@@ -63,16 +76,17 @@ rule study_report:
 
 rule study_archive:
     input:
-        archive_inputs,
+        STUDY / "report.html",
     output:
-        STUDY / ".archive",
-        packed=STUDY / "archive.tar.gz",
+        STUDY / "archive.tar.gz",
     log:
         LOGS / "study_archive.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        content=lambda wildcards: drawn_from.archive(),
     message:
         "Pack the study's records and code"
     shell:
-        job("archive.archive", "{output.packed:q}")
+        job("archive.archive", "{output:q}")

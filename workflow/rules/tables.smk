@@ -1,23 +1,25 @@
 rule parse:
     input:
-        measured_for,
+        measured,
+        session.here,
     output:
-        rows=CASE / PARSED,
-        stamp=CASE / ".parsed",
+        CASE / PARSED,
     log:
         LOGS / "parse/{site}/{case}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        records=lambda wildcards: drawn_from.records(session.part(wildcards)),
     message:
         "Parse the records of {wildcards.case}"
     shell:
-        job("parse.parse", "{wildcards.site:q} {wildcards.case:q} {output.rows:q}")
+        job("parse.parse", "{wildcards.site:q} {wildcards.case:q} {output:q}")
 
 
 rule bootstrap:
     input:
-        bootstrap_inputs,
+        CASE / PARSED,
     output:
         directory(CASE / "tables"),
     log:
@@ -25,6 +27,8 @@ rule bootstrap:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        records=lambda wildcards: drawn_from.records(session.part(wildcards)),
     message:
         "Estimate the overheads of {wildcards.case}"
     shell:
@@ -33,7 +37,7 @@ rule bootstrap:
 
 rule overhead:
     input:
-        overhead_inputs,
+        lambda wildcards: drawn_from.all_cases(),
     output:
         report(
             STUDY / "tables/overhead.tsv",
@@ -41,30 +45,36 @@ rule overhead:
             category="Tables",
             labels={"table": "overhead"},
         ),
-        [STUDY / f"tables/{table}.tsv" for table in TABLES if table != "overhead"],
-        STUDY / "tables/.sources",
+        tables(*(name for name in TABLES if name != "overhead")),
     log:
         LOGS / "overhead.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        cases=lambda wildcards: drawn_from.digest(drawn_from.all_cases()),
+        # Snakemake compares only plain values, so this one makes no job run.
+        session=session,
     message:
-        "Join the tables of all cases"
+        "Join the tables of all cases{params.session.replacing}"
     shell:
         job("gather.overhead")
 
 
 rule explanation:
     input:
-        lambda wildcards: inputs_of(graph.explanation, study_tables()),
+        tables("overhead", "measurements"),
     output:
         STUDY / "tables/explanation.tsv",
-        STUDY / "tables/.explained",
     log:
         LOGS / "explanation.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        cases=lambda wildcards: drawn_from.digest(
+            [str(c) for c in plan.comparisons if c.case.explain]
+        ),
     message:
         "Account for each overhead by its causes"
     shell:
@@ -75,15 +85,18 @@ if plan.claims:
 
     rule claims:
         input:
-            claims_inputs,
+            tables("overhead", "measurements", "comparisons"),
+            EXPLANATION,
+            lambda wildcards: drawn_from.cases_elsewhere,
         output:
-            [STUDY / name for name in targets.claim_files(plan)],
-            STUDY / "tables/.claims",
+            CLAIMS,
         log:
             LOGS / "claims.log",
         localrule: True
         conda:
             ENVIRONMENT
+        params:
+            claims=lambda wildcards: drawn_from.digest(plan.claims, drawn_from.cases_elsewhere),
         message:
             "Test the study's claims"
         shell:

@@ -1,64 +1,108 @@
-"""The executor of `--profile slurm`, written to Snakemake's plugin interface.
+"""Snakemake's Slurm executor, for queues that refuse, preempt, forget and go silent now and then.
 
-Snakemake's own Slurm plugin waits for ever for a preempted or forgotten job, fails a job at a
-submit limit, and forbids flags that sites demand. It also starts Snakemake twice in every job.
+The plugin turns resources into an `sbatch` call and makes it. `tare.slurm.submissions` decides
+when, and follows the jobs. Tare is imported late, since every call of Snakemake imports this.
 """
 
+import os
+import shlex
 import threading
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import snakemake_executor_plugin_slurm as official
 from snakemake_interface_common.exceptions import WorkflowError
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
-from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
-from snakemake_interface_executor_plugins.jobs import JobExecutorInterface
-from snakemake_interface_executor_plugins.settings import CommonSettings
 
-common_settings = CommonSettings(
-    non_local_exec=True,
-    implies_no_shared_fs=False,
-    job_deploy_sources=False,
-    auto_deploy_default_storage_provider=False,
-)
+common_settings = official.common_settings
 
 
-class Executor(RemoteExecutor):  # type: ignore[misc]
-    def __post_init__(self) -> None:
-        # Every call of Snakemake imports every plugin, whatever its workflow.
+@dataclass
+class ExecutorSettings(official.ExecutorSettings):  # type: ignore[misc]
+    pass
+
+
+class Executor(official.Executor):  # type: ignore[misc]
+    def __init__(self, workflow: Any, logger: Any) -> None:
         from tare.call.session import Session
         from tare.slurm.submissions import Submissions
 
         if (session := Session.latest()) is None:
             raise WorkflowError("The executor `tare` is for workflows that include Tare's rules.")
+        if workflow.executor_settings.array_jobs:
+            raise WorkflowError("The executor `tare` submits no arrays. Use `--executor slurm`.")
+        # All set first, since the polling thread starts in the parent's constructor.
         self.session, self._turn = session, threading.Lock()
+        self.submissions = Submissions(
+            session.plan.site,
+            tell=lambda news: logger.info(f"tare: {news}"),
+            short_pause=workflow.remote_execution_settings.seconds_between_status_checks,
+            long_pause=workflow.executor_settings.init_seconds_before_status_checks,
+        )
         session.call.own_executor.touch()
-        self.submissions = Submissions(session.plan.site, self._tell)
+        # Its script reaches no shell here, so that --config may hold any text.
+        workflow.executor_settings.pass_command_as_script = True
+        super().__init__(workflow, logger)
+        # Inside a job, the parent has dropped all of Slurm's variables.
+        session.call.restore_slurm_configuration()
+        self.next_seconds_between_status_checks = 0.5
 
-    def _tell(self, news: str) -> None:
-        self.logger.info(f"tare: {news}")
-
-    def run_job(self, job: JobExecutorInterface) -> None:
-        from tare.call.other_work import OtherWork
-
-        work = self.session.work_for([Path(file) for file in job.output])
-        if work is None:
-            resources = dict(job.resources.items())
-            work = OtherWork(self.session.call, f"{job.name}-{job.jobid}", job.threads, resources)
-        # Only Snakemake itself can run another workflow's rule, or enter a rule's environment.
-        if not work.script or self.workflow.deployment_settings.deployment_method:
-            work.script = self.format_job_exec(job)
-
-        def finish(info: SubmittedJobInfo) -> None:
-            info.aux = {"finished": True}
-            if work.failure:
-                self.report_job_error(info, f"{work.failure} ", aux_logs=[str(work.log)])
-            else:
-                self.report_job_success(info)
-
-        self.report_job_submission(info := SubmittedJobInfo(job))
+    def run_jobs(self, jobs: list[Any]) -> None:
         with self._turn:
-            self.submissions.add(work, partial(finish, info))
+            for job in jobs:
+                self.run_job_pre(job)
+                work, info = self.session.work_for(job), SubmittedJobInfo(job, aux={})
+                super().report_job_submission(info)
+                self.submissions.add(work, partial(self._submit, job), partial(self._finish, info))
+
+    def _submit(self, job: Any, work: Any, name: str) -> str:
+        """The id of the Slurm job. Raises a `TareError` with the words of `sbatch`."""
+        from tare.slurm.resources import JobAtSite
+        from tare.slurm.sbatch import refused
+
+        self._answer = SubmittedJobInfo(job), "sbatch gave no answer"
+        self.run_job(JobAtSite(job, self.session.plan.site, name, work.log))
+        info, message = self._answer
+        if info.external_jobid is None:
+            raise refused(message.partition("\n    sbatch call:")[0])
+        return str(info.external_jobid)
+
+    def _finish(self, info: SubmittedJobInfo, failure: Exception | None) -> None:
+        info.aux = None
+        if failure:
+            super().report_job_error(info, f"{failure} ")
+        else:
+            self.report_job_success(info)
+
+    # `run_job` answers through these two. Snakemake hears of a job once, however often it is sent.
+    def report_job_submission(self, job_info: SubmittedJobInfo, register_job: bool = True) -> None:
+        self._answer = job_info, ""
+
+    def report_job_error(self, job_info: SubmittedJobInfo, msg: str = "", **kwargs: Any) -> None:
+        self._answer = job_info, msg
+
+    def get_account_arg(self, job: Any) -> Iterator[str]:
+        """The parent would guess one, or check it with accounting, which not every site has."""
+        account = job.resources.get("slurm_account")
+        yield f"--account={shlex.quote(str(account))}" if account else ""
+
+    def get_partition_arg(self, job: Any) -> str:
+        """Also the place for flags that `slurm_extra` forbids and sites demand."""
+        is_chosen = (
+            job.resources.get("slurm_partition") or self.workflow.executor_settings.partition_config
+        )
+        return f"{super().get_partition_arg(job) if is_chosen else ''} {job.flags}"
+
+    def format_job_exec(self, job: Any) -> str:
+        """Only Snakemake itself can run another workflow's rule, or enter a rule's environment."""
+        if not job.is_tares or self.workflow.deployment_settings.deployment_method:
+            return str(super().format_job_exec(job.job))
+        for file in job.output:
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
+        return f"cd {shlex.quote(os.getcwd())} && {job.shellcmd}"
 
     async def check_active_jobs(
         self, active_jobs: list[SubmittedJobInfo]
@@ -67,7 +111,7 @@ class Executor(RemoteExecutor):  # type: ignore[misc]
             with self._turn:
                 self.submissions.advance()
         for each in active_jobs:
-            if each.aux is None:
+            if each.aux is not None:
                 yield each
 
     def cancel_jobs(self, active_jobs: list[SubmittedJobInfo]) -> None:

@@ -1,19 +1,18 @@
 """What `tare doctor` finds: each runtime really tried on this machine, and Slurm asked."""
 
 import os
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tare.building import ensure_image, prepare_runtimes
+from tare.building import ensure_built, prepare_runtimes
 from tare.errors import TareError
 from tare.measure.node_lock import between_blocks
 from tare.measure.preflight import try_runtime
 from tare.runtimes.contract import version_in
 from tare.runtimes.features import is_engine, probe_features
 from tare.slurm.rules import check_site, queue_rules
-from tare.slurm.sbatch import OUTAGE, refusal, says
+from tare.slurm.sbatch import Outage, refusal
 from tare.study.requests import preflight_request
 from tare.study.site import RuntimeChoice, Site
 from tare.study.trial import trial_image
@@ -35,7 +34,7 @@ def diagnose_slurm(site: Site) -> Finding:
     try:
         sbatch = require("sbatch", "needed only for --profile slurm; use a cluster's login node.")
         version = version_in(run([sbatch, "--version"], timeout=20, remedy="ask the admin."))
-        if (silence := refusal(site, preflight_request(site), "a job")) and says(silence, OUTAGE):
+        if isinstance(silence := refusal(site, preflight_request(site), "a job"), Outage):
             raise silence
         check_site(site)
         rules = list(queue_rules(site))
@@ -52,11 +51,8 @@ def diagnose_slurm(site: Site) -> Finding:
 def diagnose_runtimes(site: Site, runtimes: Sequence[RuntimeChoice]) -> Iterator[Finding]:
     load_modules(site.modules)
     image, no_image = trial_image(site), None
-    if not image.description.exists():
-        print("Building a small image to try the runtimes with, once ...", file=sys.stderr)
     try:
-        with between_blocks():
-            ensure_image(image)
+        ensure_built(site, image)
     except TareError as error:
         no_image = TareError(f"not tried, for lack of an image: {error.cause}", error.remedy)
     for runtime in runtimes:

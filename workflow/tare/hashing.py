@@ -17,6 +17,7 @@ from tare.ids import spec_id
 SETTLED_SECONDS = 2.0
 _MEMORY = Path(".snakemake/tare/hashes")
 _MOST_NAMED = 5
+_SOURCES = (".py", ".c", ".h", ".sh", ".html", ".css", ".js")
 
 Stamp = tuple[int, int, int, int]
 
@@ -80,6 +81,6 @@ def changed_files(before: Mapping[str, str], now: Mapping[str, str]) -> str:
 @cache
 def package_digest() -> str:
     """Of Tare's own code, which may change while its version number does not."""
-    files = (file for file in files_below(layout.PACKAGE) if file.suffix in (".py", ".c", ".sh"))
+    files = (file for file in files_below(layout.PACKAGE) if file.suffix in _SOURCES)
     named = _by_name(files, layout.PACKAGE)
     return spec_id({name: sha256_of(file) for name, file in named.items()})

@@ -33,10 +33,12 @@ def run(
     """The standard output of a program that must succeed. `env` adds to ours."""
     words = [str(word) for word in argv]
     name = Path(words[0]).name
+    # People set filters such as SQUEUE_PARTITION in their shells, and jobs inherit them.
+    ours = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SACCT_"))}
     try:
         process = subprocess.Popen(
             words,
-            env={**os.environ, "LC_ALL": "C", **(env or {})},
+            env={**ours, "LC_ALL": "C", **(env or {})},
             cwd=cwd,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -29,8 +29,8 @@ def _states(call: Call) -> dict[str, str]:
     """By the id of the block."""
     states: dict[str, str] = {}
     jobs = _jobs_by_batch(call)
-    for number in call.batch_numbers:
-        ledger = Ledger(call, call.batch(number))
+    for number, batch in call.batches().items():
+        ledger = Ledger(call, batch)
         if job := jobs.get(number):
             waits = f"({job.reason})" if job.state == "PENDING" else "(after its other blocks)"
             states |= {block.id: f"queued as job {job.id} {waits}" for block in ledger.open_blocks}

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tare import layout
 from tare.call.builds import build_failure, files_for
 from tare.call.folder import Call, read_json
 from tare.errors import TareError
@@ -22,7 +23,9 @@ from tare.study.plan import Comparison
 from tare.study.requests import Request, request_for, scratch_needed
 from tare.study.site import Site, expanded
 from tare.subprocesses import remove_tree
-from tare.units import format_size
+from tare.units import KIB, format_size
+
+_LEAST_ROOM = 64 * KIB
 
 
 @dataclass
@@ -56,6 +59,19 @@ def take_project(call: Call) -> None:
             )
         if other.is_over:
             remove_tree(other.folder)
+
+
+def check_room_for_results(call: Call) -> None:
+    """By writing, since a quota shows in no free space."""
+    probe = call.logs / ".room"
+    try:
+        replace_text(probe, "." * _LEAST_ROOM)
+        probe.unlink()
+    except OSError as error:
+        raise TareError(
+            f"nothing can be written under {layout.RESULTS}/: {error.strerror}.",
+            "free some space there, or correct its permissions. Finished blocks are kept.",
+        ) from None
 
 
 def _check_case(site: Site, case: Case, node: NodeSize) -> None:

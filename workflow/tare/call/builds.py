@@ -5,9 +5,9 @@ failed build leaves an empty output with its cause beside it, and only its own c
 """
 
 from collections.abc import Iterable
-from itertools import pairwise, product
 from pathlib import Path
 
+from tare.building import failure_mark, is_due
 from tare.call.folder import Call, read_error, write_error
 from tare.errors import TareError
 from tare.files import replace_text
@@ -47,30 +47,17 @@ def comparison_with_input(plan: Plan, name: str) -> Comparison:
     return next(c for c in plan.comparisons if (f := c.case.input_folder) and f.name == name)
 
 
-def _mark(output: Path) -> Path:
-    return output.with_name(f"{output.name}.failed")
-
-
-def is_built(output: Path) -> bool:
-    return output.exists() and not _mark(output).exists()
-
-
 def is_outdated(image: Image, converted: Path) -> bool:
-    """Whether it is older than a step before it, as after `cp -r`, so that it is made anew."""
-    packed = [image.oci_archive, image.description]
-    steps = [[image.root_filesystem], packed, [converted]]
-    if not all(file.exists() for step in steps for file in step):
-        return True
-    pairs = (pair for earlier, later in pairwise(steps) for pair in product(earlier, later))
-    return any(source.stat().st_mtime > made.stat().st_mtime for source, made in pairs)
+    packed = (image.oci_archive, image.description)
+    return is_due(converted, *packed) or any(is_due(f, image.root_filesystem) for f in packed)
 
 
 def build_failure(outputs: Iterable[Path]) -> TareError | None:
-    return next(filter(None, (read_error(_mark(output)) for output in outputs)), None)
+    return next(filter(None, (read_error(failure_mark(output)) for output in outputs)), None)
 
 
 def mark_failed(call: Call, output: Path, error: TareError, is_folder: bool = False) -> None:
-    write_error(_mark(output), error)
+    write_error(failure_mark(output), error)
     replace_text(call.failed_builds / spec_id({"output": str(output)}), str(output))
     remove_tree(output)
     if is_folder:
@@ -80,7 +67,7 @@ def mark_failed(call: Call, output: Path, error: TareError, is_folder: bool = Fa
 
 
 def unmark(output: Path) -> None:
-    _mark(output).unlink(missing_ok=True)
+    failure_mark(output).unlink(missing_ok=True)
 
 
 def failed_outputs(call: Call) -> list[Path]:
@@ -89,6 +76,6 @@ def failed_outputs(call: Call) -> list[Path]:
 
 def remove_placeholders(call: Call) -> None:
     for output in failed_outputs(call):
-        if _mark(output).exists():
+        if failure_mark(output).exists():
             remove_tree(output)
             unmark(output)

@@ -15,7 +15,7 @@ from tare.study.plan import Plan
 from tare.subprocesses import load_modules
 
 
-def _facts_here(plan: Plan) -> Facts:
+def facts_here(plan: Plan) -> Facts:
     # A login node differs from the compute nodes, but is upgraded with them. So it is compared
     # with its own past.
     where = "login " if plan.site.uses_slurm else ""
@@ -48,7 +48,5 @@ def seen_drift(plan: Plan) -> list[str]:
     facts = {t: v for comparison in plan.comparisons for t, v in payload_facts(comparison).items()}
     if plan.measure:
         facts |= _users_facts(plan)
-        facts |= (here := _facts_here(plan))
-        if plan.site.uses_slurm:
-            state.remember(here)
+        facts |= facts_here(plan)
     return state.drift(facts)

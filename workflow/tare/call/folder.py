@@ -1,4 +1,4 @@
-"""The folder of one call: its frozen plan, and the receipts of its jobs.
+"""The folder of one call: its frozen plan, its batches, and the receipts of its jobs.
 
 A record is never a rule's output, because Snakemake deletes outputs before a job and after a
 failed one. The `measure` rule's output is a receipt in this folder instead.
@@ -10,12 +10,14 @@ import os
 import pickle
 import secrets
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from tare import layout, machine
 from tare.errors import TareError
@@ -24,6 +26,7 @@ from tare.hashing import package_digest
 from tare.study.batches import Batch
 from tare.study.looks import with_looks
 from tare.study.plan import Block, Comparison, Plan
+from tare.subprocesses import remove_tree
 
 # Slurm passes it on, so that a job uses its call's plan even if the study was edited since.
 CALL_VARIABLE = "TARE_CALL"
@@ -48,6 +51,11 @@ def read_error(file: Path) -> TareError | None:
     return TareError(**stored) if (stored := read_json(file)) else None
 
 
+def listed(batches: Iterable[Batch]) -> dict[int, list[tuple[str, int]]]:
+    """As the key `batches` of a call's work, and of each of its looks."""
+    return {each.number: [(b.comparison.id, b.number) for b in each.blocks] for each in batches}
+
+
 @dataclass(frozen=True)
 class Origin:
     """What Snakemake's own process knew when it read the workflow."""
@@ -61,6 +69,7 @@ class Call:
     def __init__(self, name: str) -> None:
         self.name, self.folder = name, layout.CALLS / name
         self.token = name.split("-")[2]
+        # New in every call, so that a job which has it as an input runs.
         self.origin_file = self.folder / "plan.pickle"
         self.work_file = self.folder / "work.json"
         self.frozen_plan = self.folder / "plan.json"
@@ -71,8 +80,10 @@ class Call:
         self.cleared = self.folder / "cleared"
         self.receipts = self.folder / "receipts/{runtime}/{batch}"
         self.looks = self.folder / "looks/{wave}-{look}.json"
-        # Marks: a job has run; this call may measure; Tare's executor submits the jobs.
-        self.began = self.folder / "began"
+        self.summed_up = self.folder / "summed-up"
+        self.drawing = self.folder / "drawing"
+        # Marks: only the last job can have failed; this call may measure; Tare's executor submits.
+        self.drawn = self.folder / "drawn"
         self.measuring = self.folder / "measuring"
         self.own_executor = self.folder / "own-executor"
         self._alive = self.folder / "alive"
@@ -80,12 +91,18 @@ class Call:
 
     @classmethod
     def begin(cls, plan: Plan, config: Mapping[str, Any]) -> "Call":
+        for other in cls.all():
+            # The jobs of one that measured may still be queued, and go on until the next does.
+            if other.is_over and not other.measuring.exists():
+                with suppress(TareError):
+                    remove_tree(other.folder)
         now = time.strftime("%Y%m%d-%H%M%S")
         call = cls(f"{now}-{secrets.token_hex(2)}-{machine.host_name()}")
         call.folder.mkdir(parents=True)
+        replace_text(call._alive, str(os.getpid()))
         # Held until this process ends. Unlike Snakemake's lock, it is gone after a `kill -9`.
         with suppress(OSError):  # a filesystem without locks; records are safe regardless
-            fcntl.flock(os.open(call._alive, os.O_CREAT | os.O_RDWR, 0o666), fcntl.LOCK_EX)
+            fcntl.flock(os.open(call._alive, os.O_RDWR), fcntl.LOCK_EX)
         slurm = {name: os.environ.get(name, "") for name in ("SLURM_CONF", "SLURM_JOB_ID")}
         call.origin = Origin(plan, dict(config), slurm)
         call.plan = plan
@@ -125,12 +142,18 @@ class Call:
 
     @property
     def is_over(self) -> bool:
-        """Some filesystems lock for one host only, so another host's call may still be alive."""
+        """Some filesystems lock for one host only, or not at all, so only its host can be sure."""
+        with suppress(OSError, ValueError):
+            if self.name.endswith(f"-{machine.host_name()}"):
+                return not psutil.pid_exists(int(self._alive.read_text())) and not self.is_alive
         with suppress(OSError):
-            if self.name.endswith(f"-{machine.host_name()}") and self.measuring.exists():
-                return not self.is_alive
             return time.time() - self.folder.stat().st_mtime > _KEPT_FOR_SECONDS
         return False
+
+    def restore_slurm_configuration(self) -> None:
+        """Snakemake's Slurm plugins drop it, and `srun` then finds no cluster."""
+        if configuration := self.origin.environment["SLURM_CONF"]:
+            os.environ.setdefault("SLURM_CONF", configuration)
 
     @cached_property
     def origin(self) -> Origin:
@@ -158,13 +181,16 @@ class Call:
         """Those that the call's targets need, and that have blocks to measure."""
         return [self.comparisons[key] for wave in self._work.get("waves", ()) for key in wave]
 
-    @property
-    def batch_numbers(self) -> range:
-        return range(1, len(self._work.get("batches", ())) + 1)
+    def batches_in(self, content: Mapping[str, Any]) -> list[Batch]:
+        return [
+            Batch(int(number), [Block(self.comparisons[key], block) for key, block in blocks])
+            for number, blocks in content.get("batches", {}).items()
+        ]
 
-    def batch(self, number: int | str) -> Batch:
-        listed = self._work["batches"][int(number) - 1]
-        return Batch(int(number), [Block(self.comparisons[key], block) for key, block in listed])
+    def batches(self) -> dict[int, Batch]:
+        """By number: those that the call began with, and those that its looks have added."""
+        contents = (self._work, *map(read_json, self.folder.glob("looks/*.json")))
+        return {batch.number: batch for each in contents for batch in self.batches_in(each)}
 
     def receipt(self, batch: Batch) -> Path:
         return self.folder / f"receipts/{batch.runtime}/{batch.number}"

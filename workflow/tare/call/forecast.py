@@ -1,10 +1,11 @@
-"""What a dry run says is to come."""
+"""What is to come, as the first job and `tare plan` say it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from tare.budget.costs import cost_of
-from tare.call.builds import is_built, tool_files
+from tare.building import is_built
+from tare.call.builds import tool_files
 from tare.call.spending import spending
 from tare.call.waves import Waves
 from tare.images.recipe import Image, environment_file
@@ -33,7 +34,7 @@ def _packages(image: Image) -> int:
 
 
 def _build_lines(waves: Waves) -> Iterator[str]:
-    images = {block.comparison.image for batch in waves.batches for block in batch.blocks}
+    images = {block.comparison.image for batch in waves.batches.values() for block in batch.blocks}
     images |= {trial_image(waves.plan.site)} if images else set()
     if new := [image for image in images if not is_built(image.description)]:
         packages = sum(map(_packages, new))
@@ -51,7 +52,7 @@ def _measuring_lines(waves: Waves) -> Iterator[str]:
     ids = dict.fromkeys(each.id for wave in waves.waves for each in wave.comparisons)
     pending = [waves.pending[key] for key in ids]
     costs = {each.comparison.id: cost_of(each, node).per_block for each in pending}
-    blocks = [block for batch in waves.batches for block in batch.blocks]
+    blocks = [block for batch in waves.batches.values() for block in batch.blocks]
     jobs, least = len(waves.batches), sum(costs[block.comparison.id] for block in blocks)
     auto = [each.comparison for each in pending if each.comparison.is_auto]
     yield f"To measure{', at least' if auto else ''}: {_amount(jobs, len(blocks), least)}."
@@ -73,7 +74,7 @@ def _measuring_lines(waves: Waves) -> Iterator[str]:
 
 
 def forecast(waves: Waves) -> str:
-    heading = f"\nTare: study '{waves.plan.study}' on site '{waves.plan.site.label}'"
+    heading = f"Plan of study '{waves.plan.study}' on site '{waves.plan.site.label}'"
     if not waves.waves:
         return f"{heading}\nNothing to measure."
     return "\n".join([heading, *_build_lines(waves), *_measuring_lines(waves)])

@@ -40,9 +40,19 @@ def _entries(file: Path) -> dict[str, Entry]:
     return {key: Entry(**stored) for key, stored in read_json(file).items()}
 
 
+# A batch's file changes no more once it has its receipt.
+_closed: dict[Path, dict[str, Entry]] = {}
+
+
 def all_entries(call: Call, runtime: str = "*") -> Iterator[Entry]:
+    """A process reads each finished batch's file only once."""
     for file in call.folder.glob(f"ledgers/{runtime}/*.json"):
-        yield from _entries(file).values()
+        if (entries := _closed.get(file)) is None:
+            is_closed = (call.folder / "receipts" / file.parent.name / file.stem).exists()
+            entries = _entries(file)
+            if is_closed:
+                _closed[file] = entries
+        yield from entries.values()
 
 
 def repeated_failures(call: Call, runtime: str = "*") -> dict[str, TareError]:

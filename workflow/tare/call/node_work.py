@@ -1,11 +1,13 @@
 """The work that runs on compute nodes, and what the end of a Slurm job means for it."""
 
-import os
+import math
 import shlex
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tare.call.admission import Admission, obstacles
 from tare.call.builds import build_failure, files_for
@@ -13,27 +15,13 @@ from tare.call.folder import Call, write_error
 from tare.call.ledger import Ledger, repeated_failures
 from tare.call.spending import Purse, budget_spent
 from tare.errors import TareError
-from tare.slurm.queue import FORGOTTEN
-from tare.slurm.sbatch import sbatch_flags
+from tare.slurm.queue import STOPPED, stopped
+from tare.slurm.submissions import BLAMELESS, Work
 from tare.store.evidence import store_evidence
 from tare.store.site_state import SiteState
 from tare.study.batches import Batch
 from tare.study.plan import Block
 from tare.study.requests import Request, batch_request, job_length, preflight_request
-
-_AGAIN = "run snakemake again."
-_STOPPED = {
-    "CANCELLED": TareError("Slurm stopped the job: it was cancelled.", _AGAIN),
-    "TIMEOUT": TareError("Slurm stopped the job: its time ran out.", "give the case a `run_time`."),
-    "OUT_OF_MEMORY": TareError(
-        "Slurm stopped the job: it was out of memory.", "give the case a `memory`."
-    ),
-    "NODE_FAIL": TareError("Slurm stopped the job: one of its nodes failed.", _AGAIN),
-}
-# Such an end says nothing about the block that was running, and neither does a lost state.
-_BLAMELESS = ("PREEMPTED", FORGOTTEN)
-_MOST_PREEMPTIONS = 20
-_MOST_OTHER_ENDS = 3
 
 
 def job_command(*arguments: str) -> str:
@@ -65,86 +53,57 @@ def runnable_blocks(ledger: Ledger) -> list[Block]:
     return ledger.open_blocks
 
 
-def request_of(call: Call, blocks: list[Block]) -> Request:
-    site = call.plan.site
-    length = 60 * Admission.of(call).longest_minutes or job_length(site)
+def batch_request_now(call: Call, batch: Batch) -> Request:
+    """Without the blocks that are known not to run, for which Slurm might refuse the job."""
+    site, blocks = call.plan.site, batch.blocks
+    length = job_length(site)
+    if call.preflight.exists():
+        stuck = obstacles(call, [block.comparison for block in blocks])
+        blocks = [block for block in blocks if block.comparison.id not in stuck] or blocks
+        length = 60 * Admission.of(call).longest_minutes or length
     cases = [block.comparison.case for block in blocks]
     return batch_request(cases, SiteState(site.label).node_size(), length)
 
 
-class NodeWork:
-    """One short job, which is submitted again until it has left its output."""
+def short_request(call: Call, host: str = "") -> Request:
+    usual = preflight_request(call.plan.site)
+    longest = Admission.of(call).longest_minutes or usual.minutes
+    return replace(usual, minutes=min(usual.minutes, longest), host=host)
 
-    place = 0
 
-    def __init__(self, call: Call, name: str, output: Path, *arguments: str) -> None:
-        self.call, self.output, self.script = call, output, job_command(*arguments)
-        self.name = f"tare-{name}-{call.token}"
-        self.log = call.logs / f"{name}.log"
-        self.request = preflight_request(call.plan.site)
-        self.failure: TareError | None = None
-        self._is_over = False
-        self._fruitless_ends = 0
+class _OwnWork(Work):
+    """Submitted again until it has left its output."""
 
-    def flags(self) -> list[str] | None:
-        if self._is_over:
-            return None
-        longest = Admission.of(self.call).longest_minutes or self.request.minutes
-        request = replace(self.request, minutes=min(self.request.minutes, longest))
-        return sbatch_flags(self.call.plan.site, request)
+    most_failures = 3
 
-    def _has_output(self) -> bool:
-        # Listing a folder renews what an NFS client remembers of it.
-        return self.output.parent.is_dir() and self.output.name in os.listdir(self.output.parent)
-
-    def _reason_to_give_up(self, state: str) -> TareError | None:
-        self._fruitless_ends += 1
-        most = _MOST_PREEMPTIONS if state in _BLAMELESS else _MOST_OTHER_ENDS
-        if state == "CANCELLED":
-            return _STOPPED[state]
-        if self._fruitless_ends >= most:
-            cause = f"{most} jobs in a row got nothing done; the last ended as {state}."
-            return TareError(cause, f"read {self.log}.")
-        return None
-
-    def _give_up(self, error: TareError) -> None:
-        self.failure = error
+    def __init__(self, call: Call, name: str, output: Path, seconds: float = 0) -> None:
+        super().__init__(f"tare-{name}-{call.token}", [output], seconds)
+        self.call, self.log = call, call.logs / f"{name}.log"
 
     def ended(self, state: str, refusal: TareError | None = None) -> None:
-        if state == "COMPLETED" or self._has_output():
-            self._is_over = True
-        elif error := refusal or self._reason_to_give_up(state):
-            self._is_over = True
-            self._give_up(error)
+        super().ended("COMPLETED" if self.has_outputs() else state, refusal)
 
 
-class PreflightWork(NodeWork):
-    def __init__(self, call: Call) -> None:
-        super().__init__(call, "preflight", call.preflight, "node.preflight")
-
-    def _give_up(self, error: TareError) -> None:
+class _PreflightWork(_OwnWork):
+    def give_up(self, error: TareError) -> None:
         """No block can be measured, but what is stored can still be drawn."""
-        write_error(self.output, error)
+        write_error(self.call.preflight, error)
 
 
-class ClearingWork(NodeWork):
-    def __init__(self, call: Call, output: Path) -> None:
-        super().__init__(call, f"clear-{output.name}", output, "node.clear_staged", str(output))
-        self.request = replace(self.request, host=output.name)
-
-
-class BatchWork(NodeWork):
+class _BatchWork(_OwnWork):
     """A batch that is submitted again measures only the blocks that are still open."""
 
     def __init__(self, call: Call, batch: Batch) -> None:
-        name, number = f"measure-{batch.runtime}-{batch.number}", str(batch.number)
-        super().__init__(call, name, call.receipt(batch), "batch.measure", number)
-        self.batch, self.place = batch, batch.number
-        self._left = len(batch.blocks)
+        node = SiteState(call.plan.site.label).node_size()
+        seconds = sum(block.comparison.case.block_seconds(node) for block in batch.blocks)
+        name = f"measure-{batch.runtime}-{batch.number}"
+        super().__init__(call, name, call.receipt(batch), seconds)
+        self.batch, self.place, self._left = batch, batch.number, len(batch.blocks)
 
-    def flags(self) -> list[str] | None:
-        if self._is_over:
-            return None
+    def is_over(self) -> bool:
+        """No job is queued for blocks that would all be skipped."""
+        if super().is_over():
+            return True
         ledger, budget = Ledger(self.call, self.batch), self.call.plan.budget
         blocks = runnable_blocks(ledger)
         if budget and blocks:
@@ -154,10 +113,10 @@ class BatchWork(NodeWork):
                     ledger.settle(block, "skipped", budget_spent(budget))
         if not ledger.open_blocks:
             ledger.close()
-            return None
-        return sbatch_flags(self.call.plan.site, request_of(self.call, blocks))
+        return not ledger.open_blocks
 
-    def _give_up(self, error: TareError) -> None:
+    def give_up(self, error: TareError) -> None:
+        """It leaves a gap, and the tables are still made."""
         ledger = Ledger(self.call, self.batch)
         for block in ledger.open_blocks:
             ledger.fail(block, error)
@@ -166,11 +125,25 @@ class BatchWork(NodeWork):
     def ended(self, state: str, refusal: TareError | None = None) -> None:
         ledger = Ledger(self.call, self.batch)
         if state != "COMPLETED" and (block := ledger.running):
-            if state in _BLAMELESS:
+            if state in BLAMELESS:
                 ledger.reopen(block)
             else:
                 host = ledger.entries[block.id].runner.get("host", "its node")
-                ledger.fail(block, _STOPPED.get(state) or killed(host))
+                ledger.fail(block, stopped(state) if state in STOPPED else killed(host))
         if len(ledger.open_blocks) < self._left:
             self._left, self._fruitless_ends = len(ledger.open_blocks), -1
         super().ended(state, refusal)
+
+
+def work_of(call: Call, batches: Mapping[int, Batch], job: Any) -> Work:
+    """Of a Snakemake job. By its output, since a workflow that uses Tare may rename the rules."""
+    outputs = [Path(file) for file in job.output]
+    for output in outputs:
+        if output == call.preflight:
+            return _PreflightWork(call, "preflight", output)
+        if output.parent == call.cleared:
+            return _OwnWork(call, f"clear-{output.name}", output)
+        if output.is_relative_to(call.folder):
+            return _BatchWork(call, batches[int(output.name)])
+    minutes = job.resources.get("runtime") or math.inf
+    return Work(f"tare-{job.name}-{job.jobid}-{call.token}", outputs, 60 * minutes)

@@ -1,5 +1,6 @@
-"""The parts in which records are parsed and estimated: one case on one site."""
+"""The parts in which records are parsed and estimated: one case on one site, or a few."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,15 +18,16 @@ from tare.study.sizes import sizes_file, with_sizes
 
 # The one part of a study without cases, such as that of the imported logs.
 _WHOLE = "all"
+# A job spends longer on loading its libraries than on a case, so a large study groups them.
+_MOST_PARTS = 16
 PARSED = "rows.json"
-ESTIMATED = ".estimated"
 TABLES = ("overhead", "contrasts", "measurements", "comparisons", "runs", "usage", "provenance")
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     plan: Plan
-    # The case's slug. After an `@`, a mask in hexadecimal picks some of its runtimes.
+    # The case's slug, or a group's name. After an `@`, a hexadecimal mask picks comparisons.
     name: str
     comparisons: Sequence[Comparison]
 
@@ -37,10 +39,6 @@ class Part:
     def tables(self) -> Path:
         """One folder, since each input of each figure costs Snakemake time in a large study."""
         return self.folder / "tables"
-
-    @property
-    def parsed_stamp(self) -> Path:
-        return self.folder / ".parsed"
 
 
 def _as_measured_on(label: str, cases: Sequence[Case]) -> dict[Case, Case]:
@@ -67,26 +65,34 @@ def _as_measured_on(label: str, cases: Sequence[Case]) -> dict[Case, Case]:
 class Parts:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._by_case: dict[str, list[Comparison]] = {}
+        by_case: dict[str, list[Comparison]] = {}
         for comparison in plan.comparisons:
-            self._by_case.setdefault(comparison.case.slug, []).append(comparison)
+            by_case.setdefault(comparison.case.slug, []).append(comparison)
+        size = math.ceil(len(by_case) / _MOST_PARTS)
+        self._name_of = {
+            slug: slug if size == 1 else f"cases_{index // size + 1}"
+            for index, slug in enumerate(by_case)
+        }
+        self._by_name: dict[str, list[Comparison]] = {}
+        for slug, name in self._name_of.items():
+            self._by_name.setdefault(name, []).extend(by_case[slug])
         self._known: dict[str, Part] = {}
         self._elsewhere: dict[str, Parts] = {}
 
     def named(self, name: str) -> Part:
         if name not in self._known:
             slug, _, mask = name.partition("@")
-            if slug not in (self._by_case or [_WHOLE]):
+            if slug not in (self._by_name or [_WHOLE]):
                 raise TareError(f"the study has no case '{slug}'.", "ask for a table or a figure.")
-            own = enumerate(self._by_case.get(slug, ()))
+            own = enumerate(self._by_name.get(slug, ()))
             chosen = [each for bit, each in own if not mask or int(mask, 16) >> bit & 1]
             self._known[name] = Part(self.plan, name, chosen)
         return self._known[name]
 
     def whole(self, comparisons: Sequence[Comparison]) -> list[Part]:
-        """The cases of these, each with all of its runtimes."""
-        slugs = dict.fromkeys(comparison.case.slug for comparison in comparisons)
-        return [self.named(slug) for slug in slugs or [*self._by_case, _WHOLE][:1]]
+        """The parts that hold these."""
+        slugs = dict.fromkeys(self._name_of[each.case.slug] for each in comparisons)
+        return [self.named(slug) for slug in slugs or [*self._by_name, _WHOLE][:1]]
 
     def narrowed(self, part: Part, comparisons: Sequence[Comparison]) -> Part:
         mask = sum(1 << bit for bit, each in enumerate(part.comparisons) if each in comparisons)

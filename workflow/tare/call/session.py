@@ -1,44 +1,35 @@
-"""What the rules ask of Tare while Snakemake builds its graph. Touches nothing of Snakemake's."""
+"""What the rules ask of Tare while Snakemake builds its graph. Answering writes no file."""
 
+import json
 import shlex
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from tare import layout
-from tare.call import builds, targets
-from tare.call.ending import end_at_exit
+from tare.call import targets
+from tare.call.build_inputs import BuildInputs
+from tare.call.drawing_turn import DrawingTurn
+from tare.call.drawn_from import DrawnFrom, here_file, notice_copy
+from tare.call.ending import Asked, conclude, has_gaps
 from tare.call.folder import Call
-from tare.call.graph import Graph
-from tare.call.node_work import BatchWork, ClearingWork, NodeWork, PreflightWork
-from tare.call.resources import request_of_batch
+from tare.call.forecast import forecast
+from tare.call.node_work import batch_request_now, work_of
+from tare.call.parts import Part
+from tare.call.summary import drift_lines, replacing, site_of_tables
 from tare.call.watcher import start_watching
 from tare.call.waves import Waves
 from tare.errors import USER_ERRORS, TareError, print_error
 from tare.garbage import collect_seldom
-from tare.images import sources
-from tare.images.recipe import Image
 from tare.slurm.sbatch import sbatch_flags
+from tare.slurm.submissions import Work
 from tare.store.site_state import SiteState
 from tare.study.batches import Batch
-from tare.study.inputs import is_input_stale
 from tare.study.load import load_plan
-from tare.study.plan import Comparison
-from tare.study.requests import check_stated_limits
-from tare.study.trial import trial_image
-
-
-def as_typed(config: Mapping[str, Any], argv: Sequence[str]) -> dict[str, Any]:
-    """Snakemake reads `site=2026.10` as the number 2026.1, and `site=007` as 7."""
-    typed = dict(config)
-    for word in argv:
-        key, _, text = word.removeprefix("--config=").removeprefix("-C").partition("=")
-        if text and isinstance(config.get(key), int | float):
-            typed[key] = text
-    return typed
+from tare.study.requests import Request, check_stated_limits
+from tare.subprocesses import remove_tree
 
 
 @contextmanager
@@ -48,9 +39,17 @@ def plain_errors() -> Iterator[None]:
         yield
     except USER_ERRORS as error:
         print_error(error)
-        if session := Session.latest():
-            session.is_refused = True
         raise SystemExit(2) from None
+
+
+def _refuse_numbers_as_names(config: Mapping[str, Any]) -> None:
+    for key in ("study", "site", "claims", "site_file"):
+        if isinstance(config.get(key), int | float):
+            raise TareError(
+                f"Snakemake has read --config {key} as the number {config[key]}, which may have "
+                "dropped a zero.",
+                f"mark it as text, as in {key}='!!str 2026.10', or begin it with a letter.",
+            )
 
 
 class Session:
@@ -75,64 +74,47 @@ class Session:
         return cls._all[-1][1] if cls._all else None
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        self.config, self.is_refused = dict(config), False
+        self.config, self.has_handlers, self._reads_records = dict(config), False, False
         collect_seldom()
         # Some executors start Snakemake again inside a job.
         inherited = None if self._all else Call.inherited()
-        self.call = inherited or self._begin(as_typed(config, sys.argv[1:]))
+        self.call = inherited or self._begin(config)
         self.plan, self.waves = self.call.plan, Waves(self.call)
-        self.graph = Graph(self.waves)
-        # As it was when the call began, since Snakemake asks again after a checkpoint.
-        self._is_built = cache(builds.is_built)
-        self._is_outdated = cache(builds.is_outdated)
-        self._is_stale = cache(sources.is_stale)
-        self.input_needs = cache(self._input_needs)
-        self._exists = cache(Path.exists)
-        self._files_for = cache(self._awaited_for)
-        if inherited:
-            self.waves.batches += map(self.call.batch, self.call.batch_numbers)
+        self.here, self.builds = here_file(self.plan.study), BuildInputs(self.call)
+        turn = None if inherited else DrawingTurn(self.call)
+        self.drawn_from = DrawnFrom(self.waves, turn)
+        self._request = cache(lambda batch, _: batch_request_now(self.call, batch))
+        if turn:
+            turn.take()
+            notice_copy(self.plan.study)
+            self._earlier_site = site_of_tables(self.plan)
+            start_watching(self.waves, turn)
         else:
-            end_at_exit(self.graph, lambda: self.is_refused)
-            start_watching(self.waves)
+            self.waves.batches |= self.call.batches()
 
     @staticmethod
     def _begin(config: Mapping[str, Any]) -> Call:
+        _refuse_numbers_as_names(config)
         plan = load_plan(config)
         if plan.measure:
             check_stated_limits(plan, SiteState(plan.site.label).node_size())
         return Call.begin(plan, config)
 
-    @cached_property
-    def images(self) -> Mapping[str, Image]:
-        return builds.images_of(self.plan)
+    def part(self, wildcards: Any) -> Part:
+        with plain_errors():
+            return self.drawn_from.parts.on(wildcards.site).named(wildcards.case)
 
-    def built_from(self, output: Path, *needs: Path) -> list[Path]:
-        """What is built needs nothing, or every call's new plan would have it built again."""
-        return [] if self._is_built(output) else [self.call.frozen_plan, *needs]
-
-    def payload_needs(self, image: Image) -> list[Path]:
-        """Not the user's files, whose times say nothing and whose names may hold braces."""
-        needs = [self.call.frozen_plan, *builds.tool_files()]
-        return needs if self._is_stale(image) or not self._is_built(image.root_filesystem) else []
-
-    def _input_needs(self, name: str) -> list[Path]:
-        comparison = builds.comparison_with_input(self.plan, name)
-        case, image = comparison.case, comparison.image
-        is_current = self._is_built(layout.INPUTS / name) and not is_input_stale(
-            case, image, self._is_stale(image)
-        )
-        return [] if is_current else [self.call.frozen_plan, image.root_filesystem]
-
-    def after(self, output: Path, *needs: Path) -> list[Path]:
-        return [] if self._is_built(output) else [*needs, *self.retry_of(output)]
-
-    def converted_after(self, image: Image, output: Path, turn: Path) -> list[Path]:
-        is_old = self._is_stale(image) or self._is_outdated(image, output)
-        return self.after(output, turn) or ([turn] if is_old else [])
-
-    def retry_of(self, output: Path) -> list[Path]:
-        """A call that was killed leaves the empty outputs of its failed builds behind."""
-        return [self.call.frozen_plan] if output.exists() and not self._is_built(output) else []
+    def measured(self, wildcards: Any, await_look: Callable[[int, int], object]) -> list[Path]:
+        """A case's receipts, or the last look at it. `await_look` raises until that has run."""
+        self.drawn_from.take_turn()
+        part = self.part(wildcards)
+        if not self._reads_records and not self.waves.pending:
+            # No job may run, and then nothing else would tell.
+            print(*drift_lines(self.plan), sep="\n", end="", file=sys.stderr)
+        self._reads_records = True
+        with plain_errors():
+            awaited = self.waves.awaited(self.drawn_from.own_comparisons(part), await_look)
+        return [*awaited, *([self.call.origin_file] if self.drawn_from.has_damage(part) else [])]
 
     def set_files(self, name: str) -> list[str]:
         """The figures of a set are measured together, in as few jobs as can be."""
@@ -142,39 +124,65 @@ class Session:
         self.waves.want([each for each in self.plan.comparisons if each in needed])
         return files
 
-    def describe(self, batch: Batch) -> str:
-        if not self.plan.site.uses_slurm:
-            return str(batch)
-        request = request_of_batch(self.plan.site, batch)
-        return f"{batch}: sbatch {shlex.join(sbatch_flags(self.plan.site, request))}"
+    def study_files(self) -> list[str]:
+        self.waves.want(self.plan.comparisons)
+        return targets.study_files(self.plan)
 
-    def batch(self, number: str) -> Batch:
-        return self.waves.batches[int(number) - 1]
+    def last_files(self) -> list[Path]:
+        """The last job is there if the call may have gaps, for a module's exit status."""
+        return [self.call.summed_up] if self.waves.pending or has_gaps(self.waves.progress) else []
 
-    def _awaited_for(self, comparison: Comparison) -> list[Path]:
-        """The preflight converts its own image where that is missing, so no rule need do it too."""
-        files, name = builds.files_for(comparison), comparison.runtime.kind.converted_file
-        if name and comparison.image == trial_image(self.plan.site):
-            converted = comparison.image.file(name)
-            return [file for file in files if file != converted or self._exists(file)]
-        return files
+    def batch(self, wildcards: Any) -> Batch:
+        return self.waves.batches[int(wildcards.batch)]
 
-    def files_for(self, batch: Batch) -> list[Path]:
-        files = (file for block in batch.blocks for file in self._files_for(block.comparison))
+    def files_for(self, wildcards: Any) -> list[Path]:
+        batch = self.batch(wildcards)
+        files = (file for block in batch.blocks for file in self.builds.of(block.comparison))
         return [*dict.fromkeys(files), *self.waves.turn_before(batch)]
+
+    def request(self, wildcards: Any) -> Request:
+        """Snakemake asks again before it submits, when the preflight has seen a node."""
+        return self._request(self.batch(wildcards), self.call.preflight.exists())
+
+    def describe(self, wildcards: Any) -> str:
+        batch, site = self.batch(wildcards), self.plan.site
+        if not site.uses_slurm:
+            return str(batch)
+        return f"{batch}: sbatch {shlex.join(sbatch_flags(site, self.request(wildcards)))}"
 
     def staged_hosts(self) -> list[Path]:
         site = self.plan.site
         hosts = SiteState(site.label).staged_hosts() if site.uses_slurm else []
         return [self.call.cleared / host for host in hosts]
 
-    def work_for(self, outputs: Sequence[Path]) -> NodeWork | None:
-        """By output, since a workflow that uses this one as a module may rename the rules."""
-        for output in outputs:
-            if output == self.call.preflight:
-                return PreflightWork(self.call)
-            if output.parent == self.call.cleared:
-                return ClearingWork(self.call, output)
-            if output.is_relative_to(self.call.folder):
-                return BatchWork(self.call, self.batch(output.name))
-        return None
+    def work_for(self, job: Any) -> Work:
+        return work_of(self.call, self.waves.batches, job)
+
+    # Messages read the next two, when the graph is complete.
+    @cached_property
+    def forecast(self) -> str:
+        with plain_errors():
+            return forecast(self.waves)
+
+    @property
+    def replacing(self) -> str:
+        return replacing(self.plan, self._earlier_site, "will be of")
+
+    def asked(self) -> str:
+        return json.dumps({"asked": vars(self._asked()), "has_handlers": self.has_handlers})
+
+    def _asked(self) -> Asked:
+        ids = list(self.waves.asked_for) if self._reads_records else None
+        return Asked(ids, self.drawn_from.wants_all_tables, self._earlier_site)
+
+    def end(self, has_succeeded: bool) -> None:
+        with plain_errors():
+            self.drawn_from.take_turn()
+            try:
+                status = conclude(
+                    self.call, self._asked(), has_succeeded or self.call.drawn.exists()
+                )
+            finally:
+                remove_tree(self.call.folder)
+        if status:
+            raise SystemExit(status)

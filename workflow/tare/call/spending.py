@@ -42,7 +42,8 @@ def spending(progress: Progress) -> tuple[float, dict[str, float]]:
         cost, nodes = cost_of(each, node), each.comparison.case.workload.nodes
         evidence = (file for files in each.evidence.values() for file in files)
         spent += cost.done + nodes * sum(map(_seconds_until_failure, evidence))
-        per_block[each.comparison.id] = cost.per_block
+        # An estimate may be ten times too high, so a first block starts while any budget is left.
+        per_block[each.comparison.id] = cost.per_block if cost.is_measured else 0
     return spent, per_block
 
 
@@ -68,7 +69,10 @@ class Purse:
         known = costs or [self.admission.block_costs.get(comparison.id, 0)]
         return max(1, RESERVE * statistics.median(known) / comparison.case.workload.nodes)
 
-    def set_aside(self, ledger: Ledger, block: Block, seconds: float) -> bool:
-        """Written first and checked then, so that two jobs cannot both take the last of it."""
+    def set_aside(self, ledger: Ledger, block: Block, seconds: float) -> None:
         ledger.charge(block, (seconds + _CLEAN_UP_SECONDS) * ledger.batch.nodes)
+
+    def admits(self, ledger: Ledger, block: Block) -> bool:
+        """Written first and checked then, so that two jobs cannot both take the last of it."""
+        self.set_aside(ledger, block, self.reserve_for(block))
         return self.left() >= 0

@@ -1,12 +1,13 @@
 """The closing summary: what was found, what is missing and why, and where the figures are."""
 
+import csv
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from tare import layout
 from tare.call.drift import seen_drift
-from tare.call.graph import Graph
 from tare.call.targets import explanation_files
 from tare.errors import TareError
 from tare.present.explanation import explanation_text
@@ -16,6 +17,7 @@ from tare.store.progress import ComparisonProgress, Progress
 from tare.store.site_state import DRIFT_REMEDY
 from tare.study.load import IMPORTED
 from tare.study.looks import FINISHED, stored_looks
+from tare.study.plan import Plan
 
 _MOST_NAMED = 8
 _STOPS = {
@@ -94,49 +96,67 @@ def _stopping_lines(progress: Progress) -> Iterator[str]:
         yield f"\nComparisons with blocks: auto: {', '.join(counts)}."
 
 
-def _finding_lines(graph: Graph, folder: Path) -> Iterator[str]:
+def _is_of_these_tables(file: Path, folder: Path) -> bool:
+    tables = folder / "tables/overhead.tsv"
+    return file.exists() and file.stat().st_mtime >= tables.stat().st_mtime
+
+
+def _finding_lines(plan: Plan, folder: Path) -> Iterator[str]:
     yield findings(folder / "tables/overhead.tsv")
-    if (names := explanation_files(graph.plan)) and graph.explanation.product.is_current:
+    if (names := explanation_files(plan)) and _is_of_these_tables(folder / names[0], folder):
         yield f"\n{explanation_text(folder / names[0])}"
-    if graph.plan.claims and graph.claims.product.is_current:
+    if plan.claims and _is_of_these_tables(folder / "tables/claims.tsv", folder):
         # It loads pandas, which a call with nothing to do should not wait for.
         from tare.present.claims import claims_line
 
         yield f"\n{claims_line(folder)} See {folder}/tables/claims.tsv."
 
 
-def replaced_sites_line(graph: Graph, verb: str) -> str:
-    if not graph.replaced_sites:
+def site_of_tables(plan: Plan) -> str:
+    """The label that the study's tables are of, if there are any."""
+    file = layout.RESULTS / plan.study / "tables/overhead.tsv"
+    with suppress(OSError, ValueError), file.open(encoding="utf-8") as table:
+        return next(csv.DictReader(table, delimiter="\t"), {}).get("site", "")
+    return ""
+
+
+def replacing(plan: Plan, other: str, verb: str) -> str:
+    if other in ("", plan.site.label):
         return ""
-    plan, other = graph.plan, min(graph.replaced_sites)
     return (
-        f"\n\nTables or figures in {layout.RESULTS / plan.study}/ were of site '{other}', and "
+        f"\n\nThe tables in {layout.RESULTS / plan.study}/ were of site '{other}', and "
         f"{verb} site '{plan.site.label}'. The records of '{other}' stay. To draw them "
         f"again: --config site={other} measure=false"
     )
 
 
-def closing_summary(graph: Graph, progress: Progress, obstacles: Mapping[str, TareError]) -> str:
-    """`graph` knows the records as they are now, and `progress` covers what was asked for."""
-    plan = graph.plan
+def drift_lines(plan: Plan) -> Iterator[str]:
+    if drift := seen_drift(plan):
+        yield f"\nSite '{plan.site.label}' has changed since it was first measured:"
+        yield from (f"  {change}" for change in drift)
+        yield f"  To measure, {DRIFT_REMEDY}\n"
+
+
+def closing_summary(
+    progress: Progress, obstacles: Mapping[str, TareError], has_tables: bool, earlier_site: str
+) -> str:
+    """`progress` covers what was asked for. `has_tables` is whether this call's are current."""
+    plan = progress.plan
     folder = layout.RESULTS / plan.study
     lines = [f"\nTare: study '{plan.study}' on site '{plan.site.label}'"]
-    is_current = (folder / "tables/overhead.tsv").exists() and graph.tables.product.is_current
-    if is_current:
-        lines += _finding_lines(graph, folder)
+    has_tables = has_tables and (folder / "tables/overhead.tsv").exists()
+    if has_tables:
+        lines += _finding_lines(plan, folder)
     if plan.study == IMPORTED and not progress.imported_records():
         lines.append("This site has no imported records: see `tare import --help`.")
     lines += (*_stopping_lines(progress), *left_out_lines(progress))
     lines += (*_gap_lines(progress, obstacles), *_damage_lines(progress))
-    if drift := seen_drift(plan):
-        lines.append(f"\nSite '{plan.site.label}' has changed since it was first measured:")
-        lines += [*(f"  {change}" for change in drift), f"  To measure, {DRIFT_REMEDY}"]
-    lines.append("")
-    if is_current:
+    lines += list(drift_lines(plan)) or [""]
+    if has_tables:
         lines.append(f"Tables:  {folder}/tables/")
     if names := [n for n in plan.figures.named if (folder / f"figures/{n}.pdf").exists()]:
         lines.append(f"Figures: {folder}/figures/ ({', '.join(names)}: .pdf, .svg, .png)")
-    if is_current and graph.report.product.is_current:
+    if has_tables and _is_of_these_tables(folder / "report.html", folder):
         lines.append(f"Paper:   {folder}/paper/ (LaTeX, Markdown, CSV)")
         lines.append(f"Report:  {folder}/report.html")
-    return "\n".join(lines).rstrip()
+    return "\n".join(lines).rstrip() + replacing(plan, has_tables * earlier_site, "are now of")

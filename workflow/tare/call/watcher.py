@@ -1,5 +1,6 @@
 """Says how far a running call has come, and tells of each failure when it happens."""
 
+import itertools
 import sys
 import threading
 import time
@@ -7,12 +8,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from tare.call.builds import build_failure, failed_outputs
+from tare.call.drawing_turn import DrawingTurn
 from tare.call.folder import read_json
 from tare.call.ledger import all_entries
 from tare.call.waves import Waves
 from tare.units import format_duration
 
-_SECONDS_BETWEEN_LOOKS = 1
+# There it reads a shared filesystem.
+_SECONDS_ON_A_CLUSTER = 5
 _SECONDS_BETWEEN_COUNTS = 10
 
 
@@ -54,7 +57,7 @@ class Watcher:
         self._counts, self._last_count = counts, now
         node = self.waves.progress.site_state.node_size()
         seconds: Counter[str] = Counter()
-        blocks = [block for batch in list(self.waves.batches) for block in batch.blocks]
+        blocks = [block for batch in list(self.waves.batches.values()) for block in batch.blocks]
         for block in blocks:
             outcome = outcomes.get((block.comparison.id, block.number), "running")
             seconds[outcome] += round(block.comparison.case.block_seconds(node))
@@ -62,15 +65,22 @@ class Watcher:
         share = done / max(1, done + seconds["running"])
         yield count_line(counts, len(blocks), share, now - self._first_block)
 
-    def watch(self) -> None:
-        while True:
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
-            if self.call.began.exists():
-                new = [line for line in dict.fromkeys(self._failures()) if line not in self._told]
-                self._told.update(new)
-                for line in (*new, *self._count()):
-                    print(f"tare: {line}", file=sys.stderr, flush=True)
+    def tell(self) -> None:
+        new = [line for line in dict.fromkeys(self._failures()) if line not in self._told]
+        self._told.update(new)
+        for line in (*new, *self._count()):
+            print(f"tare: {line}", file=sys.stderr, flush=True)
 
 
-def start_watching(waves: Waves) -> None:
-    threading.Thread(target=Watcher(waves).watch, daemon=True).start()
+def start_watching(waves: Waves, turn: DrawingTurn) -> None:
+    def watch() -> None:
+        watcher, pause = Watcher(waves), _SECONDS_ON_A_CLUSTER if waves.plan.site.uses_slurm else 1
+        for second in itertools.count(1):
+            time.sleep(1)
+            if second % pause == 0 and waves.call.frozen_plan.exists():
+                watcher.tell()
+            # A call that only builds or draws is over soon.
+            if waves.waves and waves.call.measuring.exists():
+                turn.give_up_if_idle()
+
+    threading.Thread(target=watch, daemon=True).start()

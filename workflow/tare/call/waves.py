@@ -6,17 +6,16 @@ look, with batches for the comparisons that are not decided yet.
 """
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from tare.call.folder import Call, read_json
-from tare.files import replace_text
+from tare.call.folder import Call, listed, read_json
+from tare.errors import TareError
 from tare.store.progress import ComparisonProgress, Progress
 from tare.study.batches import Batch, pack
-from tare.study.looks import with_looks
-from tare.study.plan import Block, Comparison, Plan
+from tare.study.plan import Comparison
 
 
 @dataclass
@@ -28,15 +27,14 @@ class Wave:
 
 
 class Waves:
-    def __init__(self, call: Call, plan: Plan | None = None) -> None:
-        self.call, self.plan = call, plan or call.plan
+    def __init__(self, call: Call) -> None:
+        self.call, self.plan = call, call.plan
         self.waves: list[Wave] = []
-        self.batches: list[Batch] = []
+        self.batches: dict[int, Batch] = {}
         # All by the comparison's id.
         self.asked_for: dict[str, Comparison] = {}
         self._wave_of: dict[str, Wave] = {}
         self._batches_of: dict[str, list[Batch]] = {}
-        self._batched: set[tuple[str, int]] = set()
 
     @cached_property
     def progress(self) -> Progress:
@@ -51,23 +49,17 @@ class Waves:
         found = (*self.progress.to_measure(), *self.progress.to_look_at())
         return {each.comparison.id: each for each in found}
 
-    def _add_step(self, wave: Wave, missing: Iterable[Block]) -> None:
-        """A block that has failed in this call waits for the next."""
-        # Twins share their blocks.
-        distinct = {(block.comparison.id, block.number): block for block in missing}
-        blocks = [block for key, block in distinct.items() if key not in self._batched]
-        node = self.progress.site_state.node_size()
-        wave.steps.append(batches := pack(blocks, self.plan.site, node, len(self.batches) + 1))
-        self.batches += batches
+    def _add_step(self, wave: Wave, batches: list[Batch]) -> None:
+        wave.steps.append(batches)
         for batch in batches:
+            self.batches[batch.number] = batch
             for block in batch.blocks:
-                self._batched.add((block.comparison.id, block.number))
                 self._batches_of.setdefault(block.comparison.id, []).append(batch)
-        work = {
-            "waves": [[each.id for each in wave.comparisons] for wave in self.waves],
-            "batches": [[(b.comparison.id, b.number) for b in it.blocks] for it in self.batches],
-        }
-        replace_text(self.call.work_file, json.dumps(work))
+
+    def as_json(self) -> str:
+        """For the jobs, before any look."""
+        waves = [[each.id for each in wave.comparisons] for wave in self.waves]
+        return json.dumps({"waves": waves, "batches": listed(self.batches.values())})
 
     def is_left_aside(self, comparison: Comparison) -> bool:
         """Whether it has blocks to measure that no target has asked for so far."""
@@ -76,20 +68,26 @@ class Waves:
     def want(self, comparisons: Sequence[Comparison]) -> None:
         self.asked_for |= {comparison.id: comparison for comparison in comparisons}
         if new := list(filter(self.is_left_aside, comparisons)):
+            if self.call.work_file.exists():
+                raise TareError(
+                    "a checkpoint of your workflow asks for more of Tare's results than at first.",
+                    "make all of them inputs of a rule before that checkpoint.",
+                )
             self.waves.append(wave := Wave(len(self.waves) + 1, new))
             self._wave_of |= {comparison.id: wave for comparison in new}
-            self._add_step(wave, (b for c in new for b in self.pending[c.id].missing))
+            missing = (block for each in new for block in self.pending[each.id].missing)
+            node = self.progress.site_state.node_size()
+            self._add_step(wave, pack(missing, self.plan.site, node, len(self.batches) + 1))
 
     def _last_look(self, wave: Wave, await_look: Callable[[int, int], object]) -> Path:
         number = 1
         while True:
             await_look(wave.number, number)
-            going_on = read_json(look := self.call.look(wave.number, number))["go_on"]
-            if not going_on:
-                return look
+            look = self.call.look(wave.number, number)
             if len(wave.steps) == number:
-                grown = (c for c in with_looks(self.plan).comparisons if c.id in going_on)
-                self._add_step(wave, (b for c in grown for b in ComparisonProgress.of(c).missing))
+                if not (decided := read_json(look)).get("go_on"):
+                    return look
+                self._add_step(wave, self.call.batches_in(decided))
             number += 1
 
     def awaited(
@@ -113,5 +111,6 @@ class Waves:
         """Jobs on a shared storage would slow each other, so each waits for the one before."""
         if not (self.plan.site.uses_slurm and batch.is_on_shared_storage):
             return []
-        earlier = (b for b in reversed(self.batches[: batch.number - 1]) if b.is_on_shared_storage)
-        return [self.call.receipt(last)] if (last := next(earlier, None)) else []
+        earlier = (self.batches.get(number) for number in range(batch.number - 1, 0, -1))
+        last = next((each for each in earlier if each and each.is_on_shared_storage), None)
+        return [self.call.receipt(last)] if last else []

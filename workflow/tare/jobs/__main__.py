@@ -1,10 +1,10 @@
 """Runs one job. Each imports only what it needs, which keeps the block driver small."""
 
 import importlib
-import os
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 
+from tare.call.drawing_turn import drawing
 from tare.call.folder import Call
 from tare.errors import USER_ERRORS, TareError, print_error
 from tare.garbage import collect_seldom
@@ -22,11 +22,12 @@ def main(job: str, *arguments: str) -> int:
     try:
         if (call := Call.inherited()) is None:
             raise TareError("the call that submitted this job is over.", "run snakemake again.")
-        call.began.touch()
-        # Snakemake's own Slurm plugins drop it, and `srun` then finds no configuration.
-        if configuration := call.origin.environment["SLURM_CONF"]:
-            os.environ.setdefault("SLURM_CONF", configuration)
-        with nullcontext() if module in _TAKE_NO_TURN else between_blocks():
+        call.restore_slurm_configuration()
+        with ExitStack() as turns:
+            if module not in _TAKE_NO_TURN:
+                if module != "build":
+                    turns.enter_context(drawing(call))
+                turns.enter_context(between_blocks())
             run = getattr(importlib.import_module(f"tare.jobs.{module}"), function)
             return run(call, *arguments) or 0
     except USER_ERRORS as error:

@@ -1,9 +1,9 @@
 """The job that measures a batch: one block after another, each in a process of its own."""
 
-import math
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
@@ -12,7 +12,7 @@ from typing import Any
 from tare import machine
 from tare.call.folder import Call
 from tare.call.ledger import Ledger
-from tare.call.node_work import killed, request_of, runnable_blocks
+from tare.call.node_work import killed, runnable_blocks
 from tare.call.spending import Purse, budget_spent
 from tare.errors import USER_ERRORS, TareError
 from tare.measure.driver import measure_block
@@ -30,6 +30,12 @@ _OUT_OF_TIME = 75
 _DISK_REMEDY = "check the free space and permissions of results/, the stage and the storage."
 
 
+def _log(news: str) -> None:
+    """The log lies under results/, whose disk may be full. That is for the summary to tell."""
+    with suppress(OSError):
+        os.write(sys.stdout.fileno(), f"tare: {news}\n".encode(errors="replace"))
+
+
 def _measure(call: Call, batch: Batch, block: Block) -> None:
     stop_on_signals()
     content: dict[str, Any] = {}
@@ -39,8 +45,8 @@ def _measure(call: Call, batch: Batch, block: Block) -> None:
         error = (
             problem if isinstance(problem, TareError) else TareError(f"{problem}.", _DISK_REMEDY)
         )
-        print(f"tare: {block} failed: {error}", flush=True)
         Ledger(call, batch).fail(block, error, content)
+        _log(f"{block} failed: {error}")
     except Interrupted as stop:
         raise SystemExit(128 + stop.signal_number) from None
 
@@ -79,19 +85,18 @@ def _run_block(ledger: Ledger, block: Block, purse: Purse | None) -> None:
     if ledger.running:
         ledger.fail(block, failure)
     ledger.charge(block, (time.monotonic() - started) * batch.nodes)
-    print(f"tare: {block}: {ledger.entries[block.id].outcome}", flush=True)
+    _log(f"{block}: {ledger.entries[block.id].outcome}")
     if child.exitcode:
         with node_lock(call.plan.site):
             erase_leftovers(call.plan.site)
 
 
-def _measure_batch(call: Call, batch: Batch) -> int:
+def _measure_batch(call: Call, batch: Batch, limit: float) -> int:
     site, started = call.plan.site, time.monotonic()
     ledger = Ledger(call, batch)
     if lost := ledger.running:
         ledger.fail(lost, killed(ledger.entries[lost.id].runner.get("host", "its node")))
     blocks, node = runnable_blocks(ledger), SiteState(site.label).node_size()
-    limit = 60 * request_of(call, blocks).minutes if blocks and site.uses_slurm else math.inf
     purse = Purse(call, call.plan.budget) if call.plan.budget else None
     if blocks:
         load_modules(site.modules)
@@ -100,7 +105,7 @@ def _measure_batch(call: Call, batch: Batch) -> int:
         if needed > limit and block is not blocks[0]:
             return _OUT_OF_TIME
         ledger = Ledger(call, batch)
-        if purse and not purse.set_aside(ledger, block, purse.reserve_for(block)):
+        if purse and not purse.admits(ledger, block):
             ledger.charge(block, 0)
             ledger.settle(block, "skipped", budget_spent(purse.budget))
         else:
@@ -109,15 +114,15 @@ def _measure_batch(call: Call, batch: Batch) -> int:
     return 0
 
 
-def measure(call: Call, number: str) -> int:
+def measure(call: Call, number: str, minutes: str = "inf") -> int:
     """A batch with failed blocks still gets its receipt, so that the tables are made."""
-    batch = call.batch(number)
+    batch = call.batches()[int(number)]
     log = call.logs / f"measure-{batch.runtime}-{number}.log"
     # Snakemake deletes the log before it tries a killed job again. A second name keeps it.
     kept = log.with_name(f"lost-{os.getpid()}-{log.name}")
     if not call.own_executor.exists():
         with suppress(OSError):
             os.link(log, kept)
-    status = _measure_batch(call, batch)
+    status = _measure_batch(call, batch, 60 * float(minutes))
     kept.unlink(missing_ok=True)
     return status

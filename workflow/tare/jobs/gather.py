@@ -1,7 +1,6 @@
 """The job that joins the tables of all cases. A case's rows do not depend on the others."""
 
 from tare import layout
-from tare.call import products
 from tare.call.folder import Call
 from tare.call.parts import TABLES, Parts
 from tare.files import replace_text
@@ -16,4 +15,3 @@ def overhead(call: Call) -> None:
         replace_text(
             layout.RESULTS / plan.study / f"tables/{name}.tsv", "".join([tables[0], *rows])
         )
-    products.tables(plan).seal(products.estimated(part).stamp for part in parts)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tare import layout
 from tare.analysis.tables import write_table
-from tare.call import products, targets
+from tare.call import targets
 from tare.call.folder import Call
 from tare.errors import TareError
 from tare.figure_spec import matches
@@ -47,4 +47,3 @@ def history(call: Call) -> None:
     tables = [_history(plan, patterns) for patterns in choices]
     table = pd.concat([each for each in tables if len(each)] or tables)
     write_table(table, layout.RESULTS / plan.study / "tables/history.tsv")
-    products.history(plan).seal([products.tables(plan).stamp])

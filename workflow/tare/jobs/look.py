@@ -2,19 +2,22 @@
 
 import json
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 from tare.analysis.claims import undecided_comparisons
 from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import STATES, Decision, decisions
 from tare.budget.looks import next_looks
-from tare.call.folder import Call
+from tare.call.folder import Call, listed
 from tare.call.ledger import all_entries
 from tare.call.spending import RESERVE, Purse, budget_spent, spending
 from tare.files import replace_text
 from tare.parse.case_rows import case_rows
 from tare.parse.frames import frames
 from tare.store.progress import Progress
-from tare.study.looks import Look, store_looks
+from tare.study.batches import Batch, pack
+from tare.study.looks import Look, store_looks, with_looks
 from tare.study.plan import Comparison, Plan
 
 
@@ -58,6 +61,15 @@ def _without_more_blocks(
     return Look(decision.look, "budget" if is_open else decision.state, basis)
 
 
+def _batches(call: Call, going_on: Sequence[Comparison]) -> list[Batch]:
+    """A block that has failed in this call waits for the next."""
+    earlier, site = call.batches(), call.plan.site
+    tried = {block.id for batch in earlier.values() for block in batch.blocks}
+    grown = Progress(with_looks(replace(call.plan, comparisons=going_on)))
+    missing = (block for each in grown for block in each.missing if block.id not in tried)
+    return pack(missing, site, grown.site_state.node_size(), len(earlier) + 1)
+
+
 def look(call: Call, wave: str, number: str) -> None:
     plan = call.plan
     progress = Progress(plan)
@@ -79,5 +91,5 @@ def look(call: Call, wave: str, number: str) -> None:
             looks[own[pair]] = _without_more_blocks(call, each, own[pair], basis)
         print(f"{own[pair]}: {each.done} blocks, {each.state}; next: {granted.get(pair, 'none')}")
     store_looks(plan, looks)
-    going_on = [own[pair].id for pair in granted]
-    replace_text(call.look(int(wave), int(number)), json.dumps({"go_on": going_on}))
+    content = {"go_on": bool(granted), "batches": listed(_batches(call, [own[p] for p in granted]))}
+    replace_text(call.look(int(wave), int(number)), json.dumps(content))

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tare.call import products
+from tare.call.drawn_from import drawn_here_file, here_file
 from tare.call.folder import Call
 from tare.call.parts import Parts
 from tare.files import replace_text
@@ -20,4 +20,4 @@ def parse(call: Call, site: str, case: str, output: str) -> None:
     else:
         rows = case_rows(progress, progress.broken)
     replace_text(Path(output), json.dumps(rows))
-    products.parsed(part, progress, progress).seal()
+    replace_text(drawn_here_file(call.plan.study), here_file(call.plan.study).read_text())

@@ -1,17 +1,20 @@
 """The job that every call which builds or measures begins with."""
 
 from tare import layout
-from tare.call.admission import Admission, admit, take_project
+from tare.call.admission import Admission, admit, check_room_for_results, take_project
+from tare.call.drift import facts_here
 from tare.call.folder import Call, write_error
 from tare.call.spending import spending
 from tare.errors import TareError
 from tare.files import replace_text
 from tare.store.progress import Progress
+from tare.store.site_state import SiteState
 
 
 def freeze(call: Call) -> None:
     plan, admission = call.plan, Admission()
     try:
+        check_room_for_results(call)
         if plan.measure:
             take_project(call)
         if call.wanted:
@@ -21,6 +24,8 @@ def freeze(call: Call) -> None:
     except TareError as error:
         write_error(call.refusal, error)
         raise
+    if call.wanted and plan.site.uses_slurm:
+        SiteState(plan.site.label).remember(facts_here(plan))
     if call.wanted and plan.budget:
         admission.spent, admission.block_costs = spending(Progress(plan))
     admission.store(call)

@@ -9,9 +9,8 @@ import pandas as pd
 
 from tare import layout
 from tare.analysis.results import Results, read_named
-from tare.call import products, targets
+from tare.call import targets
 from tare.call.folder import Call
-from tare.call.parts import ESTIMATED
 from tare.errors import TareError
 from tare.figure_spec import FigureSpec
 from tare.jobs.work_done import work_done
@@ -23,26 +22,21 @@ from tare.study.load import IMPORTED
 from tare.study.plan import Plan
 
 
-def _findings(plan: Plan) -> list[Path]:
-    explained = [products.explanation(plan)] if targets.explanation_files(plan) else []
-    return [each.stamp for each in (products.tables(plan), *explained)]
+def _case_folders(inputs: Sequence[str]) -> list[Path]:
+    return [folder for folder in map(Path, inputs) if folder.is_dir()]
 
 
-def _case_stamps(inputs: Sequence[str]) -> list[Path]:
-    return [folder / ESTIMATED for folder in map(Path, inputs) if folder.is_dir()]
-
-
-def _joined(stamps: Sequence[Path], table: str) -> pd.DataFrame:
-    parts = [read_named(stamp.parent, table) for stamp in stamps]
+def _joined(folders: Sequence[Path], table: str) -> pd.DataFrame:
+    parts = [read_named(folder, table) for folder in folders]
     return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
 
 
-def _results(plan: Plan, spec: FigureSpec, stamps: Sequence[Path]) -> Results:
-    """What a figure or table may show of the cases whose tables have these stamps."""
+def _results(plan: Plan, spec: FigureSpec, folders: Sequence[Path]) -> Results:
+    """What a figure or table may show of the cases whose tables lie in these folders."""
     own = [(each.case.name, each.runtime.name) for each in comparisons_of(spec, plan.comparisons)]
 
     def rows(table: str) -> pd.DataFrame:
-        joined = _joined(stamps, table)
+        joined = _joined(folders, table)
         if plan.study == IMPORTED:
             return joined
         is_own = joined.set_index(["case", "runtime"]).index.isin(own)
@@ -69,25 +63,21 @@ def figure(call: Call, name: str, *inputs: str) -> None:
 
     plan, spec = call.plan, targets.figure_spec(call.plan, name)
     if spec.kind == "history":
-        stamps = [products.history(plan).stamp]
         results = Results(_history(plan, spec), pd.DataFrame())
     else:
-        stamps = _case_stamps(inputs)
-        results = _results(plan, spec, stamps)
+        results = _results(plan, spec, _case_folders(inputs))
     with _errors_of(f"figure '{name}'"):
         write_figure(results, spec, layout.RESULTS / plan.study / "figures" / name)
-    products.figure(plan, name).seal(stamps)
 
 
 def table(call: Call, name: str, *inputs: str) -> None:
     from tare.present.paper.tables import write_table
 
-    plan, spec, stamps = call.plan, targets.table_spec(call.plan, name), _case_stamps(inputs)
+    plan, spec, folders = call.plan, targets.table_spec(call.plan, name), _case_folders(inputs)
     with _errors_of(f"table '{name}'"):
         write_table(
-            _results(plan, spec, stamps), spec, layout.RESULTS / plan.study / "paper" / name
+            _results(plan, spec, folders), spec, layout.RESULTS / plan.study / "paper" / name
         )
-    products.table(plan, name).seal(stamps)
 
 
 def claims(call: Call, *inputs: str) -> None:
@@ -100,13 +90,12 @@ def claims(call: Call, *inputs: str) -> None:
     own = [*names, *(["explanation"] if targets.explanation_files(plan) else [])]
     table, tests = claim_tables(plan.claims, *(read_named(folder / "tables", name) for name in own))
     write_claims(table, tests, folder)
-    stamps, by_site = _case_stamps(inputs), {plan.site.label: table}
-    for label, its in groupby(stamps, lambda stamp: stamp.parents[2].name):
+    folders, by_site = _case_folders(inputs), {plan.site.label: table}
+    for label, its in groupby(folders, lambda folder: folder.parents[1].name):
         cases = list(its)
         by_site[label] = claim_tables(plan.claims, *(_joined(cases, name) for name in names))[0]
     if targets.shows_sites(plan):
         write_claims_by_site(by_site, folder)
-    products.claims(plan).seal([*_findings(plan), *stamps])
 
 
 def report(call: Call) -> None:
@@ -140,8 +129,3 @@ def report(call: Call) -> None:
     write_report(
         results, about, folder, causes, claims_html(folder) if plan.claims else "", history
     )
-    others = [products.claims(plan)] if plan.claims else []
-    others += [products.history(plan)] if has_history else []
-    others += (products.figure(plan, name) for name in plan.figures.named)
-    others += (products.table(plan, name) for name in plan.figures.tables)
-    products.report(plan).seal([*_findings(plan), *(each.stamp for each in others)])

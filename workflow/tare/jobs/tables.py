@@ -6,7 +6,6 @@ from tare import layout
 from tare.analysis.overhead import overhead_table
 from tare.analysis.pairs import contrast_table
 from tare.analysis.tables import write_table
-from tare.call import products
 from tare.call.folder import Call
 from tare.call.parts import PARSED, Parts
 from tare.parse.frames import frames
@@ -22,7 +21,6 @@ def bootstrap(call: Call, site: str, case: str) -> None:
     tables |= {"overhead": overhead, "contrasts": contrasts}
     for name, table in tables.items():
         write_table(table, part.tables / f"{name}.tsv")
-    products.estimated(part).seal([part.parsed_stamp])
 
 
 def explanation(call: Call) -> None:
@@ -30,4 +28,3 @@ def explanation(call: Call) -> None:
 
     folder = layout.RESULTS / call.plan.study / "tables"
     write_explanation(call.plan, folder)
-    products.explanation(call.plan).seal([products.tables(call.plan).stamp])

@@ -13,6 +13,8 @@ from tare.errors import TareError
 from tare.measure.node_folders import LOCK, claim, make_ready, node_folder
 from tare.study.site import Site
 
+_HAS_TURN = "TARE_BETWEEN_BLOCKS"
+
 
 def _own_lock(folder: Path) -> Path:
     """By host, so that nodes which share the folder can tell."""
@@ -95,7 +97,11 @@ def node_lock(site: Site) -> Iterator[None]:
 def between_blocks() -> Iterator[None]:
     """For building and drawing, which may run side by side."""
     with ExitStack() as held:
-        # Where there can be no lock, there can be no block either.
-        with suppress(TareError):
-            held.enter_context(_turn(fcntl.LOCK_SH))
+        # A child that asked again would wait behind a block which waits for its parent.
+        if _HAS_TURN not in os.environ:
+            # Where there can be no lock, there can be no block either.
+            with suppress(TareError):
+                held.enter_context(_turn(fcntl.LOCK_SH))
+            os.environ[_HAS_TURN] = "1"
+            held.callback(os.environ.pop, _HAS_TURN, None)
         yield

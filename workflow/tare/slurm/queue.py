@@ -1,12 +1,13 @@
 """What became of the user's jobs."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from tare.errors import TareError
+from tare.slurm.sbatch import Outage, refused
 from tare.study.site import Site
 from tare.subprocesses import run
 
@@ -17,8 +18,28 @@ _ENDS = (
     *("PREEMPTED", "SPECIAL_EXIT", "TIMEOUT"),
 )
 # Unless `EnforcePartLimits` or `DenyOnLimit` is set, Slurm takes such a job and never starts it.
-_NEVER_STARTS = r"Partition(Time|Node)Limit|(QOS|Assoc)Max\w+Per(Job|Node)\w*|BadConstraints"
+_NEVER_STARTS = {
+    r"PartitionTimeLimit|(QOS|Assoc)MaxWall\w+": "set `walltime`",
+    r"Partition(NodeLimit|Config)|MaxMemPerLimit|BadConstraints": "set another `partition`",
+    r"(QOS|Assoc)Max\w+Per(Job|Node)\w*": "ask for less, or set another `qos`",
+    r"QOSMin\w+": "ask for what the QOS demands with `gres` or `sbatch_flags`",
+    r"QOSNotAllowed|InvalidQOS": "set another `qos`",
+    r"AccountNotAllowed|InvalidAccount": "set another `account`",
+    r"ReservationDeleted|DependencyNeverSatisfied": "correct `reservation` or `sbatch_flags`",
+}
+STOPPED = {
+    "CANCELLED": ("it was cancelled", "run snakemake again."),
+    "TIMEOUT": ("its time ran out", "give the case a `run_time`."),
+    "OUT_OF_MEMORY": ("it was out of memory", "give the case a `memory`."),
+    "NODE_FAIL": ("one of its nodes failed", "run snakemake again."),
+}
 _ANSWER_SECONDS = 120
+
+
+def stopped(state: str, log: Path | None = None) -> TareError:
+    if state in STOPPED:
+        return TareError(f"Slurm stopped the job: {STOPPED[state][0]}.", STOPPED[state][1])
+    return TareError(f"its Slurm job ended as {state}.", f"read {log}." if log else "")
 
 
 @dataclass(frozen=True)
@@ -33,8 +54,20 @@ class QueuedJob:
         return self.state in _ENDS
 
     @property
-    def will_never_start(self) -> bool:
-        return self.state == "PENDING" and bool(re.fullmatch(_NEVER_STARTS, self.reason))
+    def never_starts(self) -> TareError | None:
+        for reasons, remedy in _NEVER_STARTS.items():
+            if self.state == "PENDING" and re.fullmatch(reasons, self.reason):
+                cause = f"Slurm would never start the job: {self.reason}."
+                return TareError(cause, f"{remedy} in config/site.yaml.")
+        return None
+
+
+def _ask(*argv: str, timeout: float = _ANSWER_SECONDS) -> str:
+    try:
+        return run(argv, timeout=timeout)
+    except TareError as error:
+        known = refused(error.cause)
+        raise known if isinstance(known, Outage) else error from None
 
 
 def _cluster_flags(site: Site) -> list[str]:
@@ -46,11 +79,7 @@ def _cluster_flags(site: Site) -> list[str]:
 def own_jobs(site: Site) -> list[QueuedJob]:
     """Also in hidden partitions, and also those that have just ended."""
     flags = ["--me", "--all", "--states=all", "--noheader", "--format=%i\t%T\t%r\t%j"]
-    # People set filters such as SQUEUE_PARTITION in their shells, which would hide our jobs.
-    filters = [f"--unset={name}" for name in os.environ if name.startswith("SQUEUE_")]
-    listing = run(
-        ["env", *filters, "squeue", *flags, *_cluster_flags(site)], timeout=_ANSWER_SECONDS
-    )
+    listing = _ask("squeue", *flags, *_cluster_flags(site))
     rows = (line.split("\t", 3) for line in listing.splitlines())
     return [QueuedJob(*row) for row in rows if len(row) == 4]
 
@@ -59,7 +88,7 @@ def accounted_state(site: Site, job: str) -> str:
     """Of a job that `squeue` has forgotten. Many clusters keep no accounts."""
     flags = ["--allocations", "--noheader", "--parsable2", "--format=State", f"--jobs={job}"]
     with suppress(TareError, IndexError):
-        state = run(["sacct", *flags, *_cluster_flags(site)], timeout=20).split()[0]
+        state = _ask("sacct", *flags, *_cluster_flags(site), timeout=20).split()[0]
         if state in _ENDS:
             return state
     return FORGOTTEN
@@ -67,4 +96,4 @@ def accounted_state(site: Site, job: str) -> str:
 
 def cancel(site: Site, jobs: Sequence[str]) -> None:
     if jobs:
-        run(["scancel", *_cluster_flags(site), *jobs], timeout=_ANSWER_SECONDS)
+        _ask("scancel", *_cluster_flags(site), *jobs)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from tare.errors import TareError
-from tare.slurm.sbatch import OUTAGE, SUBMIT_LIMIT, refusal, says
+from tare.slurm.sbatch import NotNow, SubmitLimit, refusal
 from tare.study.requests import Request, job_length, preflight_request
 from tare.study.site import Site
 from tare.units import format_duration
@@ -16,7 +16,7 @@ _MOST_PROBED_JOBS = 64
 def lasting_refusal(site: Site, request: Request, what: str) -> TareError | None:
     """A full queue and an outage are no reasons to give up: the executor waits them out."""
     error = refusal(site, request, what)
-    return None if not error or says(error, f"{SUBMIT_LIMIT}|{OUTAGE}") else error
+    return None if isinstance(error, NotNow) else error
 
 
 def _largest(low: int, high: int, is_accepted: Callable[[int], bool]) -> int:
@@ -58,7 +58,7 @@ def queue_rules(site: Site) -> Iterator[str]:
 
     def has_room_for(jobs: int) -> bool:
         error = refusal(site, _lasting(site, minutes), "a job", f"--array=1-{jobs}")
-        return not (error and says(error, SUBMIT_LIMIT))
+        return not isinstance(error, SubmitLimit)
 
     if minutes < job_length(site) // 60:
         limit = format_duration(60 * minutes)

@@ -1,7 +1,6 @@
-"""The one `sbatch` line, for real jobs and for `--test-only` alike."""
+"""What a job asks `sbatch` for, and what its refusals mean."""
 
 import re
-from collections.abc import Sequence
 
 from tare.errors import TareError
 from tare.study.requests import Request
@@ -10,16 +9,14 @@ from tare.subprocesses import require, run
 
 SLURM_REMEDY = "run this on a cluster's login node, or leave out --profile slurm."
 _ANSWER_SECONDS = 120
-# Refusals that pass with time.
-SUBMIT_LIMIT = r"MaxSubmit|GrpSubmit|job queue full|temporarily unable to accept"
-OUTAGE = (
+_SCRIPT = "#!/bin/sh\ntrue\n"
+_OUTAGE = (
     r"Unable to contact slurm controller|Socket timed out|Zero Bytes were|Connection re(set|fused)"
-    r"|Resource temporarily unavailable|backup in standby|gave no answer|Transport endpoint"
+    r"|Resource temporarily unavailable|in standby|gave no answer|Transport endpoint"
 )
+_SUBMIT_LIMIT = r"MaxSubmit|GrpSubmit|job queue full|temporarily unable to accept"
 # The first that matches is the remedy. Slurm's general words on policy come after the reason.
 _REMEDIES = {
-    OUTAGE: "Slurm's controller does not answer; try `scontrol ping`, or ask the admin.",
-    SUBMIT_LIMIT: "wait for your other jobs to end.",
     r"time limit is|MaxWall": "choose a `partition` with a longer limit, or shrink the case.",
     r"unrecognized option|invalid option": "correct `sbatch_flags` in config/site.yaml.",
     r"gres|gpu|generic resource": "set `gres` in config/site.yaml, or correct the case's `gpus`.",
@@ -37,8 +34,28 @@ _REMEDIES = {
 }
 
 
-def says(error: TareError, pattern: str) -> bool:
-    return bool(re.search(pattern, error.cause, re.IGNORECASE))
+class NotNow(TareError):
+    """A refusal that passes with time."""
+
+
+class Outage(NotNow):
+    pass
+
+
+class SubmitLimit(NotNow):
+    pass
+
+
+def refused(words: str) -> TareError:
+    """The error that Slurm's own words stand for."""
+    if re.search(_OUTAGE, words, re.I):
+        remedy = "Slurm's controller does not answer; try `scontrol ping`, or ask the admin."
+        return Outage(words, remedy)
+    if re.search(_SUBMIT_LIMIT, words, re.I):
+        return SubmitLimit(words, "wait for your other jobs to end.")
+    return TareError(
+        words, next(r for sign, r in _REMEDIES.items() if re.search(sign, words, re.I))
+    )
 
 
 def gres_for(site: Site, gpus: int) -> str:
@@ -81,23 +98,13 @@ def sbatch_flags(site: Site, request: Request) -> list[str]:
     return [*flags, *placement_flags(site, request.host)]
 
 
-def sbatch(flags: Sequence[str], script: str = "true") -> str:
-    """The script goes in on standard input, so that no shell reads our arguments."""
-    argv = [require("sbatch", SLURM_REMEDY), *flags]
-    try:
-        return run(argv, stdin=f"#!/bin/bash\n{script}\n", timeout=_ANSWER_SECONDS)
-    except TareError as error:
-        remedy = next(cure for sign, cure in _REMEDIES.items() if says(error, sign))
-        raise TareError(error.cause, remedy) from None
-
-
 def refusal(site: Site, request: Request, what: str, *more: str) -> TareError | None:
     """Why Slurm would not take this job. Submits nothing."""
-    flags = sbatch_flags(site, request)
-    require("sbatch", SLURM_REMEDY)
+    flags, sbatch = sbatch_flags(site, request), require("sbatch", SLURM_REMEDY)
     try:
-        sbatch(["--test-only", *flags, *more])
+        run([sbatch, "--test-only", *flags, *more], stdin=_SCRIPT, timeout=_ANSWER_SECONDS)
     except TareError as error:
-        cause = f"Slurm would refuse {what} ({' '.join(flags)}): {error.cause}"
-        return TareError(cause, error.remedy)
+        known = refused(error.cause)
+        cause = f"Slurm would refuse {what} ({' '.join(flags)}): {known.cause}"
+        return type(known)(cause, known.remedy)
     return None

@@ -4,7 +4,6 @@ import json
 import re
 import secrets
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +30,6 @@ def failure_in(evidence: Path) -> TareError:
         return TareError(str(content["cause"]), str(content["remedy"]))
     except (OSError, ValueError, KeyError, TypeError):
         return TareError("its evidence cannot be read.")
-
-
-def timed_out(evidence: Path) -> bool:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return json.loads(evidence.read_bytes())["timed_out"] is True
-    # Evidence from before that key tells it only in words.
-    return bool(re.search("(run|runtime) timed out after", failure_in(evidence).cause))
 
 
 def likeness(cause: str) -> str:

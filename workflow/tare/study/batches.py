@@ -4,18 +4,22 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise, zip_longest
 
+from tare.looks import LOOKS
 from tare.machine import NodeSize
 from tare.study.case import Case
 from tare.study.plan import Block
 from tare.study.requests import STAGING_SECONDS, allowed_seconds, job_length, longest_seconds
 from tare.study.site import Site
 
+# Up to the first look each block has a job, and so a fresh allocation. In all that makes 20.
+_JOBS_OF_LATER_LOOKS = (3, 3, 4)
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """At most one block of each comparison, so that a comparison's blocks stay independent."""
+    """Blocks under one runtime: one of each comparison, or several after its first look."""
 
     number: int
     blocks: Sequence[Block]
@@ -38,6 +42,10 @@ class Batch:
         where += ", shared storage" if self.is_on_shared_storage else ""
         if len(self.blocks) == 1:
             return f"{self.blocks[0]}{where}"
+        cases = len({block.comparison.id for block in self.blocks})
+        if cases < len(self.blocks):
+            of = self.blocks[0].comparison.case.name if cases == 1 else f"{cases} cases"
+            return f"{len(self.blocks)} blocks of {of} under {self.runtime}{where}"
         return f"one block each of {len(self.blocks)} cases under {self.runtime}{where}"
 
 
@@ -45,13 +53,24 @@ def _is_shared(site: Site, case: Case) -> bool:
     return any(map(site.is_shared, case.storages))
 
 
+def _share(block: Block) -> tuple[int, int]:
+    """Blocks of a comparison with the same share go into one job, as far as that has room."""
+    if block.comparison.is_auto:
+        for (before, look), jobs in zip(pairwise(LOOKS), _JOBS_OF_LATER_LOOKS, strict=True):
+            if before < block.number <= look:
+                return look, (block.number - before - 1) * jobs // (look - before)
+    return 0, block.number
+
+
 def _layers(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    """Each comparison's first block of those given, then each one's second, and so on."""
-    by_comparison: dict[str, list[Block]] = {}
+    """Each comparison's first share of those given, then each one's second, and so on."""
+    shares: dict[str, dict[tuple[int, int], dict[int, Block]]] = {}
     for block in blocks:
-        by_comparison.setdefault(block.comparison.id, []).append(block)
-    for depth in range(max(map(len, by_comparison.values()), default=0)):
-        yield [own[depth] for own in by_comparison.values() if depth < len(own)]
+        # Twins share their blocks.
+        own = shares.setdefault(block.comparison.id, {})
+        own.setdefault(_share(block), {})[block.number] = block
+    for layer in zip_longest(*(own.values() for own in shares.values())):
+        yield [block for share in filter(None, layer) for block in share.values()]
 
 
 def pack(blocks: Iterable[Block], site: Site, node: NodeSize, first_number: int = 1) -> list[Batch]:

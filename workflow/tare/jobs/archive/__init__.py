@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tare import layout
-from tare.call import products, targets
+from tare.call import targets
 from tare.call.folder import Call
 from tare.jobs.archive.anonymous import anonymised
 from tare.jobs.archive.contents import Contents, Source, contents_of, read
@@ -56,4 +56,3 @@ def archive(call: Call, output: str) -> None:
         contents.own[Path("requirements.txt")] = requirements().encode()
         contents.own[Path("REDRAW.md")] = instructions(contents, settings["anonymous"]).encode()
         _pack(contents, output)
-    products.archive(plan, settings).seal([products.report(plan).stamp])

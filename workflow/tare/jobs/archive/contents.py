@@ -10,8 +10,8 @@ import yaml
 
 from tare import layout
 from tare.analysis.results import read_named
+from tare.call.archived import files_under, hashes_of_inputs
 from tare.call.parts import Parts
-from tare.call.products import files_under, hashes_of_inputs
 from tare.call.targets import has_history
 from tare.store.progress import Progress
 from tare.store.record import record_files
