@@ -111,6 +111,8 @@ def test_an_archive_holds_what_a_reviewer_needs_and_names_what_it_lacks(packed):
     [
         ("Machine  : Linux xq17", "Machine  : Linux host1"),
         ("srun: error: xq17: task 0 on xq170", "srun: error: host1: task 0 on xq170"),
+        ("Hostname: 'xq.lab.org'", "Hostname: 'host1'"),
+        (r"C:\Users\ann\a.k", "dir1"),
         ("Host: vm, a vm", "Host: host1, a vm"),
         ("-L/big/lib --bind=/big/x:/scratch", "-L/dir1/dir2 --bind=/dir1/dir3:/scratch"),
         ("$WORK/xyzzy ~ann/b /tmp/xyzzy", "$WORK/dir1 ~/dir2 /tmp/dir1"),

@@ -8,24 +8,27 @@ from tare import layout
 
 _WORD = re.compile(r"(?<![A-Za-z0-9])[0-9]*[A-Za-z][\w.-]*")
 _NAME = r"([A-Za-z][\w.-]*\w)"
-# How programs and job scripts say where and for whom they ran.
-_TOLD = {
-    "host": re.compile(
-        r"(?:(?<![a-z])(?:host(?: ?name)?|node_?(?:name|list))[ \t]*[:=][ \t]*|\bon host |\w@"
-        r"|machine *[:=] *Linux +|\bLinux (?=\S+ \d+\.\d)"
-        r"|^\[(?=\S+:\d+\])|srun: error: (?=\S+: task))" + _NAME,
-        re.IGNORECASE | re.MULTILINE,
+_IS = r"""["']?[ \t]*[:=][ \t]*["']?"""
+# What comes before a name, where programs and job scripts say where and for whom they ran.
+_BEFORE = {
+    "host": (
+        rf"(?<![a-z])(?:host(?: ?name)?|node_?(?:name|list)){_IS}",
+        r"\bon (?:host|node) (?=\S*\d)",
+        r"\w@",
+        rf"machine{_IS}Linux +",
+        r"\bLinux (?=\S+ \d+\.\d)",
+        r"^\[(?=\S+:\d+\])",
+        r"srun: error: (?=\S+: task)",
     ),
-    "user": re.compile(
-        r"(?:(?<![a-z])(?:user(?: ?name)?|logname)[ \t]*[:=][ \t]*|(?<![\w.-])(?=[\w.-]+@[a-z]))"
-        + _NAME,
-        re.IGNORECASE,
-    ),
-    "account": re.compile(
-        rf"(?:(?<![a-z])account[ \t]*[:=][ \t]*|#SBATCH +(?:-A|--account) +){_NAME}", re.IGNORECASE
-    ),
+    "user": (rf"(?<![a-z])(?:user(?: ?name)?|logname){_IS}", r"(?<![\w.-])(?=[\w.-]+@[a-z])"),
+    "account": (rf"(?<![a-z])account{_IS}", r"#SBATCH +(?:-A|--account) +"),
 }
-_HOME = re.compile(rf"/(?:home\w*|users?)/{_NAME}", re.IGNORECASE)
+_TOLD = {
+    kind: re.compile(f"(?:{'|'.join(each)}){_NAME}", re.IGNORECASE | re.MULTILINE)
+    for kind, each in _BEFORE.items()
+}
+_HOME = re.compile(rf"(?<![\w.-])/(?:home\w*|users?)/{_NAME}", re.IGNORECASE)
+_ON_WINDOWS = re.compile(r"\b[A-Z]:\\[\w.-]+\\\S*")
 _PART = r"/[\w.+@${}-]+"
 # Two parts or more, since `MB /s` is no path. After a variable, `~` or `scheme:/`, one is enough.
 _PATH = (
@@ -106,6 +109,9 @@ class Pseudonyms:
     def _word(self, word: str) -> str:
         return self._telling.sub(lambda found: self.name(found[1]), word)
 
+    def _folder(self, name: str) -> str:
+        return self._folders.setdefault(name, f"dir{len(self._folders) + 1}")
+
     def _path(self, found: re.Match[str]) -> str:
         start, *parts = found[0].split("/")
         is_everywhere = not start and parts[0] in _ON_EVERY_MACHINE
@@ -113,7 +119,7 @@ class Pseudonyms:
         def renamed(part: str) -> str:
             if is_everywhere and part.lower() in self._common and part.lower() not in self._names:
                 return part
-            return self._folders.setdefault(part, f"dir{len(self._folders) + 1}")
+            return self._folder(part)
 
         return "/".join([start[:1] if start[:1] == "~" else start, *map(renamed, parts)])
 
@@ -123,6 +129,7 @@ class Pseudonyms:
 
     def _text(self, text: str) -> str:
         text = self._paths.sub(self._path, text) if "/" in text else text
+        text = _ON_WINDOWS.sub(lambda found: self._folder(found[0]), text)
         for pattern in _TOLD.values():
             text = pattern.sub(self._told, text)
         return _WORD.sub(lambda found: self.word(found[0]), text)
