@@ -53,17 +53,13 @@ def test_a_figure_or_a_set_measures_only_its_own_records(made):
     assert "results/test/report.html" in made.output
 
 
-def test_a_call_says_that_it_replaces_another_sites_figures(made):
-    assert "were of site 'second', and are now of site 'local'" in made.output
-    assert "--config site=second measure=false" in made.output
-
-
-def test_on_a_laptop_a_changed_setting_redraws_that_figure_alone(made, new_project):
+def test_on_a_laptop_a_copy_is_drawn_once_and_then_only_the_figure_that_changed(made, new_project):
     laptop = new_project().become_bare_laptop().copy_from(made.project, "config", "results")
-    files = sorted(file for file in laptop.root.glob("results/**/*") if file.is_file())
+    files = [f for f in laptop.root.glob("results/**/*") if f.is_file() and "logs" not in f.parts]
     chance = random.Random(1)
     for file in files:
         os.utime(file, (when := time.time() - chance.uniform(100, 10**6), when))
+    assert "measure" not in job_counts(laptop.snakemake())
     before = {file: file.stat().st_mtime for file in files}
     write_study(laptop, small=FIGURES["small"] | {"width": "one-column"})
 
@@ -76,6 +72,10 @@ def test_on_a_laptop_a_changed_setting_redraws_that_figure_alone(made, new_proje
     assert (laptop.root / small).read_bytes() != (made.project.root / small).read_bytes()
     assert not (laptop.root / "resources").exists()
     assert "Nothing to be done" in laptop.snakemake("--dry-run")
+    other = laptop.snakemake(
+        "results/test/tables/overhead.tsv", "--config", "site=second", "measure=false"
+    )
+    assert "were of site 'local', and are now of site 'second'" in other
 
 
 @pytest.mark.parametrize(
