@@ -44,7 +44,7 @@ def test_slurms_own_container_as_the_manual_describes_it(on_cluster, cluster):
     """With ranks only in tests/trixie: Slurm 22.05 tells a container nothing of its task."""
     need_programs("runc")
     project = on_cluster("tare-test")
-    custom_runtimes.provide_slurm_container(project, cluster)
+    custom_runtimes.provide_slurm_container(project, cluster, "runc")
     project.study(STARTUP, runtimes=["slurm-container"])
 
     [record] = measured(project, STARTUP)

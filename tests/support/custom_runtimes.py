@@ -13,13 +13,13 @@ def documented():
     return yaml.safe_load(*manual.blocks(text, "yaml"))["custom_runtimes"]
 
 
-def provide_slurm_container(project, cluster):
-    runc, name = f"{shutil.which('runc')} --root=/var/tmp/runc-%u", "%n.%u.%j.%s.%t"
+def provide_slurm_container(project, cluster, oci_runtime):
+    oci, name = f"{shutil.which(oci_runtime)} --root=/var/tmp/oci-%u", "%n.%u.%j.%s.%t"
     (cluster.state / "etc/slurm/oci.conf").write_text(
-        f'RunTimeRun="{runc} run {name} -b %b"\n'
-        f'RunTimeQuery="{runc} state {name}"\n'
-        f'RunTimeKill="{runc} kill -a {name}"\n'
-        f'RunTimeDelete="{runc} delete --force {name}"\n'
+        f'RunTimeRun="{oci} run -b %b {name}"\n'
+        f'RunTimeQuery="{oci} state {name}"\n'
+        f'RunTimeKill="{oci} kill -a {name}"\n'
+        f'RunTimeDelete="{oci} delete --force {name}"\n'
     )
     # Images are built off the cluster, where srun is asked for its version too.
     project.environment["SLURM_CONF"] = str(cluster.state / "etc/slurm/slurm.conf")

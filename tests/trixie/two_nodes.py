@@ -39,7 +39,7 @@ def test_an_ordinary_user_measures_mpi_on_two_nodes(cluster, new_project):
 
 def test_ranks_in_slurms_own_containers(cluster, new_project):
     project = new_project("tare-test", cluster.login("tare-test"), ClusterProject)
-    custom_runtimes.provide_slurm_container(project, cluster)
+    custom_runtimes.provide_slurm_container(project, cluster, "crun")
     hpcc = {"benchmark": "hpcc", "order": 300, "block": 50, **TWO_NODES}
     project.study(hpcc, runtimes=["slurm-container"])
     output = direct.measure_in_job(project, nodes=2)

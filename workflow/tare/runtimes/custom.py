@@ -13,7 +13,7 @@ from tare import layout
 from tare.errors import TareError
 from tare.ids import spec_id
 from tare.images.recipe import Image
-from tare.runtimes.bundle import bundle_config
+from tare.runtimes import bundle
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, ask, unpack, version_in
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.shared_lock import one_node_at_a_time
@@ -60,14 +60,17 @@ class Custom(Runtime):
     description: ClassVar[Description]
     has_writable_layer = False
     install_remedy = "correct its entry under `custom_runtimes`, or load its module (`modules`)."
+    remedies: ClassVar[Mapping[str, str]] = {
+        "no user mapping found": "with PMIx, a bundle runs under crun but not under runc; ask the "
+        "admin for crun in oci.conf."
+    }
 
     @property
     def _file(self) -> Path:
         return self.stage_folder / "launch.toml"
 
     def _root(self, staged: Path) -> Path:
-        # Slurm 22.05 looks nowhere else, whatever the bundle says.
-        return staged / "rootfs" if self.description.image == "bundle" else staged
+        return staged / bundle.ROOT if self.description.image == "bundle" else staged
 
     def version(self) -> str:
         usual = (self.program(), "--version")
@@ -119,8 +122,9 @@ class Custom(Runtime):
         ]
 
     def _values(self, image: Image, staged: Path, launch: Launch) -> dict[str, str]:
+        place = bundle.bundle_for(staged, launch) if self.description.image == "bundle" else staged
         return {
-            "image": staged.read_text() if self.description.load else str(staged),
+            "image": staged.read_text() if self.description.load else str(place),
             "payload": str(image.prefix),
             "workdir": self.working_folder(launch.scratch),
             "mounts": ",".join(map(" ".join, self._mounts(launch))),
@@ -141,7 +145,7 @@ class Custom(Runtime):
 
     def write_launch_files(self, image: Image, staged: Path, launch: Launch) -> None:
         if self.description.image == "bundle":
-            (staged / "config.json").write_text(bundle_config(self._root(staged), launch))
+            bundle.write_bundles(staged, launch)
         if self.description.file:
             values = self._values(image, staged, launch)
             self._file.write_text(_filled(self.description.file, values))
