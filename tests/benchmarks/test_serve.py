@@ -6,6 +6,7 @@ import sys
 import psutil
 import pytest
 
+from support.compiler import CHECKED
 from support.project import need_programs, wait_until
 from tare.benchmarks.servers.serving import SERVERS
 
@@ -15,7 +16,7 @@ SERVER = f"echo $$ >pid; exec {sys.executable} -m http.server --bind 127.0.0.1 $
 @pytest.fixture
 def serve(tmp_path):
     need_programs("gcc")
-    subprocess.run(["gcc", SERVERS.programs[0].source, "-o", tmp_path / "serve"], check=True)
+    subprocess.run(["gcc", *CHECKED, SERVERS.programs[0].source, "-o", tmp_path / "serve"], check=True)
 
     def start(server, client):
         (tmp_path / "server.sh").write_text(server)

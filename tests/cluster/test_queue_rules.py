@@ -1,6 +1,5 @@
 """Strict queues: each ends with all blocks measured once, and none failed."""
 
-import os
 import time
 
 from support.cluster import PROFILE
@@ -8,8 +7,6 @@ from support.hanging import TABLE, HangingStudy
 from support.project import wait_until
 
 STARTUP = {"benchmark": "startup", "rounds": 1}
-# Long enough for Slurm's commands to give up. Set it to 60 for a slower test.
-OUTAGE_SECONDS = int(os.environ.get("TARE_TEST_OUTAGE", 20))
 
 
 def test_a_submit_limit_preemption_a_forgotten_job_and_an_outage(on_cluster, cluster):
@@ -41,10 +38,9 @@ def test_a_submit_limit_preemption_a_forgotten_job_and_an_outage(on_cluster, clu
 
         wait_until(lambda: len(project.records()) > 3, "more records")
         cluster.control("stop-controller")
-        time.sleep(OUTAGE_SECONDS)
+        wait_until(lambda: "Unable to contact slurm controller" in study.log, "the outage")
         cluster.control("start-controller")
         assert study.snakemake.wait(300) == 0, study.log
-    assert "Unable to contact slurm controller" in study.log
     assert len(project.records()) == 9
     assert study.first_record in project.records()
     assert not project.evidence()

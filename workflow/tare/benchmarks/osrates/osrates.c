@@ -46,12 +46,14 @@ static void await_success(pid_t child) {
 }
 
 static void start_process(int index) {
+    (void)index;
     pid_t child = fork();
     if (!child) _exit(0);
     await_success(child);
 }
 
 static void start_program(int index) {
+    (void)index;
     pid_t child = fork();
     if (!child) {
         execl(self, self, (char *)NULL);
@@ -63,6 +65,7 @@ static void start_program(int index) {
 static void *do_nothing(void *unused) { return unused; }
 
 static void start_thread(int index) {
+    (void)index;
     pthread_t thread;
     require(!(errno = pthread_create(&thread, NULL, do_nothing, NULL)), "pthread_create");
     pthread_join(thread, NULL);

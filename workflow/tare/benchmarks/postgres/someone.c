@@ -15,9 +15,13 @@ static struct passwd someone = {"tare", "x", SOMEONE, SOMEONE, "", "/", "/bin/sh
 
 uid_t getuid(void) { return SOMEONE; }
 uid_t geteuid(void) { return SOMEONE; }
-struct passwd *getpwuid(uid_t uid) { return &someone; }
+struct passwd *getpwuid(uid_t uid) {
+    (void)uid;
+    return &someone;
+}
 
 int getpwuid_r(uid_t uid, struct passwd *entry, char *buffer, size_t size, struct passwd **found) {
+    (void)uid, (void)buffer, (void)size;
     *entry = someone;
     *found = entry;
     return 0;
@@ -30,4 +34,7 @@ int stat(const char *path, struct stat *status) {
 }
 
 /* What programs built against glibc before 2.33 call. */
-int __xstat(int version, const char *path, struct stat *status) { return stat(path, status); }
+int __xstat(int version, const char *path, struct stat *status) {
+    (void)version;
+    return stat(path, status);
+}

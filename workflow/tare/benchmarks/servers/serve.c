@@ -44,7 +44,7 @@ static int is_served(int is_tcp, int port) {
     int found = 0;
     while (!found && fgets(line, sizeof line, table))
         found = sscanf(line, "%*d: %x:%x %*x:%*x %x", &host, &its_port, &state) == 3 &&
-                host == htonl(INADDR_LOOPBACK) && its_port == port &&
+                host == htonl(INADDR_LOOPBACK) && its_port == (unsigned)port &&
                 state == (is_tcp ? TCP_LISTENING : UDP_UNCONNECTED);
     fclose(table);
     return found;

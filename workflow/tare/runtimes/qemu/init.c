@@ -94,6 +94,7 @@ static int run_command(void) {
 
 /* A storage benchmark's data would take longer to bring back than the run itself. */
 static int drop_bulk_data(const char *path, const struct stat *status, int kind, struct FTW *at) {
+    (void)at;
     if (kind != FTW_F || !S_ISREG(status->st_mode) || status->st_size <= LARGE_FILE) return 0;
     static char head[1 << 16];
     int file = open(path, O_RDONLY);

@@ -90,7 +90,7 @@ static void end(void) {
     }
 /* Fortran's mpif.h and `use mpi` add an argument for the error code. */
 #define TIMED(Name, name, n)                                                        \
-    static struct call name##_call = {"MPI_" #Name};                                \
+    static struct call name##_call = {"MPI_" #Name, 0, NULL, 0};                    \
     WRAP(MPI_##Name, PMPI_##Name, name##_call, (ARGS##n(WORD)), (ARGS##n(NAME)))    \
     WRAP(mpi_##name##_, pmpi_##name##_, name##_call, (ARGS##n(WORD), WORD(z)), (ARGS##n(NAME), z))
 
