@@ -16,7 +16,9 @@ SERVER = f"echo $$ >pid; exec {sys.executable} -m http.server --bind 127.0.0.1 $
 @pytest.fixture
 def serve(tmp_path):
     need_programs("gcc")
-    subprocess.run(["gcc", *CHECKED, SERVERS.programs[0].source, "-o", tmp_path / "serve"], check=True)
+    subprocess.run(
+        ["gcc", *CHECKED, SERVERS.programs[0].source, "-o", tmp_path / "serve"], check=True
+    )
 
     def start(server, client):
         (tmp_path / "server.sh").write_text(server)
