@@ -17,6 +17,10 @@ class TareError(Exception):
         return f"{self.cause}\n  Remedy: {self.remedy}" if self.remedy else self.cause
 
 
+class BlockLost(TareError):
+    """Cancelled, or gone with its node, which says nothing about the runtime."""
+
+
 # What a user can mend. Anything else is a defect of ours, and keeps its traceback.
 USER_ERRORS = (TareError, OSError)
 

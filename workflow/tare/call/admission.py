@@ -28,6 +28,10 @@ from tare.units import KIB, format_size
 _LEAST_ROOM = 64 * KIB
 
 
+class CaseUnfit(TareError):
+    """Refused, or not built. Unlike a broken runtime, the site's state does not keep this."""
+
+
 @dataclass
 class Admission:
     """What the rule `freeze_plan` found."""
@@ -132,11 +136,12 @@ def obstacles(call: Call, comparisons: Iterable[Comparison]) -> dict[str, TareEr
 
     def obstacle(comparison: Comparison) -> TareError | None:
         if comparison.case.id in refused:
-            return TareError(*refused[comparison.case.id])
+            return CaseUnfit(*refused[comparison.case.id])
         if "cause" in preflight:
             return TareError(f"no runtime was tried: {preflight['cause']}", preflight["remedy"])
         on_node = _obstacle_on_node(comparison, preflight) if preflight else None
-        return on_node or build_failure(files_for(comparison))
+        unbuilt = build_failure(files_for(comparison))
+        return on_node or (unbuilt and CaseUnfit(unbuilt.cause, unbuilt.remedy))
 
     return {each.id: error for each in comparisons if (error := obstacle(each))}
 

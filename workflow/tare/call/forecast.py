@@ -1,16 +1,17 @@
 """What is to come, as the first job and `tare plan` say it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tare.budget.costs import cost_of
 from tare.building import is_built
 from tare.call.builds import tool_files
 from tare.call.spending import spending
-from tare.call.waves import Waves
 from tare.images.recipe import Image, environment_file
 from tare.looks import LOOKS
-from tare.study.batches import pack
+from tare.store.progress import ComparisonProgress, Progress
+from tare.study.batches import Batch, pack
+from tare.study.plan import Plan
 from tare.study.site import expanded
 from tare.study.trial import trial_image
 from tare.units import MIB, format_duration, format_size
@@ -33,9 +34,9 @@ def _packages(image: Image) -> int:
     return sum(bool(line.partition("#")[0].strip()) for line in lines)
 
 
-def _build_lines(waves: Waves) -> Iterator[str]:
-    images = {block.comparison.image for batch in waves.batches.values() for block in batch.blocks}
-    images |= {trial_image(waves.plan.site)} if images else set()
+def _build_lines(plan: Plan, batches: Sequence[Batch]) -> Iterator[str]:
+    images = {block.comparison.image for batch in batches for block in batch.blocks}
+    images |= {trial_image(plan.site)} if images else set()
     if new := [image for image in images if not is_built(image.description)]:
         packages = sum(map(_packages, new))
         needs_tools = not all(map(is_built, tool_files()))
@@ -47,13 +48,13 @@ def _build_lines(waves: Waves) -> Iterator[str]:
         )
 
 
-def _measuring_lines(waves: Waves) -> Iterator[str]:
-    plan, node = waves.plan, waves.progress.site_state.node_size()
-    ids = dict.fromkeys(each.id for wave in waves.waves for each in wave.comparisons)
-    pending = [waves.pending[key] for key in ids]
+def _measuring_lines(
+    progress: Progress, pending: Sequence[ComparisonProgress], batches: Sequence[Batch]
+) -> Iterator[str]:
+    plan, node = progress.plan, progress.site_state.node_size()
     costs = {each.comparison.id: cost_of(each, node).per_block for each in pending}
-    blocks = [block for batch in waves.batches.values() for block in batch.blocks]
-    jobs, least = len(waves.batches), sum(costs[block.comparison.id] for block in blocks)
+    blocks = [block for batch in batches for block in batch.blocks]
+    jobs, least = len(batches), sum(costs[block.comparison.id] for block in blocks)
     auto = [each.comparison for each in pending if each.comparison.is_auto]
     yield f"To measure{', at least' if auto else ''}: {_amount(jobs, len(blocks), least)}."
     if auto:
@@ -62,7 +63,7 @@ def _measuring_lines(waves: Waves) -> Iterator[str]:
         jobs += len(pack(more, plan.site, node))
         yield f"At most, if nothing is decided early: {_amount(jobs, len(blocks + more), most)}."
     if plan.budget:
-        left = max(0, plan.budget - spending(waves.progress)[0])
+        left = max(0, plan.budget - spending(progress)[0])
         yield f"The budget stops the call at {_hours(left)} more node-hours." + (
             " That may not be enough for the first blocks." if least > left else ""
         )
@@ -73,8 +74,9 @@ def _measuring_lines(waves: Waves) -> Iterator[str]:
         yield "One short job tries the runtimes first."
 
 
-def forecast(waves: Waves) -> str:
-    heading = f"Plan of study '{waves.plan.study}' on site '{waves.plan.site.label}'"
-    if not waves.waves:
-        return f"{heading}\nNothing to measure."
-    return "\n".join([heading, *_build_lines(waves), *_measuring_lines(waves)])
+def forecast(
+    progress: Progress, pending: Sequence[ComparisonProgress], batches: Sequence[Batch]
+) -> list[str]:
+    if not pending:
+        return ["Nothing to measure."]
+    return [*_build_lines(progress.plan, batches), *_measuring_lines(progress, pending, batches)]

@@ -30,6 +30,8 @@ class Entry:
     outcome: Outcome
     cause: str = ""
     remedy: str = ""
+    # The name of the error's type.
+    failure: str = ""
     # Node-seconds: spent, or set aside for it while it runs.
     cost: float = 0
     started: str = ""
@@ -110,6 +112,7 @@ class Ledger:
         entry.outcome = outcome
         if error:
             entry.cause, entry.remedy = error.cause, error.remedy
+            entry.failure = type(error).__name__
         self._save()
 
     def fail(self, block: Block, error: TareError, seen: Mapping[str, Any] | None = None) -> None:

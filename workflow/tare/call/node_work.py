@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tare.call.admission import Admission, obstacles
-from tare.call.builds import build_failure, files_for
+from tare.call.admission import Admission, CaseUnfit, obstacles
 from tare.call.folder import Call, write_error
 from tare.call.ledger import Ledger, repeated_failures
 from tare.call.spending import Purse, budget_spent
@@ -41,12 +40,9 @@ def runnable_blocks(ledger: Ledger) -> list[Block]:
     call, blocks = ledger.call, ledger.open_blocks
     reasons = repeated_failures(call, ledger.batch.runtime)
     reasons |= obstacles(call, [block.comparison for block in blocks])
-    refused = Admission.of(call).refused
     for block in blocks:
         if reason := reasons.get(block.comparison.id):
-            unbuilt = build_failure(files_for(block.comparison))
-            # The site's state tells later calls of a broken runtime, but not of these.
-            if block.comparison.case.id in refused or (unbuilt and unbuilt.cause == reason.cause):
+            if isinstance(reason, CaseUnfit):
                 with suppress(OSError):
                     store_evidence(block, reason, {})
             ledger.settle(block, "skipped", reason)

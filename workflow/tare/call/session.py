@@ -161,8 +161,14 @@ class Session:
     # Messages read the next two, when the graph is complete.
     @cached_property
     def forecast(self) -> str:
+        waves = self.waves
+        ids = dict.fromkeys(each.id for wave in waves.waves for each in wave.comparisons)
         with plain_errors():
-            return forecast(self.waves)
+            pending = [waves.pending[key] for key in ids]
+            lines = forecast(waves.progress, pending, list(waves.batches.values()))
+        return "\n".join(
+            [f"Plan of study '{self.plan.study}' on site '{self.plan.site.label}'", *lines]
+        )
 
     @property
     def replacing(self) -> str:

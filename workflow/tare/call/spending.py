@@ -20,8 +20,12 @@ RESERVE = 1.25
 _CLEAN_UP_SECONDS = 3
 
 
-def budget_spent(budget: float) -> TareError:
-    return TareError(
+class BudgetSpent(TareError):
+    pass
+
+
+def budget_spent(budget: float) -> BudgetSpent:
+    return BudgetSpent(
         f"the budget of {format_duration(budget)} is spent.", "raise it: --config budget=TIME."
     )
 

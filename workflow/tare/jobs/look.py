@@ -11,7 +11,7 @@ from tare.analysis.stopping import STATES, Decision, decisions
 from tare.budget.looks import next_looks
 from tare.call.folder import Call, listed
 from tare.call.ledger import all_entries
-from tare.call.spending import RESERVE, Purse, budget_spent, spending
+from tare.call.spending import RESERVE, BudgetSpent, Purse, spending
 from tare.files import replace_text
 from tare.parse.case_rows import case_rows
 from tare.parse.frames import frames
@@ -52,8 +52,7 @@ def _without_more_blocks(
     call: Call, decision: Decision, comparison: Comparison, basis: str
 ) -> Look:
     own = (e for e in all_entries(call, comparison.runtime.name) if e.comparison == comparison.id)
-    budget = call.plan.budget
-    is_broke = budget and any(entry.cause == budget_spent(budget).cause for entry in own)
+    is_broke = any(entry.failure == BudgetSpent.__name__ for entry in own)
     if _is_held_up(decision, comparison) and not is_broke:
         # The next call measures what is missing, and looks again.
         return Look(comparison.n_blocks)

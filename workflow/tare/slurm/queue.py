@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.errors import BlockLost, TareError
 from tare.slurm.sbatch import Outage, refused
 from tare.study.site import Site
 from tare.subprocesses import run
@@ -38,7 +38,8 @@ _ANSWER_SECONDS = 120
 
 def stopped(state: str, log: Path | None = None) -> TareError:
     if state in STOPPED:
-        return TareError(f"Slurm stopped the job: {STOPPED[state][0]}.", STOPPED[state][1])
+        kind = BlockLost if state in ("CANCELLED", "NODE_FAIL") else TareError
+        return kind(f"Slurm stopped the job: {STOPPED[state][0]}.", STOPPED[state][1])
     return TareError(f"its Slurm job ended as {state}.", f"read {log}." if log else "")
 
 

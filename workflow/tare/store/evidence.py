@@ -19,6 +19,7 @@ def store_evidence(block: Block, error: TareError, content: Mapping[str, Any]) -
     name = f"{block.file_stem}-{re.sub('[-:]', '', now[:19])}-{secrets.token_hex(2)}.json"
     path = layout.FAILED / block.comparison.folder / name
     outcome = {"cause": error.cause, "remedy": error.remedy, "failed": now}
+    outcome["failure"] = type(error).__name__
     site = block.comparison.site.label
     record.publish(path, record.new_record("failed", site, block.spec, **outcome, **content))
     return path
