@@ -255,3 +255,22 @@ def test_summary_with_too_little():
     row = summary_of(pd.concat([scaled(1.0), readings([1], [4], case="once")])).iloc[0]
     assert row.overhead_pct == pytest.approx(100, abs=0.1)
     assert np.isnan(row.ci_low)
+
+
+@pytest.mark.parametrize(
+    ("count", "planned", "words"),
+    [
+        (12, {"n_planned": 40}, "28 more blocks (28 s of node time): run snakemake again"),
+        (
+            45,
+            {"n_planned": 45, "n_first": 30},
+            "15 more blocks (15 s of node time): set `blocks` to 60",
+        ),
+    ],
+)
+def test_the_advice_knows_the_blocks_that_are_planned(count, planned, words):
+    row = only_row(
+        launches(1, count, 0.003 if count < 30 else 0.025, seed=4),
+        plan(planned | {"block_seconds": 1}),
+    )
+    assert words in row.reason

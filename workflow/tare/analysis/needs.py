@@ -52,9 +52,10 @@ def _too_coarse(row: _Row) -> str:
 
 def _size_to_ask_for(row: _Row, needed: int) -> int | None:
     """None if no top-up is judged on so many."""
-    if needed <= row["n_planned"]:
+    if "missing-blocks" in row["flags"] and needed <= row["n_planned"]:
         return int(row["n_planned"])
-    if row["n"] < MIN_BLOCKS:
+    needed = max(needed, row["n_planned"] + 1)
+    if row["n_planned"] < MIN_BLOCKS:
         # No verdict was seen, so any size is still one that is fixed in advance.
         return needed
     return next((look for look in LOOKS if look >= needed), None)
@@ -75,11 +76,12 @@ def further_needs(row: _Row) -> dict[str, Any]:
         advice = f"It needs about {more} more blocks{where}, or as many more values a side."
         return {"reason": f"{_lack(row)} {advice}", "more_blocks": more}
     size = _size_to_ask_for(row, needed)
-    is_whole = "missing-blocks" not in row["flags"] and size != row["n_planned"]
+    is_whole = "missing-blocks" not in row["flags"]
     more = size - (row["n_planned"] if is_whole else row["n"]) if size else needed
     cost = f"{format_duration(more * seconds)} of node time"
     if size:
-        advice = f"It needs about {more} more blocks{where} ({cost}): set `blocks` to {size}."
+        step = "run snakemake again" if size == row["n_planned"] else f"set `blocks` to {size}"
+        advice = f"It needs about {more} more blocks{where} ({cost}): {step}."
     else:
         advice = (
             f"It needs about {needed} blocks{where} ({cost}), more than a top-up is judged on: "
