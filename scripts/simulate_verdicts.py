@@ -181,29 +181,23 @@ TARGETS = [
 ]
 
 
-def diff_statuses(after: Truth, rows: int, blocks: int, trials: int) -> Floats:
+def diff_statuses(after: Truth, rows: int, design: str, trials: int) -> Floats:
     """The exit statuses of diffs on one host, against a site with the same noise and no cost."""
     sites = [
-        overhead_rows(
-            *tables(truth.draw(trials * rows, blocks, seed), range(trials * rows), blocks, 1)
-        )
-        for truth, seed in ((Truth("", noise=after.noise), "before"), (after, "after"))
+        sorted(DESIGNS[design](truth, trials * rows), key=lambda row: int(row["case"]))
+        for truth in (Truth("before", noise=after.noise), after)
     ]
     spans = (slice(start, start + rows) for start in range(0, trials * rows, rows))
     return np.array([exit_status(changes_between(*(site[at] for site in sites))) for at in spans])
 
 
-# What is true, the rows, the blocks, the exit status, and its least and most share in percent.
+# The cost, the noise, the rows, the design, the exit status, and its least and most percentage.
 DIFF_TARGETS = [
-    *(
-        (Truth(f"+5%, {noise:.0%} noise", 0.05, noise), 1, blocks, 0, 0, 5)
-        for noise, blocks in ((0.01, 5), (0.05, 30), (0.2, 30), (0.05, 60))
-    ),
-    *(
-        (Truth(f"no change, {noise:.0%} noise", noise=noise), _DIFF_ROWS, blocks, 1, 0, 6)
-        for noise, blocks in ((0.01, 30), (0.05, 10), (0.3, 5), (0.3, 30))
-    ),
-    (Truth("no change, 1% noise"), _DIFF_ROWS, 30, 0, 90, 100),
+    *((0.05, 0.05, 1, design, 0, 0, 5) for design in ("5x6", "30x1", "auto x1", "30x1 up")),
+    *((0.05, 0.2, 1, design, 0, 0, 5) for design in ("30x1", "60x1")),
+    *((0, 0.05, _DIFF_ROWS, design, 1, 0, 6) for design in ("10x1", "auto x1", "30x1 up")),
+    *((0, 0.3, _DIFF_ROWS, design, 1, 0, 6) for design in ("5x1", "30x1")),
+    (0, 0.01, _DIFF_ROWS, "30x1", 0, 90, 100),
 ]
 
 
@@ -229,27 +223,26 @@ def _checks(trials: int) -> Iterator[bool]:
                 yield is_met
             _line(truth.name, target.counted, _goal(target.least, target.most), *cells)
     print()
-    _line("`tare diff`: truth", "Rows", "Blocks", "Exit status", "Target", "Trials (%)")
-    _line(*["---"] * 6)
-    for truth, rows, blocks, status, least, most in DIFF_TARGETS:
-        rate = 100 * np.mean(diff_statuses(truth, rows, blocks, trials // 4) == status)
-        yield (is_met := bool(least <= rate <= most))
-        _line(
-            truth.name,
-            rows,
-            blocks,
-            status,
-            _goal(least, most),
-            f"{rate:.1f}" + " MISSED" * (not is_met),
+
+
+def _diff_checks(trials: int) -> Iterator[bool]:
+    _line("True change", "Noise", "Rows", "Design", "Exit status", "Target", "Trials")
+    _line(*["---"] * 7)
+    for cost, noise, rows, design, status, least, most in DIFF_TARGETS:
+        rate = 100 * np.mean(
+            diff_statuses(Truth("after", cost, noise), rows, design, trials) == status
         )
+        yield (is_met := bool(least <= rate <= most))
+        found = f"{rate:.1f}" + " MISSED" * (not is_met)
+        _line(f"{cost:+.0%}", f"{noise:.0%}", rows, design, status, _goal(least, most), found)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=4000, help="a quarter as many for a diff")
-    if (trials := parser.parse_args().trials) < 4:
-        parser.error("give at least 4 trials")
-    missed = list(_checks(trials)).count(False)
+    parser.add_argument("--trials", type=int, default=4000, help="an eighth as many for a diff")
+    if (trials := parser.parse_args().trials) < 8:
+        parser.error("give at least 8 trials")
+    missed = [*_checks(trials), *_diff_checks(trials // 8)].count(False)
     print(f"\n{missed} targets missed." if missed else "\nAll targets met.")
     return bool(missed)
 

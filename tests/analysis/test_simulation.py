@@ -23,6 +23,6 @@ def test_the_rates_are_near_their_targets(design):
 
 
 def test_many_rows_at_the_margin_rarely_invent_a_regression():
-    statuses = simulation.diff_statuses(simulation.Truth("", cost=0.02), 20, 10, 30)
+    statuses = simulation.diff_statuses(simulation.Truth("", cost=0.02), 20, "10x1", 30)
     # Without the allowance for their number, 40% of them would.
     assert sum(statuses == 1) <= 3 and not any(statuses == 0)

@@ -3,8 +3,8 @@
 import pytest
 
 from design.planted import comparisons, plant, primary_row
-from tare.call.node_work import _STOPPED, killed
 from tare.errors import TareError
+from tare.slurm.queue import stopped
 from tare.store.evidence import store_evidence
 
 pytestmark = pytest.mark.slow
@@ -33,11 +33,11 @@ def filled(here):
         (FAILED, ended("runtime", "warm-up", None, seconds=9), True),
         (FAILED, ended("runtime", exit_code=None, seconds=0.5), False),  # native takes 1 s
         (FAILED, ended("runtime", exit_code=0), True),  # it printed no result
-        (killed("n1"), RUNNING, True),
-        (_STOPPED["OUT_OF_MEMORY"], RUNNING, True),
-        (_STOPPED["TIMEOUT"], RUNNING, True),
-        (_STOPPED["CANCELLED"], RUNNING, False),
-        (_STOPPED["NODE_FAIL"], RUNNING, False),
+        (stopped("FAILED"), RUNNING, True),
+        (stopped("OUT_OF_MEMORY"), RUNNING, True),
+        (stopped("TIMEOUT"), RUNNING, True),
+        (stopped("CANCELLED"), RUNNING, False),
+        (stopped("NODE_FAIL"), RUNNING, False),
         (FAILED, ended("native"), False),
         (FAILED, ended("runtime", "witness", 0), False),  # the site has changed
         (FAILED, {}, False),  # a build
