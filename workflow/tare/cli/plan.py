@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _print_jobs(plan: "Plan") -> None:
     from tare.budget.costs import cost_of
+    from tare.call.forecast import forecast
     from tare.call.summary import left_out_lines
     from tare.store.progress import Progress
     from tare.study.batches import pack
@@ -28,13 +29,13 @@ def _print_jobs(plan: "Plan") -> None:
     progress = Progress(plan)
     node = progress.site_state.node_size()
     check_stated_limits(plan, node)
-    rows, hours_done, hours_to_come = [], 0.0, 0.0
+    rows, hours_done = [], 0.0
     # Twins share their blocks.
     distinct = list({each.comparison.id: each for each in reversed(list(progress))}.values())[::-1]
     for each in distinct:
         case, cost = each.comparison.case, cost_of(each, node)
         request, to_come = request_for(case, node), cost.per_block * len(each.missing) / 3600
-        hours_done, hours_to_come = hours_done + cost.done / 3600, hours_to_come + to_come
+        hours_done += cost.done / 3600
         rows.append(
             (
                 *(case.name, each.comparison.runtime.name, len(each.done), len(each.missing)),
@@ -47,14 +48,10 @@ def _print_jobs(plan: "Plan") -> None:
     request_names = ("nodes", "CPUs", "memory", "limit")
     print_columns(("case", "runtime", "done", "to come", *request_names, "node-hours"), rows)
     done = sum(len(each.done) for each in distinct)
-    missing = [block for each in distinct for block in each.missing]
-    print(f"\nDone:    {done} blocks, {hours_done:.2f} node-hours")
-    print(
-        f"To come: {len(pack(missing, plan.site, node, 1))} jobs with {len(missing)} blocks, "
-        f"about {hours_to_come:.2f} node-hours (~: no record to go by)"
-    )
-    if any(comparison.is_auto for comparison in plan.comparisons):
-        print("With `blocks: auto` this is up to the next look. A dry run gives the most.")
+    print(f"~: no record to go by\n\nDone: {done} blocks, {hours_done:.2f} node-hours.")
+    pending = list({e.comparison.id: e for e in progress.to_measure()}.values())
+    batches = pack((block for each in pending for block in each.missing), plan.site, node)
+    print(*forecast(progress, pending, batches), sep="\n")
     if (sizes := sizes_file(plan.site.label, plan.study, plan.scale)).exists():
         print(f"{sizes} overrides the study's numbers of blocks until you delete it.")
     for line in left_out_lines(progress):

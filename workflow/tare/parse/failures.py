@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tare.errors import BlockLost
 from tare.ingest.log_units import convert
 from tare.parse.rows import Row
 from tare.store.shapes import Paired
 
-# Such an end says nothing about the runtime. Evidence tells it only in words.
+# Evidence without the key `failure` tells of a lost block only in words.
 _LOST = ("it was cancelled", "one of its nodes failed")
 # Found after both runs of a round, or between them, so the last run does not tell the side.
 _OF_THE_RUNTIME = ("under the runtime", "a side cannot stay up", "a side ended between its rounds")
@@ -44,6 +45,8 @@ def is_failed_launch(evidence: Evidence, native_ns: float) -> bool:
         has_failed = last.get("exit_code") != 0 or last.get("role") == "timed"
         return bool(last.get("side") == "runtime" and has_failed)
     was_running = "pid" in evidence.get("allocation", {})
+    if "failure" in evidence:
+        return was_running and evidence["failure"] != BlockLost.__name__
     return was_running and not any(words in cause for words in _LOST)
 
 
