@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
@@ -67,14 +66,14 @@ def _overhead_texts(row: Row) -> list[str]:
 
 
 def _colour(
-    axes: Axes, levels: Mapping[tuple[int, int], float], shape: tuple[int, int], **scale: object
+    axes: Axes, levels: Mapping[tuple[int, int], float], shape: tuple[int, int], **scale: Any
 ) -> None:
     table = np.full(shape, np.nan)
     for place, level in levels.items():
         table[place] = level
-    # Without tick labels, seaborn does not draw the whole figure to see if they overlap.
-    options = {"cbar": False, "xticklabels": False, "yticklabels": False, "linewidths": 1}
-    seaborn.heatmap(table, ax=axes, **options, **scale)
+    axes.pcolormesh(np.ma.masked_invalid(table), edgecolors="white", linewidths=1, **scale)
+    axes.set(xlim=(0, shape[1]), ylim=(shape[0], 0))
+    axes.spines[:].set_visible(False)
 
 
 def _write(
