@@ -38,9 +38,11 @@ def test_an_ordinary_user_measures_mpi_on_two_nodes(cluster, new_project):
 
 
 def test_ranks_in_slurms_own_containers(cluster, new_project):
+    """On one node: between two, this Slurm's PMIx plug-in loses its way under `--container`."""
+    cluster.give_each_node_a_cpu(own=False)
     project = new_project("tare-test", cluster.login("tare-test"), ClusterProject)
     custom_runtimes.provide_slurm_container(project, cluster, "crun")
-    hpcc = {"benchmark": "hpcc", "order": 300, "block": 50, **TWO_NODES}
+    hpcc = {"benchmark": "hpcc", "order": 300, "block": 50, "ranks_per_node": 2, "rounds": 1}
     project.study(hpcc, runtimes=["slurm-container"])
-    output = direct.measure_in_job(project, nodes=2)
+    output = direct.measure_in_job(project, nodes=1)
     assert [record["mpi"]["runtime"]["size"] for record in project.records()] == [2], output

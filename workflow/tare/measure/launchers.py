@@ -40,7 +40,7 @@ _NOT_FOR_OUR_STEPS = (
 )
 _CONTROLLER_LOST = (
     r"(Unable to (confirm allocation|create step)|slurm_load_jobs error).*"
-    r"(Unable to contact slurm controller|Socket timed out|Zero Bytes|Connection re)"
+    r"(Unable to contact slurm controller|Socket timed out|Zero Bytes|Connection re|standby)"
 )
 _OUTAGE_SECONDS = 900
 
