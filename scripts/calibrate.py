@@ -40,8 +40,7 @@ from tare.parse.frames import frames
 from tare.runtimes.contract import Runtime
 from tare.runtimes.native import Control
 from tare.store.progress import ComparisonProgress
-from tare.study.case import Case
-from tare.study.pacing import AUTO
+from tare.study.case import AUTO, Case
 from tare.study.plan import Block, Comparison
 from tare.study.settings import load_settings, load_site
 from tare.study.site import RuntimeChoice
@@ -51,8 +50,8 @@ _PROMISED_MISSES = 0.05
 # The planted arms get one trial for each so many of the control's.
 _CONTROLS_PER_PLANTED = 4
 _BACK_TO_BACK_RUNS = 30
-# Iterations of a few milliseconds, and those that `rounds: auto` cuts into short runs.
-_ONE_RUN, _WHOLE_BLOCK = 2_000_000, 24_000_000
+# Iterations of a few milliseconds, which run whole. scripts/benchmark_turns.py does turns.
+_ONE_RUN = 2_000_000
 
 
 class Planted(Control):
@@ -66,7 +65,7 @@ def _planted_pct(runtime: Runtime) -> int:
 
 
 class PlantingLines(CommandLines):
-    """No runtime can add the work, since one that stays up never sees the words of a run."""
+    """Gives the planted side its further iterations."""
 
     def program_words(self, side: Side, argv: Sequence[str]) -> list[str]:
         if argv[0] == "bin/tare-loop":
@@ -195,7 +194,7 @@ def report(rows: pd.DataFrame) -> bool:
 
 def _control(args: argparse.Namespace) -> Comparison:
     site, runtimes = load_site(load_settings({}))
-    iterations = args.iterations or (_ONE_RUN if args.rounds else _WHOLE_BLOCK)
+    iterations = args.iterations or _ONE_RUN
     workload = Workload({"work": "compute", "iterations": iterations})
     case = Case("syscalls", workload, chosen_rounds=args.rounds, auto_rounds=not args.rounds)
     image = Image(case.benchmark.recipe, site.anchor_folder)
@@ -215,7 +214,7 @@ def main() -> int:
     parser.add_argument("--trials", type=int, default=40, help="of the control")
     parser.add_argument("--blocks", type=count_or_auto, help="in a trial (default: auto)")
     parser.add_argument("--rounds", type=count_or_auto, help="in a block (default: auto)")
-    parser.add_argument("--iterations", type=int, help="in a run; with auto rounds, in a block")
+    parser.add_argument("--iterations", type=int, help="in a run")
     parser.add_argument("--seconds", type=float, default=1200, help="plant less to end by then")
     args = parser.parse_args()
     if min(args.trials, args.seconds) < 1 or (args.blocks or MIN_BLOCKS) < MIN_BLOCKS:

@@ -65,7 +65,9 @@ def measured(new_project, measure):
     need_programs("ch-run", "ch-convert", "podman", "runc")
     project = new_project()
     (project.root / "far").mkdir()
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+    # The project's commands have a /dev/shm of their own.
+    memory = project.run("mktemp", "--directory", "--tmpdir=/dev/shm").strip()
+    try:
         project.site(storages={"far": str(project.root / "far"), "memory": memory})
         project.study(
             {**COLD, "name": "far", "image_on": "far", "ranks_per_node": 2},
@@ -74,6 +76,8 @@ def measured(new_project, measure):
             runtimes=RUNTIMES,
         )
         measure(project)
+    finally:
+        project.run("rm", "-rf", memory)
     assert not project.evidence()
     return project
 

@@ -62,7 +62,7 @@ def test_30_mb_a_run_leave_small_records_that_hold_the_output_once(measured):
     assert [run["stdout"].startswith("[tare: the same") for run in timed] == [0, 1, 1, 1]
     for run in timed:
         parsed = benchmark_named("command").read(Workload({"metrics": [TOOK]}), run)
-        assert parsed.readings[1].value == 2.5
+        assert parsed.readings[-1].value == 2.5
         assert run["printed_bytes"] > 30_000_000
 
 

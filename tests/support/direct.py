@@ -7,7 +7,7 @@ import re
 import sys
 
 from support.project import BIN, ENTER, PYTHONPATH, REPOSITORY
-from tare.cli._try.building import built_for_one_round
+from tare.cli._try.building import built
 from tare.errors import TareError
 from tare.measure.driver import measure_block
 from tare.store.evidence import store_evidence
@@ -45,7 +45,7 @@ def measure_in_job(project, nodes):
 def _main(step, *settings):
     overrides = dict(setting.split("=") for setting in settings)
     for block in load_plan(overrides).blocks:
-        with built_for_one_round(block.comparison):
+        with built(block.comparison):
             content = {}
             try:
                 if step == "measure":

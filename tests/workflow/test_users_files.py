@@ -49,7 +49,7 @@ def prefix(project):
 
 
 def sums(project):
-    rows = (row for row in project.table() if row["metric"] != "wall_time")
+    rows = (row for row in project.table() if not row["metric"].endswith("_time"))
     return {row["case"]: (float(row["native"]), float(row["value"])) for row in rows}
 
 

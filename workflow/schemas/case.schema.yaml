@@ -86,11 +86,16 @@ properties:
     sweep: true
     default: warm
   rounds:
-    description: Pairs of runs in a block. With `auto`, a calibration picks their number and size.
+    description: Pairs of runs in a block. With `auto`, 6 to 40 for short runs.
     type: integer
     minimum: 1
     maximum: 1000
     or_word: auto
+    default: null
+  pairing:
+    description: Whether the sides run whole or take turns. By default as the study says.
+    enum: [auto, turns, whole]
+    sweep: true
     default: null
   run_time:
     description: How long one run takes, in place of our estimate.

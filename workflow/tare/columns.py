@@ -7,5 +7,5 @@ REQUIRED_MEASUREMENT_COLUMNS = [
     *("better", "scale", "margin", "primary", "paired", "flags", "record"),
 ]
 # A table may lack these. `host` names where a run was made, and is empty where that is unknown.
-# With `stays_up`, the runs of a block's side share one launch.
-MEASUREMENT_COLUMNS = [*REQUIRED_MEASUREMENT_COLUMNS, "host", "stays_up"]
+# With `stays_up`, the runs of a block's side share one launch. `pairing` is `turns` or `whole`.
+MEASUREMENT_COLUMNS = [*REQUIRED_MEASUREMENT_COLUMNS, "host", "stays_up", "pairing"]

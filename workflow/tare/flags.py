@@ -36,10 +36,14 @@ REASONS: dict[str, tuple[str, str]] = {
         "The container read the program from the host's files, not from its image.",
         "Shifter always binds /var/tmp: set `anchor` in the site file to another folder.",
     ),
+    "turns-not-valid": (
+        "The case has `pairing: turns`, but turns could hide a cost here; the row's note says why.",
+        "Leave `pairing` out, and Tare takes whole runs where it must.",
+    ),
     "idle-side-busy": (
         "Both sides stayed up between rounds, and the waiting one used CPU time during the other "
         "side's runs.",
-        "Give the case a number as its `rounds`, so that every run starts anew.",
+        "Measure it again under a new site label. Every run now starts anew.",
     ),
     "not-cold": (
         "The case asks for a cold cache, but the record cannot show that the image was read anew.",

@@ -7,6 +7,7 @@ from typing import Any
 from scipy.special import stdtrit
 
 from tare.analysis import intervals
+from tare.analysis.allowance import widened
 from tare.analysis.blocks import Weighted, on_like_hosts
 from tare.analysis.intervals import FIXED_LEVEL, Estimate, Sum
 from tare.analysis.needs import further_needs
@@ -72,7 +73,7 @@ def _stretch(level: float, wider: float, units: int) -> float:
     return float(stdtrit(units - 1, 0.5 + wider / 200) / stdtrit(units - 1, 0.5 + level / 200))
 
 
-def _add_limits(found: dict[str, Any], estimate: Estimate) -> None:
+def _add_limits(found: dict[str, Any], estimate: Estimate, terms: Terms) -> None:
     half_width = max(estimate.half_width, found["tick"])
     if found["n"] < MIN_BLOCKS or not math.isfinite(half_width):
         half_width, found["level"], found["resampled"] = math.nan, math.nan, ""
@@ -80,6 +81,8 @@ def _add_limits(found: dict[str, Any], estimate: Estimate) -> None:
     numbers = [effect, effect - half_width, effect + half_width]
     if is_ratio := found["scale"] == "ratio":
         numbers = [100 * math.expm1(min(number, _LARGEST_LOG)) for number in numbers]
+    if found["scale"] != "descriptive":
+        numbers[1:] = widened(numbers[1], numbers[2], found, terms)
     # Rounded as the table prints them, so that the word follows from what a reader sees.
     found.update(zip(LIMITS[is_ratio], map(significant, numbers), strict=True))
     found.update(dict.fromkeys(LIMITS[not is_ratio], math.nan), effect=effect, se=estimate.se)
@@ -110,14 +113,14 @@ def contrasts(sums: Sequence[Terms], family: int = 1, **settings: Any) -> list[d
         for found, parts in measured
     ]
     estimates = zip(totals, intervals.estimate(totals), strict=True)
-    for found, _ in described:
+    for (found, _), terms in zip(described, sums, strict=True):
         found.update(settings)
         total, estimate = next(estimates) if found["n"] else (None, Estimate(*[math.nan] * 3))
         if total and family > 1:
             found["level"] = 100 - (100 - total.level) / family
             stretch = _stretch(total.level, found["level"], min(len(t.top) for t in total.terms))
             estimate = estimate._replace(half_width=stretch * estimate.half_width)
-        _add_limits(found, estimate)
+        _add_limits(found, estimate, terms)
         _add_verdict(found)
     return [found for found, _ in described]
 

@@ -25,6 +25,7 @@ from tare.analysis.samples import (
 from tare.analysis.tables import (
     COMPARISON_COLUMNS,
     OVERHEAD_COLUMNS,
+    PAIRING_COLUMNS,
     REQUIRED_COMPARISON_COLUMNS,
     read_table,
     rounded,
@@ -37,7 +38,7 @@ from tare.errors import USER_ERRORS, TareError, print_error
 from tare.garbage import collect_seldom
 from tare.looks import judged_size
 
-_FROM_PLAN = ("n_failed", "note", "parameters", "block_seconds")
+_FROM_PLAN = ("n_failed", "note", "parameters", "block_seconds", *PAIRING_COLUMNS)
 
 
 def _plans(comparisons: pd.DataFrame) -> dict[Key, Row]:

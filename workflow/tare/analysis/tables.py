@@ -23,24 +23,33 @@ def _names(names: str) -> list[str]:
 
 
 REQUIRED_COMPARISON_COLUMNS = COMPARISON_KEY + _names("n_planned n_failed flags note parameters")
+# What a comparison's turns may have hidden, for which its intervals are widened.
+ALLOWANCE_COLUMNS = _names("lengthening wait_share hidden_pct")
+PAIRING_COLUMNS = ["pairing", "pairing_reason", *ALLOWANCE_COLUMNS]
 # `auto`: its size depends on its results. `n_first`: its size before a top-up, else 0.
 # `block_seconds`: the node time of one more block.
-COMPARISON_COLUMNS = REQUIRED_COMPARISON_COLUMNS + _names(
-    "auto n_first n_failed_launches block_seconds"
+COMPARISON_COLUMNS = (
+    REQUIRED_COMPARISON_COLUMNS
+    + _names("auto n_first n_failed_launches block_seconds")
+    + PAIRING_COLUMNS
 )
 REQUIRED_OVERHEAD_COLUMNS = _names(
     """site benchmark case metric point unit runtime n n_planned n_failed native value
     overhead_pct ci_low ci_high diff diff_low diff_high verdict flags
     better scale margin primary ruled_out n_native n_runtime effect se note parameters records"""
 )
-OVERHEAD_COLUMNS = REQUIRED_OVERHEAD_COLUMNS + _names(
-    """no_worse n_hosts n_runs stall_bound hosts reason level resampled n_launches
+OVERHEAD_COLUMNS = (
+    REQUIRED_OVERHEAD_COLUMNS
+    + _names(
+        """no_worse n_hosts n_runs stall_bound hosts reason level resampled n_launches
     n_failed_launches last_block more_blocks more_node_hours block_seconds"""
+    )
+    + PAIRING_COLUMNS
 )
 
 _NUMBERS = _names(
     """value margin native overhead_pct ci_low ci_high diff diff_low diff_high level
-    ruled_out effect se stall_bound more_node_hours block_seconds
+    ruled_out effect se stall_bound more_node_hours block_seconds lengthening wait_share hidden_pct
     native_a native_b value_a value_b overhead_a overhead_b tolerated"""
 )
 _COUNTS = _names(

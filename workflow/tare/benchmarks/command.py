@@ -13,7 +13,8 @@ from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import GIB
 
-_WALL_TIME = "wall_time"
+# From Tare's clocks: the program alone, what comes before and after it, and the two together.
+WORK_TIME, START_TIME, WALL_TIME = BUILT_IN = ("work_time", "start_time", "wall_time")
 _METRIC = {
     "type": "object",
     "required": ["name", "pattern"],
@@ -75,6 +76,7 @@ class OwnCommand(Benchmark):
     threaded = True
     multi_rank = True
     takes_input = True
+    times_one_stretch = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "command": {"format": "words", "sweep": False, "default": []},
         "warm_up": {"format": "words", "sweep": False, "default": [], "identifies": False},
@@ -97,7 +99,10 @@ class OwnCommand(Benchmark):
         return str(workload.parameters["pmi"] or ("pmix" if workload.ranks > 1 else "none"))
 
     def primary(self, workload: Workload) -> str:
-        return str(next((m["name"] for m in workload.parameters["metrics"]), _WALL_TIME))
+        return str(next((m["name"] for m in workload.parameters["metrics"]), WORK_TIME))
+
+    def has_own_clock(self, workload: Workload) -> bool:
+        return bool(workload.parameters["metrics"])
 
     def check(self, workload: Workload) -> None:
         parameters = workload.parameters
@@ -110,9 +115,9 @@ class OwnCommand(Benchmark):
             )
         if any("{value}" in word for word in parameters["command"]) and not parameters["value"]:
             raise TareError("the command holds {value}.", "give `value`, or a list of them.")
-        names = [_WALL_TIME, *(metric["name"] for metric in parameters["metrics"])]
+        names = [WALL_TIME, *(metric["name"] for metric in parameters["metrics"])]
         if len(set(names)) < len(names):
-            raise TareError("two metrics have one name.", f"rename one; {_WALL_TIME} is built in.")
+            raise TareError("two metrics have one name.", f"rename one; {WALL_TIME} is built in.")
         for metric in parameters["metrics"]:
             remedy = r"put one pair of brackets round the number, as in 'took ([\d.]+) s'."
             try:
@@ -132,13 +137,23 @@ class OwnCommand(Benchmark):
             [_filled(word, workload) for word in words],
             environment={k: _filled(v, workload) for k, v in parameters["variables"].items()},
             outputs=[metric["file"] for metric in parameters["metrics"] if metric["file"]],
+            watched=True,
         )
 
     def result_patterns(self, workload: Workload) -> Sequence[str]:
         return [metric["pattern"] for metric in workload.parameters["metrics"]]
 
     def read(self, workload: Workload, run: Run) -> ParsedRun:
-        readings = [Reading(Metric(_WALL_TIME), run["wall_ns"] / 1e9, "s")]
+        readings = [Reading(Metric(WALL_TIME), run["wall_ns"] / 1e9, "s")]
+        # Earlier releases did not tell the two apart, and let a user's metric have either name.
+        if "work_ns" in run:
+            start = (run["wall_ns"] - run["work_ns"]) / 1e6
+            own = {metric["name"] for metric in workload.parameters["metrics"]}
+            apart = (
+                Reading(Metric(WORK_TIME), run["work_ns"] / 1e9, "s"),
+                Reading(Metric(START_TIME, scale="descriptive"), start, "ms"),
+            )
+            readings[:0] = (reading for reading in apart if reading.metric.name not in own)
         for metric in workload.parameters["metrics"]:
             if isinstance(reading := _reading(metric, run), str):
                 return ParsedRun(error=reading)

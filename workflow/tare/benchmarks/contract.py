@@ -55,8 +55,6 @@ class Setting:
     cpu_features: frozenset[str] = frozenset()
     # A warm-up may be cut short; its output is kept but not read.
     warm_up: bool = False
-    # The program stays up between runs. See `Benchmark.can_pause`.
-    pausing: bool = False
     # On each node.
     gpus: int = 0
 
@@ -79,6 +77,8 @@ class Command:
     # Idle containers to keep alive around the run, and what they run. See measure/companions.py.
     companions: int = 0
     companion_argv: Sequence[str] = ()
+    # Whether `tare-watch` times it inside the container, which gives the run its `work_ns`.
+    watched: bool = False
     # In place of running `argv`, each side gets this image ready. See measure/deployment.py.
     pulls: SampleImage | None = None
 
@@ -112,9 +112,11 @@ class Benchmark(ABC):
     runs_in_vm: ClassVar[bool] = True
     # Whether its commands have `pulls`, which not every runtime can do.
     pulls_image: ClassVar[bool] = False
-    # Whether every metric comes from the program's own clock, so that a container may stay up
-    # between runs.
+    # Whether every metric comes from the program's own clock, so that the sides can take turns.
     times_itself: ClassVar[bool] = False
+    # Whether a fixed amount of work is timed in one stretch that is most of the run. Only then do
+    # turns narrow the interval, and `pairing: auto` tries them.
+    times_one_stretch: ClassVar[bool] = False
     # Whether `Setting.gpus` changes its command, so that it does other work with them.
     offloads: ClassVar[bool] = False
     # If set, the `answers` of a round's two runs must agree to this fraction.
@@ -152,20 +154,9 @@ class Benchmark(ABC):
         """Pairs of runs in a block, unless the case says otherwise."""
         return 2 if self.needs(workload, NodeSize()).seconds < 30 else 1
 
-    def divisible(self, workload: Workload) -> tuple[str, int] | None:
-        """The whole-number parameter that only repeats the same work, and its least useful value.
-
-        `rounds: auto` cuts it into short runs.
-        """
-        return None
-
-    def can_pause(self, workload: Workload) -> bool:
-        """Whether the program itself can stay up between runs, and so sets up only once.
-
-        With `Setting.pausing` it flushes its output after a run, sends itself SIGSTOP, and does
-        the next run when it is continued.
-        """
-        return False
+    def has_own_clock(self, workload: Workload) -> bool:
+        """Whether a metric is read from the program, whose clock runs on while it is stopped."""
+        return True
 
     def check(self, workload: Workload) -> None:
         """Raise a `TareError` for parameters that do not go together."""

@@ -1,36 +1,46 @@
-"""Run one round of your command, or of a case, now, and show what each side did.
+"""Measure what a container costs your command, here and now. It needs no project.
 
-It runs on this machine, or on the nodes of the Slurm job that you are in, and stores no record.
-Files that the command's arguments name are copied into the run's working folder. The exit status
-is 1 if a study would have failed the block.
+It runs the command natively and under each runtime, pair after pair, until there is a verdict or
+the time limit is reached. It runs on this machine, or on the nodes of the Slurm job that you are
+in, and stores no record. Files that the command's arguments name are copied into each run's
+working folder. With --once, or for a case of a study, it runs one round and shows what each side
+did. The exit status is 1 if a runtime failed.
 
-example: tare try --runtime apptainer -- ./my_app input
-example: tare try --metric 'rate=Rate: (\\S+)' --set nodes=2 --program module=solver -- solver
-example: tare try --study demo stream
+example: tare try -- xz -k data
+example: tare try --runtime apptainer --runtime podman-runc --tsv cost.tsv -- python3 train.py
+example: tare try --once --metric 'rate=Rate: (\\S+)' --set nodes=2 --program module=cfd -- solver
+example: tare try --study demo gromacs
 """
 
 import argparse
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
 
-from tare.cli._study import add_study_arguments, overrides_from
-from tare.errors import TareError, nearest_choice
+from tare.errors import TareError
 
-if TYPE_CHECKING:
-    from tare.study.plan import Comparison
-
-_USUAL_RUNTIME = "apptainer"
+USUAL_RUNTIME, USUAL_TIME_LIMIT = "apptainer", "4min"
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--runtime", help=f"default: {_USUAL_RUNTIME}, or a case's first")
     for option, value, meaning in (
+        ("--runtime", "NAME", f"may be repeated (default: {USUAL_RUNTIME}, or a case's first)"),
         ("--metric", "NAME=PATTERN", "a number to read from the output, as the pattern's group"),
-        ("--set", "KEY=VALUE", "a key of the case, such as threads=4 or nodes=2"),
+        ("--set", "KEY=VALUE", "a key of the case, such as threads=4 or margin=5%%"),
         ("--program", "KEY=VALUE", "a key of its entry in `programs`, such as module=gromacs"),
     ):
         parser.add_argument(option, action="append", default=[], metavar=value, help=meaning)
-    add_study_arguments(parser)
+    for option, value, meaning in (
+        ("--image", "FILE", "run the command in this image as it is, and natively from its files"),
+        ("--time-limit", "TIME", f"for each runtime (default: {USUAL_TIME_LIMIT})"),
+        ("--blocks", "N", "measure so many blocks, in place of stopping at a verdict"),
+        ("--tsv", "FILE", "write every metric's row, with the columns of overhead.tsv"),
+        ("--study", "STUDY", "the study that holds CASE (default: as in config.yaml)"),
+        ("--scale", "SCALE", "full or smoke, for CASE"),
+        ("--site", "LABEL", "the site's label (default: local, or cluster under Slurm)"),
+    ):
+        parser.add_argument(option, metavar=value, help=meaning)
+    parser.add_argument("--once", action="store_true", help="one round, showing each side's output")
+    parser.add_argument(
+        "--config", nargs="+", default=[], metavar="KEY=VALUE", help="site_file=FILE, as a rule"
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,92 +48,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="CASE | -- COMMAND")
 
 
-def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
-    if bad := [entry for entry in given if "=" not in entry]:
-        raise TareError(f"{option}: '{bad[0]}' has no value.", "join name and value with =.")
-    return dict(entry.split("=", 1) for entry in given)
-
-
-def _yaml_values(option: str, given: Sequence[str]) -> dict[str, Any]:
-    import yaml
-
-    try:
-        return {k: yaml.load(v, yaml.BaseLoader) for k, v in _pairs(option, given).items()}
-    except yaml.YAMLError:
-        raise TareError(f"{option}: a value is not valid YAML.", "close its brackets.") from None
-
-
-def _of_command(
-    words: Sequence[str], args: argparse.Namespace, overrides: Mapping[str, str]
-) -> tuple["Comparison", dict[str, Any]]:
-    from tare.cli._try.command_study import command_study
-    from tare.study.document import Document
-    from tare.study.load import load_plan
-
-    keys = _yaml_values("--set", args.set)
-    if metrics := _pairs("--metric", args.metric):
-        keys["metrics"] = [{"name": name, "pattern": found} for name, found in metrics.items()]
-    supply = _yaml_values("--program", args.program)
-    study = command_study(words, args.runtime or _USUAL_RUNTIME, keys, supply)
-    return load_plan(overrides, Document("tare try", study)).comparisons[0], study
-
-
-def _of_case(
-    name: str, args: argparse.Namespace, overrides: Mapping[str, str]
-) -> tuple["Comparison", dict[str, Any]]:
-    from tare.cli._try.case_study import case_study
-    from tare.study.document import Document
-    from tare.study.load import load_plan
-    from tare.study.settings import load_settings, load_site
-
-    if args.metric or args.program:
-        raise TareError("--metric and --program are for a command.", "edit the case in its study.")
-    plan = load_plan(overrides)
-    names = {c.case.name: c.case.name for c in plan.comparisons}
-    exact = {**{c.case.slug: c.case.name for c in plan.comparisons}, **names}
-    begun = [known for known in names if known.lower().startswith(name.lower())]
-    if name in plan.unsupplied:
-        raise TareError(plan.unsupplied[name])
-    if name not in exact and len(begun) != 1:
-        raise TareError(
-            f"'{name}' names {len(begun) or 'no'} cases of the study {plan.study}.",
-            f"{nearest_choice(name, begun or names)} Put -- before a command of your own.",
-        )
-    chosen = next(c for c in plan.comparisons if c.case.name == (exact.get(name) or begun[0]))
-    runtime = args.runtime or chosen.runtime.name
-    _, of_the_site = load_site(load_settings(overrides))
-    variant = None if runtime in of_the_site else plan.runtimes.get(runtime)
-    study = case_study(chosen.case, runtime, variant, _yaml_values("--set", args.set))
-    full_size = {**overrides, "scale": "full"}
-    return load_plan(full_size, Document("tare try", study)).comparisons[0], study
-
-
 def run(args: argparse.Namespace) -> int:
-    import os
-
-    from tare.cli._try.building import built_for_one_round
-    from tare.cli._try.printing import print_round
-    from tare.measure.one_round import run_round
-    from tare.measure.processes import stop_on_signals
-
     # Options may also follow the name of a case.
     end = args.words.index("--") if "--" in args.words else len(args.words)
-    command, parser = args.words[end + 1 :], argparse.ArgumentParser(prog="tare try")
+    args.command, parser = args.words[end + 1 :], argparse.ArgumentParser(prog="tare try")
     _add_options(parser)
     parser.add_argument("case", nargs="*")
     parser.parse_args(args.words[:end], args)
-    if bool(command) == bool(args.case):
+    if bool(args.command) == bool(args.case):
         raise TareError(
             "give either a case or a command.", "write `tare try CASE` or `tare try -- COMMAND`."
         )
-    scheduler = "slurm" if "SLURM_JOB_ID" in os.environ else "local"
-    overrides = {**overrides_from(args), "scheduler": scheduler}
-    if command:
-        comparison, study = _of_command(command, args, overrides)
-    else:
-        comparison, study = _of_case(" ".join(args.case), args, overrides)
-    stop_on_signals()
-    with built_for_one_round(comparison):
-        result = run_round(comparison)
-    print_round(comparison, result, study)
-    return 1 if result.problems else 0
+    from tare.cli._try.request import read_request
+    from tare.cli._try.trying import carry_out
+
+    return carry_out(read_request(args, USUAL_RUNTIME, USUAL_TIME_LIMIT))

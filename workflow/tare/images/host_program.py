@@ -75,16 +75,14 @@ def _find_programs(
     return found
 
 
-def _is_elf(file: Path) -> bool:
+def is_elf(file: Path) -> bool:
     with suppress(OSError), file.open("rb") as content:
         return content.read(4) == b"\x7fELF"
     return False
 
 
 def _libraries(files: Iterable[Path], variables: Mapping[str, str]) -> set[Path]:
-    binaries = [
-        file for file in files if not file.is_symlink() and file.is_file() and _is_elf(file)
-    ]
+    binaries = [file for file in files if not file.is_symlink() and file.is_file() and is_elf(file)]
     search = {"LD_LIBRARY_PATH": variables.get("LD_LIBRARY_PATH", "")}
     found: set[Path] = set()
     for start in range(0, len(binaries), 200):

@@ -40,6 +40,14 @@ def _normalised(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
     return None if entry.isdev() else entry
 
 
+def _normalised_host_file(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """Python compiles a source anew at every import unless it has the time that its .pyc holds."""
+    own_time, normalised = entry.mtime, _normalised(entry)
+    if entry.name.endswith(".py"):
+        entry.mtime = own_time
+    return normalised
+
+
 def _add_mount_points(image: Image, root: Path) -> None:
     for name in _OUR_FOLDERS:
         if (link := inside(root, name, follow=False)).is_symlink():
@@ -57,7 +65,7 @@ def _pack(image: Image, root: Path, host_files: Sequence[Path]) -> None:
         names = set(archive.getnames())
         for path in host_files:
             if (name := str(path.relative_to("/"))) not in names:
-                archive.add(path, name, recursive=False, filter=_normalised)
+                archive.add(path, name, recursive=False, filter=_normalised_host_file)
 
 
 def _as_given(

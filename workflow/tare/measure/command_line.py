@@ -113,8 +113,11 @@ class CommandLines:
             variables["TARE_CPUS"] = ",".join(map(str, self.cpus))
         elif command.ranks_apart:
             words += ["--rank-dir", "--not-before", f"{time.time() + self.head_start:.3f}"]
+        program = self.program_words(side, command.argv)
+        if side == "runtime" and (copy := self.node.own_copy(program[0], variables["PATH"])):
+            words += ["--copy", str(copy)]
         words += [f"{name}={value}" for name, value in variables.items()]
-        return [*words, "--", *self.program_words(side, command.argv)]
+        return [*words, "--", *program]
 
     def argv(self, side: Side, command: Command) -> list[str]:
         runtime, launcher = self.runtimes[side], self.launcher

@@ -1,31 +1,34 @@
-"""Measures one block: witness, warm-up, paired rounds, and then the record."""
+"""The one driver: holds the nodes, witnesses both sides, runs the rounds, and makes the record.
+
+A study's block, the preflight and `tare try` each take the steps that they need.
+"""
 
 import os
 import random
 import secrets
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 import tare
-from tare.benchmarks.contract import Command, Workload
-from tare.benchmarks.parsing import ParsedRun
 from tare.clock import utc
-from tare.errors import TareError
 from tare.hashing import hashes_below, package_digest
 from tare.ids import spec_id
 from tare.images.sources import Sources, check_unchanged
 from tare.measure import output
 from tare.measure.allocation import Allocation
-from tare.measure.calibration import calibrate, is_known_to_stay_up
-from tare.measure.command_line import SIDES, Side
-from tare.measure.gpu_use import run_showing_gpu_use
+from tare.measure.command_line import SIDES
 from tare.measure.inspection import inspect
 from tare.measure.mpi_profile import add_profiles
+from tare.measure.pairing import Order, Pairing
 from tare.measure.sides import Sides
 from tare.measure.timing import RunTimedOut
 from tare.store import record
+from tare.store.pairs import Pairs, earlier_pairs
+from tare.store.shapes import Paired
 from tare.store.site_state import Facts, SiteState, facts_of, input_facts, program_facts
 from tare.study.inputs import prepared_from
 from tare.study.plan import Block, Comparison
@@ -33,7 +36,7 @@ from tare.study.plan import Block, Comparison
 _SCALING_GOVERNORS = ("powersave", "ondemand", "conservative")
 
 
-def round_orders(block: Block, rounds: int | None = None) -> list[tuple[Side, Side]]:
+def round_orders(block: Block, rounds: int | None = None) -> list[Order]:
     """Who goes first in each round: seeded, and balanced within the block.
 
     With an odd count one side leads once more, and the other does in the neighbouring block.
@@ -47,23 +50,6 @@ def round_orders(block: Block, rounds: int | None = None) -> list[tuple[Side, Si
         orders.append(forward if coin == position else backward)
     random.Random(f"{comparison.folder} block {block.number}").shuffle(orders)
     return orders
-
-
-def check_run(sides: Sides, run: dict[str, Any]) -> ParsedRun:
-    """Fail at once on a run that is not what was asked for, before more node time is spent."""
-    benchmark = sides.case.benchmark
-    parsed = benchmark.read(sides.workload, run)
-    remedy = "read its output in the evidence under results/failed."
-    if parsed.error:
-        raise TareError(f"a {run['side']} run gave no result: {parsed.error}.", remedy)
-    for name, expected in benchmark.expected_settings(sides.workload).items():
-        if (found := parsed.settings.get(name, str(expected))) != str(expected):
-            raise TareError(f"a {run['side']} run had {found} {name}, not {expected}.", remedy)
-    if (primary := benchmark.primary(sides.workload)) not in {
-        reading.metric.name for reading in parsed.readings
-    }:
-        raise TareError(f"a {run['side']} run gave no {primary}.", "make the case larger.")
-    return parsed
 
 
 def _describe(allocation: Allocation, nodes: list[dict[str, Any]]) -> dict[str, Any]:
@@ -104,111 +90,95 @@ def _site_facts(comparison: Comparison, content: dict[str, Any]) -> list[Facts]:
     return [{**facts_of(comparison, node, node["runtime_version"]), **brought} for node in nodes]
 
 
-def _workloads(sides: Sides) -> list[Workload]:
-    """The case's own, and those of the twins that read its records."""
-    own = sides.workload
-    return [own, *(replace(own, parameters=each) for each in sides.case.also_read_with)]
+class Driver:
+    """`content` grows into the record. On a failure it is the evidence."""
+
+    sides: Sides
+
+    def __init__(self, comparison: Comparison, content: dict[str, Any]) -> None:
+        self.comparison, self.content = comparison, content
+        self.allocation = Allocation(comparison, secrets.token_hex(6))
+        self._pairing: Pairing | None = None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self.allocation.held():
+            try:
+                yield
+            except BaseException as error:
+                self._note_pairing()
+                self.content["timed_out"] = isinstance(error, RunTimedOut)
+                for run in self.content.get("runs", ()):
+                    output.cut_unread(run, output.USUAL_LIMIT)
+                raise
+
+    def set_up(self) -> None:
+        self.content.update(case=self.comparison.case.name, started=utc())
+        self.content["design"] = {"n_planned": self.comparison.n_blocks, **self.comparison.design}
+        nodes = self.allocation.on_each("facts")
+        self.content.update(_describe(self.allocation, nodes))
+        self.allocation.on_each("set_up")
+        self.sides = Sides(self.allocation, nodes)
+        self.content.update(workload=vars(self.sides.workload), runs=self.sides.runs)
+        if any(node["governor"] in _SCALING_GOVERNORS for node in nodes):
+            self.sides.flags.add("frequency-scaling")
+
+    def witness(self) -> None:
+        inspect(self.sides, self.sides.command, self.content)
+
+    def start_pairing(self, earlier: Pairs) -> Pairing:
+        self._pairing = Pairing(self.sides, earlier)
+        return self._pairing
+
+    def _note_pairing(self) -> None:
+        if self._pairing:
+            self.content["pairing"] = msgspec.to_builtins(self._pairing.recorded)
+
+    def take_record(self, block: Block) -> Paired:
+        """Of the runs since the last one. It has its type before it is ever written."""
+        self._note_pairing()
+        self.content.update(flags=sorted(self.sides.flags), finished=utc())
+        made = record.new_record(record.PAIRED, self.comparison.site.label, block.spec)
+        made |= self.content
+        self.sides.runs = []
+        if self._pairing:
+            self._pairing.recorded.pairs = []
+        self.content = {**self.content, "started": made["finished"], "runs": self.sides.runs}
+        return replace(msgspec.convert(made, Paired), runs=made["runs"], content=made)
 
 
-def _run_rounds(sides: Sides, orders: Sequence[tuple[Side, Side]]) -> None:
-    benchmark, workloads = sides.case.benchmark, _workloads(sides)
-    commands = [benchmark.command(workload, sides.setting) for workload in workloads]
-    command = replace(commands[0], outputs=[name for each in commands for name in each.outputs])
-    warm_up = benchmark.command(sides.workload, replace(sides.setting, warm_up=True))
-    kept = output.KeptOutput(
-        lambda run: [benchmark.read(workload, run) for workload in workloads],
-        [pattern for workload in workloads for pattern in benchmark.result_patterns(workload)],
-    )
-    for side in orders[0]:
-        run_showing_gpu_use(sides, side, command if sides.are_up else warm_up, "warm-up")
-    for run in sides.runs:
-        output.cut_unread(run)
-    for number, order in enumerate(orders, 1):
-        results = {}
-        for side in order:
-            run = sides.run(side, command, "timed")
-            run["round"] = number
-            results[side] = check_run(sides, run)
-            kept.shrink(run)
-        benchmark.check_answers(results["native"], results["runtime"])
-
-
-def _launch_for_witness(
-    sides: Sides, command: Command, content: dict[str, Any], launches: ExitStack
-) -> None:
-    """The witness then sees the very container of the rounds, and needs no launch of its own."""
-    try:
-        launches.enter_context(sides.staying_up(command))
-    except TareError:
-        # A witness that is launched alone names the cause, and has a damaged image staged anew.
-        inspect(sides, command, content)
-        raise
-
-
-def _set_pace(sides: Sides, command: Command, content: dict[str, Any], launches: ExitStack) -> int:
-    """Gives the number of rounds."""
-    pace = calibrate(sides, command)
-    sides.workload = pace.size.of(sides.workload)
-    sides.setting = replace(sides.setting, pausing=pace.pauses)
-    if sides.sampling_interval:
-        sides.sampling_interval = pace.sampling_interval
-    content.update(workload=vars(sides.workload), pacing=pace.recorded)
-    if pace.stays_up and not sides.are_up:
-        launches.enter_context(sides.staying_up(command))
-    return pace.rounds
-
-
-def _measure(block: Block, allocation: Allocation, content: dict[str, Any]) -> None:
+def _measure(block: Block, driver: Driver) -> None:
     case, site = block.comparison.case, block.comparison.site
-    site_state, nodes = SiteState(site.label), allocation.on_each("facts")
-    content.update(_describe(allocation, nodes))
-    for host in allocation.hosts:
+    site_state = SiteState(site.label)
+    for host in driver.allocation.hosts:
         site_state.note_staged(host)
-    allocation.on_each("set_up")
-
-    sides = Sides(allocation, nodes)
-    workload = sides.workload
-    content.update(workload=vars(workload), runs=sides.runs)
-    command = case.benchmark.command(workload, sides.setting)
-    with ExitStack() as launches:
-        if is_known_to_stay_up(sides, command):
-            _launch_for_witness(sides, command, content, launches)
-        inspect(sides, command, content)
-        site_facts = _site_facts(block.comparison, content)
-        for facts in site_facts:
-            if (drift := site_state.drift(facts)) and not site.accept_drift:
-                raise site_state.refusal(drift)
-        rounds = _set_pace(sides, command, content, launches) if case.auto_rounds else None
-        _run_rounds(sides, round_orders(block, rounds))
+    driver.set_up()
+    driver.witness()
+    site_facts = _site_facts(block.comparison, driver.content)
+    for facts in site_facts:
+        if (drift := site_state.drift(facts)) and not site.accept_drift:
+            raise site_state.refusal(drift)
+    pairing = driver.start_pairing(earlier_pairs(block.comparison))
+    pairing.warm_up(round_orders(block)[0])
+    pairing.prepare(round_orders(block)[0])
+    rounds = case.rounds_for(pairing.run_seconds, pairing.takes_turns)
+    for number, order in enumerate(round_orders(block, rounds), 1):
+        pairing.round(order, number)
     if case.profile:
-        add_profiles(sides)
+        add_profiles(driver.sides)
     check_unchanged(block.comparison.image)
 
     site_state.remember(site_facts[0])
     # Asked again, since an unlike node may have been the site's first while this one ran.
     if any(map(site_state.drift, site_facts)):
-        sides.flags.add("mixed-site")
-    if any(node["governor"] in _SCALING_GOVERNORS for node in nodes):
-        sides.flags.add("frequency-scaling")
-    content.update(flags=sorted(sides.flags), finished=utc())
+        driver.sides.flags.add("mixed-site")
 
 
 def measure_block(block: Block, content: dict[str, Any]) -> None:
     """Publish the block's record unless it has one. On a failure, `content` is the evidence."""
-    allocation = Allocation(block.comparison, secrets.token_hex(6))
-    node = allocation.first
-    with allocation.held():
+    driver = Driver(block.comparison, content)
+    with driver.held():
         # A duplicate job may have published it while we waited for the node.
-        if block.record.exists():
-            return
-        content.update(case=node.case.name, started=utc())
-        content["design"] = {"n_planned": block.comparison.n_blocks, **block.comparison.design}
-        try:
-            _measure(block, allocation, content)
-        except BaseException as error:
-            content["timed_out"] = isinstance(error, RunTimedOut)
-            for run in content.get("runs", ()):
-                output.cut_unread(run, output.USUAL_LIMIT)
-            raise
-        paired = record.new_record("paired", node.site.label, block.spec, **content)
-        record.publish(block.record, paired)
+        if not block.record.exists():
+            _measure(block, driver)
+            record.publish(block.record, dict(driver.take_record(block).content))

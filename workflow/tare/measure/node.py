@@ -11,6 +11,7 @@ from typing import Any
 from tare import machine
 from tare.errors import TareError
 from tare.hashing import remembered_hashes
+from tare.images.host_program import is_elf
 from tare.images.inside import inside
 from tare.measure import gpus, processes, stage
 from tare.measure.leftovers import Leftovers, Owner, erase_leftovers, scratch_in
@@ -20,7 +21,7 @@ from tare.measure.page_cache import CachedFiles
 from tare.measure.sampler import Sampler
 from tare.measure.timing import MOST_OUTPUT
 from tare.runtimes.contract import LAYER, Launch
-from tare.runtimes.native import Native
+from tare.runtimes.native import Control, Native
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site, expanded
 from tare.subprocesses import run
@@ -133,6 +134,18 @@ class Node:
         launch = Launch(self.scratch, self.temporary, binds=binds)
         self.runtime.write_launch_files(self.image, self.staged, launch)
 
+    def own_copy(self, program: str, search_path: str) -> Path | None:
+        """Where the control has the file that native runs. A container's is in its image."""
+        found = isinstance(self.runtime, Control) and shutil.which(program, path=search_path)
+        if not found or program.startswith("./") or not is_elf(file := Path(found).resolve()):
+            return None
+        native = stage.staged_path(self._native, self.image, self._images).resolve()
+        if file.is_relative_to(native):
+            return inside(self.staged, file.relative_to(native))
+        # A user's own image may hold other bytes under that name.
+        is_copied = self.case.supply and not self.case.supply.image
+        return copy if is_copied and (copy := inside(self.staged, file)).is_file() else None
+
     def distrust_images(self) -> None:
         for runtime in (self.runtime, self._native):
             stage.distrust(runtime, self.image, self._images)
@@ -142,10 +155,13 @@ class Node:
         runtime, supply = self.runtime if side == "runtime" else self._native, self.case.supply
         if runtime.keeps_own_store:
             return []
-        staged = runtime.stored_files(stage.staged_path(runtime, self.image, self._images))
+        # The control reads its loader, and whatever is found by its full path, from native's copy.
+        readers = [runtime] if runtime.is_container else [runtime, self._native]
+        copies = (r.stored_files(stage.staged_path(r, self.image, self._images)) for r in readers)
+        staged = list(dict.fromkeys(copies))
         if runtime.is_container or not (supply and supply.is_on_host):
-            return [staged]
-        return [expanded(supply.prefix), staged] if supply.prefix else []
+            return staged
+        return [expanded(supply.prefix), *staged] if supply.prefix else []
 
     def evict(self, side: str) -> None:
         if side not in self._cached:
@@ -160,29 +176,34 @@ class Node:
         if self.case.storage == LAYER_STORAGE and self.staged.is_dir():
             empty_folder(inside(self.staged, LAYER, follow=False))
 
-    def reset(self, files: Mapping[str, str], containers_are_up: bool = False) -> None:
-        """Give the next run the same start as every other: its input, and nothing else."""
-        if not containers_are_up:
-            empty_folder(self.temporary)
+    def reset(self, files: Mapping[str, str], folders: Sequence[str] = ("",)) -> None:
+        """Give the next run the same start as every other: its input, and nothing else.
+
+        Sides that are up at once each work in one of `folders`, below the scratch folder.
+        """
+        empty_folder(self.temporary)
         self._empty_layer()
         if not self._owns_scratch:
             return
         empty_folder(self.scratch)
-        if self.case.input_folder:
-            shutil.copytree(self.case.input_folder, self.scratch, dirs_exist_ok=True)
-        for name, text in files.items():
-            (self.scratch / name).write_text(text)
+        for folder in (self.scratch / name for name in folders):
+            folder.mkdir(exist_ok=True)
+            if self.case.input_folder:
+                shutil.copytree(self.case.input_folder, folder, dirs_exist_ok=True)
+            for name, text in files.items():
+                (folder / name).write_text(text)
         if self.case.benchmark.uses_storage:
             # Else this run would pay for writing out what the last one left.
             run(["sync", "--file-system", self.scratch])
 
-    def collect(self, patterns: Sequence[str]) -> dict[str, str]:
-        found = (file for pattern in patterns for file in sorted(self.scratch.glob(pattern)))
+    def collect(self, patterns: Sequence[str], folder: str = "") -> dict[str, str]:
+        base = self.scratch / folder
+        found = (file for pattern in patterns for file in sorted(base.glob(pattern)))
         # A link that a container made would lead to a file of the host.
         scratch = self.scratch.resolve()
         files = (f for f in found if f.is_file() and f.resolve().is_relative_to(scratch))
         return {
-            str(file.relative_to(self.scratch)): decode(read_bytes(file, MOST_OUTPUT // MIB))
+            str(file.relative_to(base)): decode(read_bytes(file, MOST_OUTPUT // MIB))
             for file in (files if self._owns_scratch else ())
         }
 

@@ -90,6 +90,7 @@ class KeptOutput:
                 f"its result needs more than the {format_size(HARD_LIMIT)} that a record keeps.",
                 "make the program print less, or make the case smaller.",
             )
+        where = f"round {run['round']}" if "round" in run else f"the {run['role']}"
         for text in long_texts:
-            self._first_seen.setdefault(_digest(text), f"round {run['round']}, {run['side']}")
+            self._first_seen.setdefault(_digest(text), f"{where}, {run['side']}")
         run.update(kept)

@@ -1,16 +1,12 @@
 """Tries a runtime for real: stages a small image, witnesses it, and runs a program in it."""
 
-import secrets
 from typing import Any
 
 from tare import machine
 from tare.benchmarks.contract import Workload
 from tare.clock import utc
 from tare.errors import TareError
-from tare.measure.allocation import Allocation
-from tare.measure.driver import check_run
-from tare.measure.inspection import inspect
-from tare.measure.sides import Sides
+from tare.measure.driver import Driver
 from tare.study.case import Case
 from tare.study.plan import Comparison
 from tare.study.site import RuntimeChoice, Site
@@ -19,14 +15,11 @@ from tare.study.trial import TRIAL_BENCHMARK, trial_image, trial_settings
 
 def _try(site: Site, runtime: RuntimeChoice) -> None:
     case = Case(TRIAL_BENCHMARK, Workload({}), name="the preflight")
-    comparison = Comparison(site, case, runtime, trial_image(site), 1)
-    allocation = Allocation(comparison, secrets.token_hex(6))
-    with allocation.held():
-        allocation.on_each("set_up")
-        sides = Sides(allocation, allocation.on_each("facts"))
-        command = case.benchmark.command(sides.workload, sides.setting)
-        inspect(sides, command, {})
-        check_run(sides, sides.run("runtime", command, "timed"))
+    driver = Driver(Comparison(site, case, runtime, trial_image(site), 1), {})
+    with driver.held():
+        driver.set_up()
+        driver.witness()
+        driver.sides.read(driver.sides.run("runtime", driver.sides.command, "timed"))
 
 
 def try_runtime(site: Site, runtime: RuntimeChoice, known: TareError | None) -> dict[str, Any]:

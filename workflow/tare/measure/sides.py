@@ -1,34 +1,32 @@
 """Runs a command natively or under the runtime, with everything else equal."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from os import getloadavg
 from typing import Any
 
 from tare import machine
 from tare.benchmarks.contract import Command, Setting
+from tare.benchmarks.parsing import ParsedRun
 from tare.errors import TareError
 from tare.measure import processes
 from tare.measure.allocation import Allocation
-from tare.measure.command_line import SIDES, CommandLines, Side
+from tare.measure.command_line import CommandLines, Side
 from tare.measure.companions import companions
 from tare.measure.counters import Counters
 from tare.measure.deployment import deploy
 from tare.measure.page_cache import was_cold
-from tare.measure.resident import Resident, resident
 from tare.measure.sampler import INTERVAL_SECONDS, interval_for
-from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed, timed_run
+from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed_run
+from tare.measure.watch import take_reports, watched
 from tare.study.case import COLD
 from tare.subprocesses import last_lines
 from tare.units import format_duration, format_size
 
 _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime"}
-# The waiting side may use so much of the margin in CPU time. An idle Podman polls with up to 0.3%
-# of a core, and a quarter of the usual margin is 0.5%.
-_IDLE_SHARE_OF_MARGIN = 0.25
-# In a block of a few milliseconds, one or two of those polls would exceed any share.
-_POLL_NS = 2_000_000
+# The runs whose output is read, and whose surroundings are observed.
+_MEASURED = ("timed", "check")
 _COMMON_REMEDIES = {
     "No space left": "free some space on the storage.",
     "quota exceeded": "free some space on the storage.",
@@ -69,13 +67,16 @@ class Sides:
         # How often a timed run's use of the node is sampled, if at all.
         interval = interval_for(self.case.needs(self.setting.node).seconds)
         self.sampling_interval = interval if self.case.benchmark.samples_usage else None
-        self._residents: dict[Side, Resident] = {}
         doubts = {
             "oversubscribed": self.workload.threads > len(cpus),
             "own-layer": self.lines.uses_layer,
             "no-counters": self._counters and not self._counters.events,
         }
         self.flags.update(flag for flag, holds in doubts.items() if holds)
+
+    @property
+    def command(self) -> Command:
+        return self.case.benchmark.command(self.workload, self.setting)
 
     def _cpus_per_rank(self) -> int:
         smallest = min(self.nodes, key=lambda node: len(node["usable_cpus"]))
@@ -85,7 +86,7 @@ class Sides:
             raise too_few_cpus(each * ranks, smallest["host"], there)
         return each
 
-    def _check_end(self, side: Side, run: dict[str, Any], timeout: float) -> None:
+    def check_end(self, side: Side, run: dict[str, Any], timeout: float) -> None:
         name, runtime = _SIDE_NAMES[side], self.lines.runtimes[side]
         messages = run["stderr"].strip() or run["stdout"]
         if run["printed_bytes"] > MOST_OUTPUT:
@@ -108,6 +109,21 @@ class Sides:
             )
         runtime.check(run["stderr"])
 
+    def read(self, run: dict[str, Any]) -> ParsedRun:
+        """Fail at once on a run that is not what was asked for, before more node time is spent."""
+        benchmark = self.case.benchmark
+        parsed = benchmark.read(self.workload, run)
+        remedy = "read its output in the evidence under results/failed."
+        if parsed.error:
+            raise TareError(f"a {run['side']} run gave no result: {parsed.error}.", remedy)
+        for name, expected in benchmark.expected_settings(self.workload).items():
+            if (found := parsed.settings.get(name, str(expected))) != str(expected):
+                raise TareError(f"a {run['side']} run had {found} {name}, not {expected}.", remedy)
+        primary = benchmark.primary(self.workload)
+        if primary not in {reading.metric.name for reading in parsed.readings}:
+            raise TareError(f"a {run['side']} run gave no {primary}.", "make the case larger.")
+        return parsed
+
     def _launch(
         self, side: Side, command: Command, timeout: float, is_timed: bool
     ) -> dict[str, Any]:
@@ -115,18 +131,13 @@ class Sides:
             return deploy(self.lines, side, command.pulls, timeout)
         counters = self._counters if is_timed else None
         argv = [*(counters.words if counters else ()), *self.lines.argv(side, command)]
+        argv = watched(argv, self.image) if command.watched else argv
         environment, folder = self.lines.environment(side), self.lines.folder
         interval = self.sampling_interval or INTERVAL_SECONDS
         run = timed_run(argv, environment, folder, timeout, self.node.sample, interval)
+        if command.watched:
+            take_reports(run)
         return {**run, "counters": counters.read()} if counters else run
-
-    def _ask_resident(self, side: Side, command: Command, timeout: float) -> dict[str, Any]:
-        [idle] = (each for other, each in self._residents.items() if other != side)
-        own, interval = self._residents[side], self.sampling_interval or INTERVAL_SECONDS
-        argv, before = own.choose(command), idle.cpu_ns()
-        run = timed(own.start, timeout, self.node.sample, interval)
-        used = sum(now - before.get(clock, now) for clock, now in idle.cpu_ns().items())
-        return {"command": argv, **run, "idle_side_cpu_ns": used}
 
     def _launch_all(
         self, side: Side, command: Command, run: dict[str, Any], timeout: float
@@ -143,30 +154,6 @@ class Sides:
                 run[part] += step[part]
             for event, count in step.get("counters", {}).items():
                 run["counters"][event] = run["counters"].get(event, 0) + count
-
-    @property
-    def are_up(self) -> bool:
-        return bool(self._residents)
-
-    @contextmanager
-    def staying_up(self, command: Command) -> Iterator[None]:
-        """Each side is launched once, as for this command, and meanwhile does all its runs."""
-        first = len(self.runs)
-        self.allocation.on_each("reset", {})
-        known = processes.children()
-        with ExitStack() as stack:
-            stack.callback(self._residents.clear)
-            for side in SIDES:
-                staying = resident(self.lines, side, command, self.timeout)
-                self._residents[side] = stack.enter_context(staying)
-            yield
-        processes.await_stragglers(known)
-        for side in SIDES:
-            runs = [r for r in self.runs[first:] if (r["side"], r["role"]) == (side, "timed")]
-            allowed = _IDLE_SHARE_OF_MARGIN * self.case.margin / 100
-            excess = sum(run["idle_side_cpu_ns"] - allowed * run["wall_ns"] for run in runs)
-            if excess > _POLL_NS:
-                self.flags.add("idle-side-busy")
 
     def _by_host(self, method: str, *arguments: object) -> dict[str, Any]:
         answers = self.allocation.on_each(method, *arguments)
@@ -191,22 +178,15 @@ class Sides:
         self, side: Side, command: Command, role: str, timeout: float | None = None
     ) -> dict[str, Any]:
         timeout, on_each = timeout or self.timeout, self.allocation.on_each
-        on_each("reset", command.files, self.are_up)
+        on_each("reset", command.files)
         run: dict[str, Any] = {"side": side, "role": role, "load": getloadavg()[0], "files": {}}
         self.runs.append(run)
-        # Listing children is slow where there are some, and residents leave no stragglers.
-        known = None if self.are_up else processes.children()
+        known = processes.children()
         with companions(self.lines, side, command, timeout, run):
-            with self._observed(side, run) if role == "timed" else nullcontext():
-                if self.are_up:
-                    run.update(self._ask_resident(side, command, timeout))
-                else:
-                    self._launch_all(side, command, run, timeout)
+            with self._observed(side, run) if role in _MEASURED else nullcontext():
+                self._launch_all(side, command, run, timeout)
             for files in on_each("collect", command.outputs) if command.outputs else ():
                 run["files"] |= files
-            self._check_end(side, run, timeout)
-        if known is not None:
-            processes.await_stragglers(known)
-        elif role == "warm-up":
-            self._residents[side].find_processes()
+            self.check_end(side, run, timeout)
+        processes.await_stragglers(known)
         return run

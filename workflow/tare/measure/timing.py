@@ -5,7 +5,8 @@ import os
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,12 +33,21 @@ def memory_file() -> IO[bytes]:
     return tempfile.TemporaryFile(dir="/dev/shm")
 
 
-def text_of(file: IO[bytes]) -> str:
+def _text_of(file: IO[bytes]) -> str:
     return os.pread(file.fileno(), min(_size(file), MOST_OUTPUT), 0).decode(errors="replace")
 
 
 def _size(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
+
+
+def printed_bytes(stdout: IO[bytes], stderr: IO[bytes]) -> int:
+    return _size(stdout) + _size(stderr)
+
+
+def output_of(stdout: IO[bytes], stderr: IO[bytes]) -> dict[str, Any]:
+    size = printed_bytes(stdout, stderr)
+    return {"printed_bytes": size, "stdout": _text_of(stdout), "stderr": _text_of(stderr)}
 
 
 def timed(
@@ -55,7 +65,7 @@ def timed(
         while True:
             left = max(0.0, deadline - time.monotonic())
             exit_code = await_end(min(interval, left))
-            end, printed = time.monotonic_ns(), _size(stdout) + _size(stderr)
+            end, printed = time.monotonic_ns(), printed_bytes(stdout, stderr)
             if exit_code is not None or not left or printed > MOST_OUTPUT:
                 break
             tick()
@@ -64,21 +74,56 @@ def timed(
             "started_ns": started_ns,
             "wall_ns": end - begin,
             "exit_code": exit_code,
-            "printed_bytes": printed,
-            "stdout": text_of(stdout),
-            "stderr": text_of(stderr),
+            **output_of(stdout, stderr),
         }
 
 
-def _await_child(pid: int, seconds: float) -> int | None:
+@contextlib.contextmanager
+def children_signalled() -> Iterator[None]:
+    """Within this, `await_child` wakes as soon as a child ends."""
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+def has_ended(pid: int) -> bool:
+    return bool(os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+
+
+def await_child(pid: int, seconds: float) -> int | None:
     deadline = time.monotonic() + seconds
     while True:
-        woken = signal.sigtimedwait({signal.SIGCHLD}, max(0.0, deadline - time.monotonic()))
         ended, status = os.waitpid(pid, os.WNOHANG)
         if ended:
             return os.waitstatus_to_exitcode(status)
-        if not woken:
+        if not signal.sigtimedwait({signal.SIGCHLD}, max(0.0, deadline - time.monotonic())):
             return None
+
+
+def spawn(argv: Sequence[str], environment: Mapping[str, str], stdout: int, stderr: int) -> int:
+    redirections = [
+        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+        (os.POSIX_SPAWN_DUP2, stdout, 1),
+        (os.POSIX_SPAWN_DUP2, stderr, 2),
+    ]
+    try:
+        # Its own process group keeps Ctrl-C from it: we end it, and in order.
+        return os.posix_spawnp(
+            argv[0],
+            list(argv),
+            environment,
+            file_actions=redirections,
+            setpgroup=0,
+            setsigmask=(),
+            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+        )
+    except OSError as error:
+        raise TareError(
+            f"{argv[0]} cannot be started: {error.strerror}.",
+            "if the stage is mounted noexec, set `stage` in the site file.",
+        ) from None
 
 
 def timed_run(
@@ -89,33 +134,8 @@ def timed_run(
     tick: Callable[[], None] = lambda: None,
     interval: float = INTERVAL_SECONDS,
 ) -> dict[str, Any]:
-    def spawn(stdout: int, stderr: int) -> Started:
-        redirections = [
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-            (os.POSIX_SPAWN_DUP2, stdout, 1),
-            (os.POSIX_SPAWN_DUP2, stderr, 2),
-        ]
-        try:
-            # Its own process group keeps Ctrl-C from it: we end it, and in order.
-            pid = os.posix_spawnp(
-                argv[0],
-                list(argv),
-                environment,
-                file_actions=redirections,
-                setpgroup=0,
-                setsigmask=(),
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-            )
-        except OSError as error:
-            raise TareError(
-                f"{argv[0]} cannot be started: {error.strerror}.",
-                "if the stage is mounted noexec, set `stage` in the site file.",
-            ) from None
-        return lambda seconds: _await_child(pid, seconds)
+    def start(stdout: int, stderr: int) -> Started:
+        return partial(await_child, spawn(argv, environment, stdout, stderr))
 
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
-    try:
-        with contextlib.chdir(folder):
-            return {"command": list(argv), **timed(spawn, timeout, tick, interval)}
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+    with children_signalled(), contextlib.chdir(folder):
+        return {"command": list(argv), **timed(start, timeout, tick, interval)}

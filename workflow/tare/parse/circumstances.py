@@ -17,8 +17,8 @@ def run_rows(stored: Paired) -> Iterator[Row]:
 
 
 def usage_rows(stored: Paired) -> Iterator[Row]:
-    """Of the first round."""
-    for run in (run for run in stored.timed_runs if run["round"] == 1):
+    """Of the first whole pair."""
+    for run in [run for run in stored.runs if "usage" in run][:2]:
         for node, (host, usage) in enumerate(run.get("usage", {}).items(), 1):
             where = {"side": run["side"], "node": node, "host": host}
             series = (usage["series"][name] for name in SERIES) if usage else ()

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from tare.looks import MIN_BLOCKS
 from tare.parse.failures import Evidence, is_failed_launch, timed_out_rows
-from tare.parse.readings import IDLE_SIDE_BUSY, readings_of
+from tare.parse.readings import IDLE_SIDE_BUSY, has_work_time, readings_of
 from tare.parse.rows import Row
+from tare.parse.turns import pairing_columns, scale_to_whole_runs
 from tare.store.shapes import Paired
 from tare.study.case import Case
 
-# The waiting side may use so much of the margin in CPU time. An idle Podman polls with up to 0.3%
-# of a core, and a quarter of the usual margin is 0.5%.
+# In records of sides that stayed up between rounds, the waiting side may have used so much of the
+# margin in CPU time. An idle Podman polls with up to 0.3% of a core.
 _IDLE_SHARE_OF_MARGIN = 0.25
 # In a block of a few milliseconds, one or two of those polls would exceed any share.
 _POLL_NS = 2_000_000
@@ -51,17 +52,20 @@ def _is_idle_side_busy(records: Sequence[Paired], margin: float) -> bool:
 def parse_comparison(
     case: Case, records: Sequence[Paired], failures: Sequence[Evidence], is_auto: bool
 ) -> Parsed:
-    parsed, blocks = Parsed(), {}
+    parsed, blocks, checks = Parsed(), {}, []
+    with_work_time = all(map(has_work_time, records))
     for stored in records:
-        readings = readings_of(case, stored)
+        readings = readings_of(case, stored, with_work_time)
         if readings.error:
             parsed.doubts.setdefault("unreadable-record", f"record {stored.id}: {readings.error}")
             continue
         parsed.used.append(stored)
         parsed.measurements += readings.rows
+        checks += readings.checks
         blocks[stored.block] = stored, readings.rows
         for flag, words in readings.differences.items():
             parsed.doubts.setdefault(flag, words)
+    scale_to_whole_runs(parsed.measurements, checks)
     parsed.measurements += (row for each in failures for row in timed_out_rows(each, blocks))
     used = parsed.used
     native = [run["wall_ns"] for each in used for run in each.timed_runs if run["side"] == "native"]
@@ -83,5 +87,8 @@ def parse_comparison(
         "n_failed_launches": len(failed),
         # The median leaves out the staging in a node's first block.
         "block_seconds": statistics.median(each.node_seconds for each in used) if used else None,
+        **pairing_columns(used, case.margin),
     }
+    if "turns-not-valid" in {flag for stored in used for flag in stored.flags}:
+        parsed.doubts["turns-not-valid"] = parsed.columns["pairing_reason"]
     return parsed

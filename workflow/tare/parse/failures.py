@@ -17,6 +17,8 @@ _LOST = ("it was cancelled", "one of its nodes failed")
 # Found after both runs of a round, or between them, so the last run does not tell the side.
 _OF_THE_RUNTIME = ("under the runtime", "a side cannot stay up", "a side ended between its rounds")
 
+_READ_ROLES = ("timed", "check")
+
 Evidence = Mapping[str, Any]
 
 
@@ -42,7 +44,7 @@ def is_failed_launch(evidence: Evidence, native_ns: float) -> bool:
         return True
     if last:
         # A refusal after a good witness, such as that of a changed site, is no failure to run.
-        has_failed = last.get("exit_code") != 0 or last.get("role") == "timed"
+        has_failed = last.get("exit_code") != 0 or last.get("role") in _READ_ROLES
         return bool(last.get("side") == "runtime" and has_failed)
     was_running = "pid" in evidence.get("allocation", {})
     if "failure" in evidence:

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from tare.benchmarks.command import BUILT_IN, WALL_TIME, WORK_TIME
 from tare.benchmarks.contract import Benchmark
 from tare.benchmarks.differences import differences
 from tare.benchmarks.parsing import ParsedRun
 from tare.parse.rows import Row
 from tare.parse.usage import usage_readings
+from tare.store.pairs import pairs_of
 from tare.store.shapes import Paired
-from tare.study.case import Case
+from tare.study.case import TURNS, WHOLE, Case
 
 # Records have it for one block and the margin of their day. It is judged anew over all blocks.
 IDLE_SIDE_BUSY = "idle-side-busy"
@@ -18,6 +20,8 @@ IDLE_SIDE_BUSY = "idle-side-busy"
 @dataclass(frozen=True)
 class BlockReadings:
     rows: list[Row] = field(default_factory=list)
+    # Of the whole pairs beside those in turns, which are part of no estimate.
+    checks: list[Row] = field(default_factory=list)
     # The flags for what the sides' outputs show to differ, each with its words.
     differences: dict[str, str] = field(default_factory=dict)
     # Why today's parser refuses one of the runs. There are no rows then.
@@ -37,7 +41,12 @@ def _primary_points(benchmark: Benchmark, primary: str, parsed: ParsedRun) -> se
     return {point for point in points if re.fullmatch(pattern, point)} or points
 
 
-def readings_of(case: Case, stored: Paired) -> BlockReadings:
+def has_work_time(stored: Paired) -> bool:
+    return all("work_ns" in run for run in stored.timed_runs)
+
+
+def readings_of(case: Case, stored: Paired, with_work_time: bool = True) -> BlockReadings:
+    """Without `with_work_time`, it is read as a record from before that metric is."""
     benchmark = case.benchmark
     # A parameter added since the record was made was at its default then. One that is no part
     # of the id says how to read the output, which today's study decides.
@@ -47,7 +56,12 @@ def readings_of(case: Case, stored: Paired) -> BlockReadings:
         if benchmark.parameters.get(name, {}).get("identifies", True)
     }
     workload = replace(stored.workload, parameters=parameters)
-    primary, rows = benchmark.primary(workload), []
+    primary, rows, checks = benchmark.primary(workload), list[Row](), list[Row]()
+    if primary == WORK_TIME and not with_work_time:
+        primary = WALL_TIME
+    in_turns = [pair for pair in pairs_of(stored).pairs if pair.turn_ns and pair.role == "timed"]
+    # A metric was added to the case later, and uneven turns say nothing about the program's clock.
+    is_uneven = not all(pair.own_clock for pair in in_turns)
     sides: dict[str, list[ParsedRun]] = {"native": [], "runtime": []}
     of_block = {
         "block": str(stored.block),
@@ -56,23 +70,29 @@ def readings_of(case: Case, stored: Paired) -> BlockReadings:
         "record": stored.id,
         "host": ",".join(stored.allocation.hosts),
     }
-    for run in stored.timed_runs:
-        parsed = benchmark.read(workload, run)
+    for run in (run for run in stored.runs if run["role"] in ("timed", "check")):
+        hidden = {} if with_work_time else {"work_ns"}
+        parsed = benchmark.read(workload, {k: v for k, v in run.items() if k not in hidden})
         if parsed.error:
             return BlockReadings(error=parsed.error)
         sides[run["side"]].append(parsed)
         flags = ",".join(sorted(_flags(stored, parsed)))
         points = _primary_points(benchmark, primary, parsed)
-        for reading in [*parsed.readings, *usage_readings(run)]:
-            metric = reading.metric
+        pairing, observed = TURNS if "turn_ns" in run else WHOLE, usage_readings(run)
+        for reading in [*parsed.readings, *observed]:
+            metric, is_observed = reading.metric, reading in observed
+            only_whole = is_observed or (is_uneven and metric.name not in BUILT_IN)
+            if pairing == TURNS and only_whole and not is_observed:
+                continue
             if "emulated" in stored.flags:
                 metric = replace(metric, scale="descriptive")
             margins = {"ratio": case.margin, "difference": case.absolute_margin or metric.margin}
-            rows.append(
+            (rows if run["role"] == "timed" or only_whole else checks).append(
                 {
                     **of_block,
                     "side": run["side"],
-                    "round": run["round"],
+                    "round": run.get("round", 0),
+                    "pairing": WHOLE if only_whole else pairing,
                     "metric": metric.name,
                     "point": reading.point,
                     "unit": reading.unit,
@@ -84,4 +104,4 @@ def readings_of(case: Case, stored: Paired) -> BlockReadings:
                     "flags": flags,
                 }
             )
-    return BlockReadings(rows, differences(sides["native"], sides["runtime"]))
+    return BlockReadings(rows, checks, differences(sides["native"], sides["runtime"]))

@@ -11,7 +11,8 @@ class Control(Runtime):
     is_container = False
     # As native does, with no steps of its own.
     can_pull = True
-    staged_as = "native"
+    # One copy of a program can be faster than another for as long as it is cached.
+    staged_as = "control"
     error_mark = "tare-alter: "
 
     def version(self) -> str:
@@ -25,7 +26,7 @@ class Control(Runtime):
 
 
 class Native(Control):
-    name = "native"
+    name = staged_as = "native"
 
 
 RUNTIMES = [Control]

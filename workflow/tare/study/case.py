@@ -13,10 +13,15 @@ from tare.ids import spec_id
 from tare.images.recipe import PROGRAMS, Program, Recipe
 from tare.images.supply import Supply
 from tare.machine import NodeSize
-from tare.study import pacing
 from tare.study.site import LOCAL_STORAGE
 
 WARM, COLD = "warm", "cold"
+AUTO, TURNS, WHOLE = "auto", "turns", "whole"
+# `rounds: auto` fills about this time, with an even number of rounds, unless a run is long.
+_AUTO_BLOCK_SECONDS, _LONG_RUN_SECONDS = 1.0, 10.0
+_LEAST_AUTO_ROUNDS, _MOST_AUTO_ROUNDS = 6, 40
+# The first look, after ten blocks, then has the thirty launches that a reassuring verdict needs.
+_ROUNDS_IN_TURNS = 3
 # Start-up, witness and clean-up of a block whose images are staged.
 _BLOCK_OVERHEAD_SECONDS = 2
 # Evicting an image and reading it again. A slow storage takes longer.
@@ -40,6 +45,7 @@ class Case:
     cache: str = WARM
     chosen_rounds: int | None = None
     auto_rounds: bool = False
+    pairing: str = AUTO
     margin: float = 2.0
     absolute_margin: float | None = None
     run_time: float | None = None
@@ -62,8 +68,16 @@ class Case:
 
     @property
     def rounds(self) -> int:
-        """With `auto_rounds`, only what a long run falls back to."""
+        """For whole runs whose time is not known yet."""
         return self.chosen_rounds or self.benchmark.rounds(self.workload)
+
+    def rounds_for(self, run_seconds: float, in_turns: bool = False) -> int:
+        if self.chosen_rounds or run_seconds > _LONG_RUN_SECONDS:
+            return self.rounds
+        if self.auto_rounds:
+            fitting = 2 * int(_AUTO_BLOCK_SECONDS / run_seconds / 4)
+            return min(max(fitting, _LEAST_AUTO_ROUNDS), _MOST_AUTO_ROUNDS)
+        return _ROUNDS_IN_TURNS if in_turns else self.rounds
 
     @property
     def storages(self) -> frozenset[str]:
@@ -74,19 +88,6 @@ class Case:
     def is_launched(self) -> bool:
         """Whether a launcher starts it. One MPI rank alone needs one too."""
         return self.workload.ranks > 1 or self.benchmark.pmi(self.workload) != "none"
-
-    @property
-    def can_stay_up(self) -> bool:
-        """Whether a run in a container that is already up gives the metrics of one in its own."""
-        needs_own_launch = self.is_launched or self.counters or self.cache == COLD
-        # The driver reaches the container through a socket in the working folder.
-        is_reachable = self.storage == LOCAL_STORAGE
-        return self.benchmark.times_itself and is_reachable and not needs_own_launch
-
-    @property
-    def pauses(self) -> bool:
-        """Whether both sides' programs stay up between rounds, under a runtime that allows it."""
-        return self.auto_rounds and self.benchmark.can_pause(self.workload) and self.can_stay_up
 
     @property
     def recipe(self) -> Recipe:
@@ -104,19 +105,13 @@ class Case:
 
     def needs(self, node: NodeSize) -> Needs:
         needs = self.benchmark.needs(self.workload, replace(node, cpus=self.cpus or node.cpus))
-        memory = self.memory or (2 if self.pauses else 1) * needs.memory
+        memory = self.memory or needs.memory
         return replace(needs, seconds=self.run_time or needs.seconds, memory=memory)
 
     def block_seconds(self, node: NodeSize) -> float:
         """The expected time of one block: two runs a round, and warm-ups that cost about one."""
-        rounds, seconds = self.rounds, self.needs(node).seconds
-        if self.pauses:
-            # Its rounds add up to one run, and the calibration is shorter than another.
-            rounds = 2
-        elif self.auto_rounds:
-            size = pacing.RoundSize({}, 1, seconds)
-            # The calibration costs about one run more.
-            rounds = pacing.round_count(size, 0, rounds) + 1
+        seconds = self.needs(node).seconds
+        rounds = self.rounds_for(seconds)
         if self.cache == COLD:
             seconds += _COLD_START_SECONDS
         return _BLOCK_OVERHEAD_SECONDS + (2 * (rounds + self.profile) + 1) * seconds
@@ -147,7 +142,8 @@ class Case:
             "storage": (self.storage, LOCAL_STORAGE),
             "image_on": (self.image_on, None),
             "cache": (self.cache, WARM),
-            "rounds": (pacing.AUTO if self.auto_rounds else self.chosen_rounds, None),
+            "rounds": (AUTO if self.auto_rounds else self.chosen_rounds, None),
+            "pairing": (self.pairing, AUTO),
             "counters": (self.counters, False),
             "profile": (self.profile, False),
             "mpi": ("host" if self.uses_host_mpi else None, None),

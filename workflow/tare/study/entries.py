@@ -9,9 +9,8 @@ from typing import Any
 from tare.benchmarks.catalog import benchmark_named, benchmark_names
 from tare.benchmarks.contract import Benchmark, Workload
 from tare.errors import TareError
-from tare.study.case import Case
+from tare.study.case import AUTO, Case
 from tare.study.document import Document, KeyPath, normal_key
-from tare.study.pacing import AUTO
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
 from tare.study.supplies import NotSupplied, Unsupplied, inputs_for, storage_for, supply_for
 from tare.study.validation import (
@@ -140,7 +139,7 @@ class Entry:
         shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
         return " ".join([*(values["name"] or self.benchmark.name).split(), *shown])
 
-    def cases(self, site: Site, margin: float) -> Iterator[Case | Unsupplied]:
+    def cases(self, site: Site, margin: float, pairing: str = AUTO) -> Iterator[Case | Unsupplied]:
         for point in itertools.product(*self._axes.values()):
             swept = dict(zip(self._axes, point, strict=True))
             values = with_defaults({**self.given, **swept}, self.schema)
@@ -182,6 +181,7 @@ class Entry:
                 image_on=None if values["image_on"] == LOCAL_STORAGE else values["image_on"],
                 chosen_rounds=None if values["rounds"] == AUTO else values["rounds"],
                 auto_rounds=values["rounds"] == AUTO,
+                pairing=values["pairing"] or pairing,
                 margin=values["margin"] or margin,
                 weight=values["weight"],
                 explain=values["explain"],

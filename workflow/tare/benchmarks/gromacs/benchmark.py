@@ -37,6 +37,7 @@ class Gromacs(Benchmark):
     name = "gromacs"
     recipe = Recipe("gromacs", environment="gromacs", unused=TERMINFO)
     times_itself = True
+    times_one_stretch = True
     offloads = True
     parser = PARSER
     threaded = True
@@ -72,9 +73,6 @@ class Gromacs(Benchmark):
                 f"{workload.threads} threads cannot be split evenly into {domains} domains.",
                 "make `threads` a multiple of `domains`, or let GROMACS choose with `domains: 0`.",
             )
-
-    def divisible(self, workload: Workload) -> tuple[str, int]:
-        return "steps", 20
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         is_protein = workload.parameters["system"] == "protein"

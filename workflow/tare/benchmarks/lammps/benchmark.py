@@ -59,6 +59,7 @@ class Lammps(Benchmark):
     parser = PARSER
     multi_rank = True
     times_itself = True
+    times_one_stretch = True
     offloads = True
     answer_tolerance = 1e-4
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -80,9 +81,6 @@ class Lammps(Benchmark):
     def check(self, workload: Workload) -> None:
         if workload.parameters["atoms"] < 32 * workload.ranks:
             raise TareError("a rank would have fewer than 32 atoms.", "raise `atoms`.")
-
-    def divisible(self, workload: Workload) -> tuple[str, int]:
-        return "steps", _FEWEST_STEPS
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         atoms, steps = workload.parameters["atoms"], workload.parameters["steps"]

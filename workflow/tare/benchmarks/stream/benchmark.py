@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tare.benchmarks.contract import Benchmark, Command, Needs, Setting, Workload
-from tare.benchmarks.stream.parser import PARSER, SLICES
+from tare.benchmarks.stream.parser import PARSER
 from tare.errors import TareError
 from tare.images.recipe import TERMINFO, Program, Recipe
 from tare.machine import NodeSize
@@ -14,9 +14,6 @@ from tare.units import MIB, exact_size
 _CACHE_MULTIPLE = 4
 # Else gcc turns Copy into memcpy, whose streaming stores are another kernel.
 _FLAGS = ("-O3", "-fopenmp", "-fno-tree-loop-distribute-patterns", "-ffp-contract=off", "-lm")
-# The plain loop is so tight that two copies of one program can differ by more than the usual
-# margin, which the narrow intervals of sliced runs would report as an overhead.
-_TRIAD = Program(Path(__file__).with_name("triad.c"), ("-funroll-loops", *_FLAGS))
 
 
 def _array_size(workload: Workload, node: NodeSize) -> int:
@@ -27,7 +24,7 @@ class Stream(Benchmark):
     name = "stream"
     recipe = Recipe(
         "stream",
-        programs=(Program(Path(__file__).with_name("stream.c"), _FLAGS), _TRIAD),
+        programs=(Program(Path(__file__).with_name("stream.c"), _FLAGS),),
         unused=TERMINFO,
     )
     times_itself = True
@@ -37,6 +34,7 @@ class Stream(Benchmark):
         "size": {"format": "size", "default": None},
         "repetitions": {"type": "integer", "minimum": 2, "maximum": 200, "default": 10},
         "bind": {"type": "boolean", "default": True},
+        # Part of the id of stored records, which a study must still be able to name.
         "sliced": {"type": "boolean", "default": False},
     }
     smoke_values: ClassVar[Mapping[str, Any]] = {"size": None}
@@ -45,20 +43,18 @@ class Stream(Benchmark):
     def primary(self, workload: Workload) -> str:
         return "triad"
 
-    def divisible(self, workload: Workload) -> tuple[str, int]:
-        return "repetitions", 2
-
-    def can_pause(self, workload: Workload) -> bool:
-        return bool(workload.parameters["sliced"])
-
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         size = _array_size(workload, node)
-        arrays_each_time = 4 / SLICES if workload.parameters["sliced"] else 10
-        bytes_moved = size * (arrays_each_time * workload.parameters["repetitions"] + 20)
+        bytes_moved = size * (10 * workload.parameters["repetitions"] + 20)
         bandwidth = min(workload.threads or node.cpus, 8) * 10e9
         return Needs(seconds=bytes_moved / bandwidth, memory=3 * size + 64 * MIB)
 
     def command(self, workload: Workload, setting: Setting) -> Command:
+        if workload.parameters["sliced"]:
+            raise TareError(
+                "the sliced STREAM is no longer measured, though its stored blocks still count.",
+                "take `sliced` out of the case, to measure the standard STREAM.",
+            )
         size = _array_size(workload, setting.node)
         least = _CACHE_MULTIPLE * setting.node.last_level_cache
         if size < least:
@@ -68,9 +64,8 @@ class Stream(Benchmark):
             )
         repetitions = 2 if setting.warm_up else workload.parameters["repetitions"]
         binding = {"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"}
-        program = "bin/tare-triad" if workload.parameters["sliced"] else "bin/tare-stream"
         return Command(
-            [program, str(size // 8), str(repetitions), *(["pausing"] if setting.pausing else [])],
+            ["bin/tare-stream", str(size // 8), str(repetitions)],
             environment=binding if workload.parameters["bind"] else {},
         )
 

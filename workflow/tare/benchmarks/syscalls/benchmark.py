@@ -23,6 +23,7 @@ class Syscalls(Benchmark):
         "syscalls", programs=(Program(Path(__file__).with_name("loop.c")),), unused=TERMINFO
     )
     times_itself = True
+    times_one_stretch = True
     parameters: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "work": {"enum": list(_SECONDS_PER_ITERATION), "default": "syscall"},
         "iterations": {"type": "integer", "minimum": 1000, "maximum": 10**13, "default": 10**7},
@@ -31,9 +32,6 @@ class Syscalls(Benchmark):
 
     def primary(self, workload: Workload) -> str:
         return "time"
-
-    def divisible(self, workload: Workload) -> tuple[str, int]:
-        return "iterations", 1000
 
     def needs(self, workload: Workload, node: NodeSize) -> Needs:
         parameters = workload.parameters

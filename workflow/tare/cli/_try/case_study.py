@@ -1,6 +1,6 @@
 """The study of one case that `tare try CASE` runs and prints: one point of a larger study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -54,13 +54,14 @@ def _program(supply: Supply) -> dict[str, Any]:
 
 
 def case_study(
-    case: Case, runtime: str, variant: RuntimeChoice | None, keys: Mapping[str, Any]
+    case: Case, runtimes: Sequence[str], variants: Sequence[RuntimeChoice], keys: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """`variant` defines the runtime where only the larger study knows it."""
-    study: dict[str, Any] = {"runtimes": [runtime]}
-    if variant:
+    """`variants` defines the runtimes that only the larger study knows."""
+    study: dict[str, Any] = {"runtimes": list(runtimes)}
+    for variant in variants:
         defined = {"runtime": variant.base, "flags": list(variant.flags), "binary": variant.binary}
-        study["variants"] = {runtime: {key: value for key, value in defined.items() if value}}
+        given = {key: value for key, value in defined.items() if value}
+        study.setdefault("variants", {})[variant.name] = given
     if case.supply:
         study["programs"] = {case.supply.name: _program(case.supply)}
     return {**study, "cases": [{**_entry(case), **keys}]}

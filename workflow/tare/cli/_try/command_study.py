@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tare.cli._try.interpreters import is_python, library_of
 from tare.errors import TareError
 
 # Every payload has bash, which runs their scripts too.
 _SHELLS = ("sh", "bash")
+_PATH_KEYS = ("input", "inputs", "prefix", "image", "include")
 
 
 def _find(program: str) -> Path:
@@ -42,7 +44,10 @@ def _on_host(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
         return _on_host([*interpreter, str(file), *words[1:]])
     if file.name in _SHELLS:
         return ["bash", *words[1:]], {}
-    return [file.name, *words[1:]], {"prefix": str(file.absolute())}
+    supply: dict[str, Any] = {"prefix": str(file.absolute())}
+    if library := library_of(file):
+        supply["include"] = library
+    return [file.name, *words[1:]], supply
 
 
 def _with_inputs(words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -58,15 +63,40 @@ def _with_inputs(words: Sequence[str]) -> tuple[list[str], list[str]]:
     return command, list(dict.fromkeys(inputs))
 
 
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _full(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_full(each) for each in value]
+    return os.path.abspath(value) if isinstance(value, str) and os.path.exists(value) else value
+
+
+def with_full_paths(study: Mapping[str, Any]) -> dict[str, Any]:
+    """For a study that is used in another folder than this one."""
+
+    def moved(entry: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: _full(value) if key in _PATH_KEYS else value for key, value in entry.items()}
+
+    programs = {name: moved(entry) for name, entry in study.get("programs", {}).items()}
+    cases = [moved(case) for case in study["cases"]]
+    return {**study, **({"programs": programs} if programs else {}), "cases": cases}
+
+
 def command_study(
-    words: Sequence[str], runtime: str, keys: Mapping[str, Any], supply: Mapping[str, Any]
+    words: Sequence[str],
+    runtimes: Sequence[str],
+    keys: Mapping[str, Any],
+    supply: Mapping[str, Any],
 ) -> dict[str, Any]:
     """`keys` go to the case, and `supply` to its entry of `programs`."""
     has_source = "program" in keys or {"prefix", "module", "conda", "as_is"} & set(supply)
     words, found = (list(words), {}) if has_source else _on_host(words)
     command, inputs = _with_inputs(words)
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(command[0]).name).strip("_-") or "program"
-    supply = {**found, **supply}
+    included = [*found.get("include", ()), *_as_list(supply.get("include", ()))]
+    supply = {**found, **supply, **({"include": included} if included else {})}
     case = {
         "benchmark": "command",
         "name": name,
@@ -75,5 +105,8 @@ def command_study(
         **({"inputs": inputs} if inputs else {}),
         **keys,
     }
+    if is_python(command[0]) and isinstance(variables := case.get("variables", {}), Mapping):
+        # Only native could write it, and then only the container would compile at each run.
+        case["variables"] = {"PYTHONDONTWRITEBYTECODE": "1", **variables}
     programs = {"programs": {case["program"]: supply}} if supply else {}
-    return {"runtimes": [runtime], **programs, "cases": [case]}
+    return {"runtimes": list(runtimes), **programs, "cases": [case]}

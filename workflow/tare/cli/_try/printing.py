@@ -1,19 +1,24 @@
-"""What `tare try` prints of its round."""
+"""What `tare try` prints: its answers, or its one round."""
 
+import math
 import shlex
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from tare.benchmarks.command import START_TIME
 from tare.cli._study import print_columns
+from tare.cli._try.one_round import Round
 from tare.flags import FLAGS
-from tare.measure.one_round import Round
 from tare.measure.traits import traits_between
 from tare.measure.witness import software_differences
 from tare.study.plan import Comparison
 from tare.units import format_duration
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _TAIL_LINES = 10
 _LONGEST_LINE = 300
@@ -59,9 +64,9 @@ def _differences(result: Round) -> Iterator[str]:
             yield f"MPI {key}: {worlds[1][key]}, natively {worlds[0][key]}"
 
 
-def print_round(comparison: Comparison, result: Round, study: Mapping[str, Any]) -> None:
+def print_round(comparison: Comparison, result: Round) -> None:
     names = {"native": "native", "runtime": comparison.runtime.name}
-    print(f"{comparison}: one round on {', '.join(result.hosts) or 'no node'}; nothing is stored")
+    print(f"{comparison}: one round on {', '.join(result.hosts) or 'no node'}")
     for side, run in result.runs.items():
         _section(names[side], _run_lines(run))
     _print_metrics(result, names)
@@ -72,7 +77,42 @@ def print_round(comparison: Comparison, result: Round, study: Mapping[str, Any])
         _section("Flags that its rows would carry", told)
     if result.problems:
         _section("Why a study would fail this block", map(str, result.problems))
-    print("\n# For a study, such as config/studies/mine.yaml:")
-    print(
-        yaml.safe_dump(study, sort_keys=False, default_flow_style=None, allow_unicode=True), end=""
+
+
+def estimate_words(row: "pd.Series[Any]") -> str:
+    """With enough digits to tell an end from the margin."""
+    estimate, low, high = row["overhead_pct"], row["ci_low"], row["ci_high"]
+    if math.isnan(low):
+        return f"{estimate:+.1f}%"
+    digits = 2 if min(abs(abs(end) - row["margin"]) for end in (low, high)) < 0.1 else 1
+    return f"{estimate:+.{digits}f}% [{low:+.{digits}f}, {high:+.{digits}f}]"
+
+
+def heading(table: "pd.DataFrame") -> str:
+    row = table[table["primary"]].iloc[0]
+    native = f"{row['native']:.3g} {row['unit']}".rstrip()
+    return (
+        f"{row['case']}: {row['metric']} is {native} natively. "
+        f"What each runtime adds, against a margin of {row['margin']:g}%:"
     )
+
+
+def answer(table: "pd.DataFrame") -> str:
+    """One runtime's line."""
+    row = table[table["primary"]].iloc[0]
+    starts = table.loc[table["metric"] == START_TIME, "diff"].dropna()
+    start = f"start {round(starts.iloc[0]):+d} ms, then " if len(starts) else ""
+    how = "pairs in turns" if row["pairing"] == "turns" else f"whole pairs: {row['pairing_reason']}"
+    reason = f" {row['reason']}" if row["verdict"] == "withheld" else ""
+    return f"{start}{estimate_words(row)}  {row['verdict']}  ({row['n_runs']} {how}){reason}"
+
+
+def print_study(study: Mapping[str, Any], cached: str, in_project: bool) -> None:
+    print("", *textwrap.wrap(cached, 100, break_on_hyphens=False), sep="\n")
+    where = "" if in_project else ", in a project that `tare init FOLDER` has made"
+    print(f"\n# For a study on Slurm, save this as config/studies/mine.yaml{where}.")
+    print("# Then run: snakemake --profile slurm --config study=mine")
+    text = yaml.safe_dump(
+        {"blocks": "auto", **study}, sort_keys=False, default_flow_style=None, allow_unicode=True
+    )
+    print(text, end="")

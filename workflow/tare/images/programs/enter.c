@@ -1,10 +1,11 @@
 /* The last step before a benchmark, natively and in every container alike.
  *
  *   tare-enter [--keep PREFIX]... [--dir DIR] [--rank-dir] [--not-before EPOCH_SECONDS]
- *              [--meet FILE RANKS [--stay]] [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
+ *              [--meet FILE RANKS [--stay]] [--copy FILE] [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
  *
  * Runtimes add variables and may widen the CPU mask. This undoes both: the program gets the
  * given variables, those that start with a kept prefix, and the CPUs listed in TARE_CPUS.
+ * With --copy, that file is run under the program's name.
  * Ranks that have no MPI to line them up each get a folder, and a time at which to begin.
  */
 #define _GNU_SOURCE
@@ -77,6 +78,7 @@ static void stay(void) {
 
 int main(int argc, char **argv) {
     char **inherited = environ;
+    const char *copy = NULL;
     environ = NULL;
 
     int at = 1;
@@ -97,6 +99,8 @@ int main(int argc, char **argv) {
             at += 2;
         } else if (!strcmp(argv[at], "--stay") && counter) {
             stay();
+        } else if (!strcmp(argv[at], "--copy")) {
+            copy = argv[++at];
         } else if (!strcmp(argv[at], "--keep")) {
             const char *prefix = argv[++at];
             for (char **entry = inherited; *entry; entry++)
@@ -116,6 +120,6 @@ int main(int argc, char **argv) {
     setenv("TMPDIR", here, 0);
     if (getenv("TARE_CPUS")) bind_to(strdup(getenv("TARE_CPUS")));
 
-    execvp(argv[at + 1], argv + at + 1);
+    execvp(copy ?: argv[at + 1], argv + at + 1);
     fail(argv[at + 1]);
 }
