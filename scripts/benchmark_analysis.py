@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from tare.analysis.tables import COMPARISON_COLUMNS, read_table, write_table
-from tare.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
+from tare.base.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
 
 RUNTIMES, POINTS, BLOCKS, ROUNDS = 5, 20, 10, 10
 MAX_SECONDS, MAX_MB = 6, 1000

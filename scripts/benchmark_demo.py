@@ -18,7 +18,7 @@ import pandas as pd
 import psutil
 
 from tare.analysis.verdicts import is_decided
-from tare.subprocesses import remove_tree, run
+from tare.base.subprocesses import remove_tree, run
 
 _CHECKOUT = Path(__file__).resolve().parents[1]
 # Each phase after the installing begins with the first line of output that holds these words.

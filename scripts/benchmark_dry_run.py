@@ -23,7 +23,7 @@ from pathlib import Path
 
 import yaml
 
-from tare.store import record
+from tare.records import record
 from tare.study.load import load_plan
 
 _THIS = Path(__file__).resolve().parent.parent

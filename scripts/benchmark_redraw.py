@@ -19,8 +19,8 @@ from contextlib import chdir
 from pathlib import Path
 
 from tare import layout
-from tare.store import record
-from tare.store.progress import Progress
+from tare.records import record
+from tare.records.progress import Progress
 from tare.study.load import load_plan
 
 _PROJECT = ("Snakefile", "workflow", "profiles", "envs", "config", "environment.yaml")

@@ -33,19 +33,19 @@ from typing import Any
 import pandas as pd
 
 from tare.analysis.verdicts import DECIDED, REASSURING
+from tare.base.errors import TareError
+from tare.base.looks import LOOKS
+from tare.base.subprocesses import run
 from tare.cli._try.building import built
 from tare.cli._try.command_study import command_study
 from tare.cli._try.until_decided import measure_until, stops_at_look, table_of
-from tare.errors import TareError
-from tare.looks import LOOKS
 from tare.measure.command_line import SIDES
 from tare.measure.driver import Driver
 from tare.measure.processes import stop_on_signals
-from tare.store.shapes import Paired
+from tare.records.shapes import Paired
 from tare.study.document import Document
 from tare.study.load import load_plan
 from tare.study.plan import Comparison
-from tare.subprocesses import run
 
 _FILES = Path("benchmark-turns").absolute()
 _PYTHON = """\

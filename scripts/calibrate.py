@@ -24,22 +24,22 @@ from scipy.stats import binomtest
 
 from tare import layout, machine
 from tare.analysis.overhead import overhead_table
+from tare.analysis.rows.case_rows import case_rows
+from tare.analysis.rows.frames import frames
 from tare.analysis.stopping import decisions
 from tare.analysis.verdicts import MIN_BLOCKS
+from tare.base.errors import TareError
+from tare.base.looks import LOOKS
 from tare.benchmarks.contract import Workload
-from tare.building import ensure_built
-from tare.errors import TareError
 from tare.images.recipe import Image
-from tare.looks import LOOKS
 from tare.measure.allocation import Allocation
 from tare.measure.command_line import SIDES, CommandLines, Side
 from tare.measure.driver import measure_block
 from tare.measure.sides import Sides
-from tare.parse.case_rows import case_rows
-from tare.parse.frames import frames
+from tare.records.progress import ComparisonProgress
+from tare.run.building import ensure_built
 from tare.runtimes.contract import Runtime
 from tare.runtimes.native import Control
-from tare.store.progress import ComparisonProgress
 from tare.study.case import AUTO, Case
 from tare.study.plan import Block, Comparison
 from tare.study.settings import load_settings, load_site

@@ -19,7 +19,7 @@ from tare.analysis.intervals import Floats
 from tare.analysis.overhead import overhead_rows
 from tare.analysis.stopping import decisions
 from tare.analysis.verdicts import REASSURING
-from tare.looks import LOOKS
+from tare.base.looks import LOOKS
 
 _SHARED = {"site": "s", "benchmark": "b", "runtime": "r"}
 _METRIC = {"metric": "time", "unit": "s", "better": "lower", "scale": "ratio", "margin": 2.0}

@@ -14,7 +14,7 @@ from typing import Any
 
 from support.cluster import PROFILE, Cluster, ClusterProject
 from support.own_mpi import FABRIC, case_for, install_program
-from tare.subprocesses import remove_tree
+from tare.base.subprocesses import remove_tree
 
 FOLDER = Path("/tmp/tare-own-mpi")
 USER = "tare-test"

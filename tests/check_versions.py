@@ -12,8 +12,8 @@ from pathlib import Path
 
 from support import direct
 from support.project import BIN, PROGRAMS, Project
+from tare.base.subprocesses import remove_tree
 from tare.images import conda
-from tare.subprocesses import remove_tree
 
 # Without a setuid installation, SingularityCE 3.9 mounts a .sif only for root.
 VERSIONS = {

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from support.project import ME, VAR_TMP, Project, need_user, remove_staged_images
-from tare.garbage import collect_seldom
-from tare.subprocesses import remove_tree
+from tare.base.garbage import collect_seldom
+from tare.base.subprocesses import remove_tree
 
 ENGINE_FOLDERS = ("design", "manual", "measure", "runtimes", "workflow")
 

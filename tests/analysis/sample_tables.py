@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tare.columns import MEASUREMENT_COLUMNS
+from tare.base.columns import MEASUREMENT_COLUMNS
 
 NATIVE = [10.0, 12.0, 9.0, 11.0, 14.0, 10.5]
 NOISE = np.array([1.004, 0.997, 1.001, 0.998, 1.003, 0.997])

@@ -7,8 +7,8 @@ from tare.analysis.overhead import main, overhead_table
 from tare.analysis.summary import summary_table
 from tare.analysis.tables import COMPARISON_COLUMNS, OVERHEAD_COLUMNS, read_table, write_table
 from tare.analysis.verdicts import word
-from tare.columns import MEASUREMENT_COLUMNS
-from tare.errors import TareError
+from tare.base.columns import MEASUREMENT_COLUMNS
+from tare.base.errors import TareError
 from tare.flags import FLAGS, REASONS
 
 pytestmark = pytest.mark.filterwarnings("error")

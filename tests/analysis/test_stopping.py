@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 
 from analysis.sample_tables import readings
+from tare.analysis.budget.looks import next_looks
 from tare.analysis.overhead import overhead_table
 from tare.analysis.stopping import Decision, decisions
-from tare.budget.looks import next_looks
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 

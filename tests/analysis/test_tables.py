@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tare.analysis.tables import format_table, read_table, write_table
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 AWKWARD = st.sampled_from(["NA", "1e3", "007", "", "nan", "true", "=1+1", "'=1", "'a", "-O2"])
 

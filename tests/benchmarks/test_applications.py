@@ -7,11 +7,11 @@ import pytest
 
 from parsers.samples import LAMMPS
 from tare import benchmarks
+from tare.base.errors import TareError
 from tare.benchmarks import catalog
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Setting, Workload
 from tare.benchmarks.parsing import ParsedRun
-from tare.errors import TareError
 from tare.images.bytecode import refresh_bytecode
 from tare.images.recipe import FIXED_TIME, Image
 from tare.machine import NodeSize

@@ -2,10 +2,10 @@
 
 import pytest
 
+from tare.base.errors import TareError
 from tare.benchmarks import patterns
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Workload
-from tare.errors import TareError
 from tare.measure.output import cut
 
 COMMAND = benchmark_named("command")

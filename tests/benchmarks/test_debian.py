@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from support.project import need_programs
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.images import debian, debian_archive, downloads
 
 LIBRARIES = "usr/lib/x86_64-linux-gnu"

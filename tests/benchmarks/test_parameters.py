@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from tare.base.errors import TareError
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Setting, Workload
-from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.units import GIB, KIB, MIB
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from tare.analysis.claims import claim_tables
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import COMPARISON_COLUMNS, typed
+from tare.claims.outcomes import claim_tables
 from tare.study.claim_spec import Claim, Claims
 
 

@@ -8,12 +8,12 @@ import subprocess
 import pytest
 
 from support.project import need_programs
+from tare.analysis.rows.mpi_profile import profile_readings
+from tare.base.errors import TareError
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Setting, Workload
-from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.measure.mpi_profile import mean_seconds
-from tare.parse.mpi_profile import profile_readings
 
 PGBENCH = """\
 pgbench (18.6)

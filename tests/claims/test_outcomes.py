@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from claims.planted import Planted
-from tare.analysis.claims import claim_tables, undecided_comparisons
+from tare.claims.outcomes import claim_tables, undecided_comparisons
 from tare.study.claim_spec import Claim, Claims, Part
 
 BOUND = Part("bound", ["c"], runtimes=["a"], under=2.0, unit="%")

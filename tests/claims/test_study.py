@@ -5,8 +5,8 @@ import csv
 import pytest
 
 from claims.planted import Planted
-from tare.analysis.claims import claim_tables
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.claims.outcomes import claim_tables
 from tare.present.claims import claims_html, write_claims, write_claims_by_site
 from tare.study.claim_spec import CLAIM_FILES, CLAIMS_BY_SITE_FILES, Claim, Claims, Part
 from tare.study.load import load_plan

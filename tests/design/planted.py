@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from tare.analysis.overhead import overhead_table
-from tare.parse.case_rows import case_rows
-from tare.parse.frames import frames
-from tare.store import record
-from tare.store.progress import ComparisonProgress
+from tare.analysis.rows.case_rows import case_rows
+from tare.analysis.rows.frames import frames
+from tare.records import record
+from tare.records.progress import ComparisonProgress
 from tare.study.load import load_plan
 
 NATIVE = {

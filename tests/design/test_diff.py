@@ -10,8 +10,8 @@ from design.planted import FILTERED, comparisons, plant, plant_block
 from tare.analysis.changes import change_table
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import read_table
-from tare.errors import TareError
-from tare.store.evidence import store_evidence
+from tare.base.errors import TareError
+from tare.records.evidence import store_evidence
 
 pytestmark = pytest.mark.slow
 

@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 from design.planted import CONTAINED, FILTERED, MITIGATED, comparisons, plant
+from tare.analysis.causes.evidence import write_explanation
 from tare.analysis.overhead import overhead_table
+from tare.analysis.rows.case_rows import case_rows
+from tare.analysis.rows.frames import frames
 from tare.analysis.tables import read_table, write_table
-from tare.errors import TareError
-from tare.explain.evidence import write_explanation
-from tare.parse.case_rows import case_rows
-from tare.parse.frames import frames
+from tare.base.errors import TareError
 from tare.present.explanation import explanation_html, explanation_text
-from tare.store.progress import Progress
-from tare.store.site_state import SiteState
+from tare.records.progress import Progress
+from tare.records.site_state import SiteState
 from tare.study.load import load_plan
 
 pytestmark = pytest.mark.slow

@@ -3,9 +3,9 @@
 import pytest
 
 from design.planted import comparisons, plant, primary_row
-from tare.errors import TareError
-from tare.slurm.queue import stopped
-from tare.store.evidence import store_evidence
+from tare.base.errors import TareError
+from tare.records.evidence import store_evidence
+from tare.run.slurm.queue import stopped
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from design.planted import comparisons, plant, plant_block, primary_row
-from tare.budget.allotment import Candidate, choose
-from tare.store.progress import Progress
+from tare.analysis.budget.allotment import Candidate, choose
+from tare.records.progress import Progress
 from tare.study.load import load_plan
 from tare.study.looks import Look, store_looks
 

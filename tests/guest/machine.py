@@ -11,7 +11,7 @@ import pytest
 from support import direct
 from support.project import BIN, Project
 from tare import machine
-from tare.subprocesses import remove_tree, run
+from tare.base.subprocesses import remove_tree, run
 
 USER = "tare-test"
 RUNTIMES = ["apptainer", "charliecloud", "podman-crun", "podman-runc"]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.images.inside import inside, keep_links_inside
 from tare.images.layers import apply_layer
 from tare.images.mount_points import make_empty, renew_folder

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from support.project import need
-from tare import hashing
-from tare.errors import TareError
+from tare.base import hashing
+from tare.base.errors import TareError
 from tare.images.host_program import find_on_host
 from tare.images.recipe import Image, Recipe
 from tare.images.sources import Sources, check_unchanged, is_stale

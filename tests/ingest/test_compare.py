@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from parsers.samples import OSU
 from tare.analysis.tables import OVERHEAD_COLUMNS
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest import observations, text_tables, user_file, workbooks
 from tare.ingest.choices import Choices
 from tare.ingest.typed_numbers import read_values

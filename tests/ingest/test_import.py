@@ -18,13 +18,13 @@ from parsers.samples import (
 )
 from support.shared import SHARED, need_shared
 from tare.analysis.overhead import overhead_table
+from tare.analysis.rows.frames import frames
+from tare.analysis.rows.imported import imported_rows
 from tare.analysis.tables import COMPARISON_COLUMNS
+from tare.base.columns import MEASUREMENT_COLUMNS
+from tare.base.errors import TareError
 from tare.cli import main
-from tare.columns import MEASUREMENT_COLUMNS
-from tare.errors import TareError
-from tare.parse.frames import frames
-from tare.parse.imported import imported_rows
-from tare.store.progress import ImportedProgress
+from tare.records.progress import ImportedProgress
 
 # Sweeps over many files, which `make check` has no time for.
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.choices import Choices
 from tare.ingest.user_file import read_user_files
 

@@ -8,7 +8,7 @@ import pytest
 
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import COMPARISON_COLUMNS, format_table, typed, write_table
-from tare.columns import MEASUREMENT_COLUMNS
+from tare.base.columns import MEASUREMENT_COLUMNS
 
 TIMES = [10.1, 10.3, 10.2, 10.5, 10.4]
 RUNS = [

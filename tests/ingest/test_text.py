@@ -1,6 +1,6 @@
 import pytest
 
-from tare.text import decode
+from tare.base.text import decode
 
 TEXT = "Größe;Zeit (µs)\n" + "café;1\N{NO-BREAK SPACE}234,5\n" * 3
 

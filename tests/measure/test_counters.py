@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support.project import need_programs
-from tare.parse.usage import usage_readings
+from tare.analysis.rows.usage import usage_readings
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Workload
-from tare.errors import TareError
 from tare.measure import witness
 from tare.measure.counters import read_counts
 from tare.measure.driver import round_orders
@@ -16,7 +16,7 @@ from tare.measure.node_folders import clear_stage, empty_folder
 from tare.measure.node_lock import node_lock
 from tare.measure.sampler import Sampler
 from tare.measure.timing import timed_run
-from tare.store import record
+from tare.records import record
 from tare.study.case import Case
 from tare.study.plan import Comparison
 from tare.study.site import RuntimeChoice, Site
@@ -130,6 +130,6 @@ def test_counts_are_read_from_perfs_report():
 
 
 def test_the_driver_imports_no_heavy_library():
-    code = "import sys, tare.jobs.batch; print(*sys.modules)"
+    code = "import sys, tare.run.jobs.batch; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "scipy", "numpy", "snakemake", "jsonschema", "rattler"} & set(loaded)

@@ -2,9 +2,9 @@
 
 import pytest
 
+from tare.base.errors import TareError
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Workload
-from tare.errors import TareError
 from tare.measure.output import HARD_LIMIT, USUAL_LIMIT, KeptOutput, cut
 from tare.units import MIB
 

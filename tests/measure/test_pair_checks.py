@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 from tare.analysis.allowance import widened
+from tare.analysis.rows.turns import scale_to_whole_runs
 from tare.benchmarks.contract import Workload
 from tare.measure.pair_checks import Allowance, allowance, obstacles, turn_length
-from tare.parse.turns import scale_to_whole_runs
-from tare.store.pairs import Pair, Share
+from tare.records.pairs import Pair, Share
 from tare.study.case import Case
 
 MS, MARGIN = 10**6, 2.0

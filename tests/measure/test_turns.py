@@ -12,9 +12,9 @@ import pytest
 from support import direct
 from support.project import BIN, PYTHONPATH, REPOSITORY, need_programs, wait_until
 from tare.analysis.overhead import overhead_table
-from tare.parse.case_rows import case_rows
-from tare.parse.frames import frames
-from tare.store.progress import ComparisonProgress
+from tare.analysis.rows.case_rows import case_rows
+from tare.analysis.rows.frames import frames
+from tare.records.progress import ComparisonProgress
 from tare.study.load import load_plan
 
 WORK = "for ((i = 0; i < 200000; i++)); do :; done"

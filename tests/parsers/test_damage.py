@@ -7,8 +7,8 @@ import pytest
 
 from parsers.samples import SAMPLES
 from support.shared import SHARED
+from tare.base.text import read_text
 from tare.benchmarks.parsers import load_parser
-from tare.text import read_text
 
 # Sweeps over many files, which `make check` has no time for.
 pytestmark = pytest.mark.slow

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from tare.store import record
+from tare.records import record
 from tare.study.load import load_plan
 
 CASE = {"benchmark": "command", "name": "wing", "program": "solver", "command": "solver wing.msh"}

@@ -11,7 +11,7 @@ import pandas as pd
 from tare.analysis.overhead import overhead_table
 from tare.analysis.results import Results
 from tare.analysis.tables import typed
-from tare.columns import MEASUREMENT_COLUMNS
+from tare.base.columns import MEASUREMENT_COLUMNS
 
 ONE = ("apptainer",)
 TEN = (

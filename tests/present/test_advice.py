@@ -4,8 +4,8 @@ import pytest
 from analysis.sample_tables import launches
 from tare.analysis.overhead import overhead_table
 from tare.analysis.pairs import contrast_table
+from tare.base.figure_spec import FigureSpec
 from tare.benchmarks.catalog import benchmark_names
-from tare.figure_spec import FigureSpec
 from tare.present.phrases import case_title
 from tare.present.report.advice import advice
 from tare.present.report.answer import choices, picture

@@ -9,8 +9,8 @@ import pytest
 from present.planted import CASE, plant
 from support.project import BIN, Project
 from tare.analysis.tables import read_table
-from tare.jobs.archive.contents import INPUT_LIMIT
-from tare.jobs.archive.pseudonyms import Pseudonyms, names_told
+from tare.run.jobs.archive.contents import INPUT_LIMIT
+from tare.run.jobs.archive.pseudonyms import Pseudonyms, names_told
 
 PLANTED = ["zebulon", "gjoll", "qwuster", "proj4711", "yggfs", "uni-nowhere", "brunhild", "48213"]
 OUTPUT = (

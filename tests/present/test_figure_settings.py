@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.study.load import load_plan
 
 pytestmark = pytest.mark.slow

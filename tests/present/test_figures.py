@@ -12,8 +12,8 @@ from tare.analysis.overhead import overhead_table
 from tare.analysis.results import Results
 from tare.analysis.tables import read_table, typed
 from tare.analysis.verdicts import is_decided
-from tare.errors import TareError
-from tare.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
+from tare.base.errors import TareError
+from tare.base.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
 from tare.present import style
 from tare.present.figures import draw, write_figure
 

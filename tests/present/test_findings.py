@@ -8,7 +8,7 @@ import pytest
 from analysis.sample_tables import launches, readings, scaled
 from tare.analysis.overhead import overhead_table
 from tare.analysis.tables import write_table
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.present.findings import MAX_CASE_LINES, findings
 
 pytestmark = pytest.mark.slow

@@ -5,8 +5,8 @@ import pytest
 from analysis.sample_tables import readings, scaled
 from tare.analysis.overhead import overhead_table
 from tare.analysis.results import Results
-from tare.errors import TareError
-from tare.figure_spec import FigureSpec
+from tare.base.errors import TareError
+from tare.base.figure_spec import FigureSpec
 from tare.present import style
 from tare.present.forest import forest, write_forest_file
 from tare.present.forest_layout import arrange

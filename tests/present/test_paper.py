@@ -6,7 +6,7 @@ import pytest
 
 from present.sample_results import AWKWARD, ONE, TEN, sample_results
 from support.project import need_programs
-from tare.figure_spec import ONE_COLUMN_INCHES, TableSpec
+from tare.base.figure_spec import ONE_COLUMN_INCHES, TableSpec
 from tare.present.about import About
 from tare.present.paper.files import write_paper
 from tare.present.paper.markup import markdown

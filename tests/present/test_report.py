@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from present.sample_results import AWKWARD, TEN, sample_results
 from support.project import need_programs
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.flags import FLAGS
 from tare.present.about import About
 from tare.present.figures import write_figure

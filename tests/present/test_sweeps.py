@@ -4,7 +4,7 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present.sweeps import along
 
 

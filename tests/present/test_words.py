@@ -14,7 +14,7 @@ from support.project import need_programs
 from tare.analysis.overhead import overhead_table
 from tare.analysis.results import Results
 from tare.analysis.tables import typed, write_table
-from tare.figure_spec import FigureSpec, TableSpec
+from tare.base.figure_spec import FigureSpec, TableSpec
 from tare.present import phrases, style, typeset
 from tare.present.about import About
 from tare.present.figures import draw, write_figure

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.runtimes import apptainer, loading, podman, pyxis, shifter
 from tare.runtimes.catalog import runtime_types
 from tare.runtimes.contract import Launch

@@ -10,7 +10,7 @@ import yaml
 
 from support import custom_runtimes, direct
 from support.project import need_programs
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.runtimes import custom, loading
 from tare.runtimes.contract import Launch
 from tare.study.settings import load_settings, load_site

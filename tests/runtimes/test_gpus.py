@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from support.project import ENTER, need_programs, need_user
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import run
 from tare.measure import gpus, witness
-from tare.subprocesses import run
 
 SEEN = {"gpu.0": "A100 at 0000:01:00.0", "gpu_driver": "550.54; CUDA 12.4"}
 # In a mount namespace of its own, the stand-in is where a driver's installation would put it.

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.measure import stage
 from tare.measure.node_folders import clear_stage
 from tare.measure.node_lock import node_lock

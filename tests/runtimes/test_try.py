@@ -11,13 +11,13 @@ import yaml
 from support.project import BIN, REPOSITORY, need_programs
 from tare import layout
 from tare.analysis.tables import OVERHEAD_COLUMNS
+from tare.base.subprocesses import run
 from tare.cli import main
 from tare.cli._try import cache
 from tare.cli._try.case_study import case_study
 from tare.cli._try.command_study import command_study
 from tare.study.document import Document
 from tare.study.load import load_plan
-from tare.subprocesses import run
 
 APP = r"""
 #include <stdio.h>

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.project import ME, need_programs
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.runtimes.qemu import boot, host
 
 # Runs a shell script in the image that the study staged, through the runtime's own command.

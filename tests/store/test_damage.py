@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from tare import hashing
-from tare.errors import TareError
-from tare.parse.case_rows import case_rows, imported_rows
-from tare.store import checked, record
-from tare.store.evidence import likeness, store_evidence
-from tare.store.progress import ComparisonProgress, ImportedProgress, Progress
+from tare.analysis.rows.case_rows import case_rows, imported_rows
+from tare.base import hashing
+from tare.base.errors import TareError
+from tare.records import checked, record
+from tare.records.evidence import likeness, store_evidence
+from tare.records.progress import ComparisonProgress, ImportedProgress, Progress
 from tare.study.load import load_plan
 
 FORMAT_1, FORMAT_2 = "format-1-study", "format-2"
@@ -288,7 +288,7 @@ def test_a_folder_that_cannot_be_read_is_not_taken_as_empty(open_fixture, tare, 
 
 
 def test_diff_leaves_out_a_bad_record_and_says_so(open_fixture):
-    from tare.parse.snapshots import read_snapshot
+    from tare.analysis.rows.snapshots import read_snapshot
 
     open_fixture(FORMAT_2)
     rewrite(victim().record, b"{")

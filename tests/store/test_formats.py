@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 
 from tare.analysis.overhead import overhead_table
+from tare.analysis.rows.case_rows import case_rows
+from tare.analysis.rows.frames import frames
 from tare.analysis.tables import read_table
 from tare.benchmarks.parsing import ParsedRun
-from tare.parse.case_rows import case_rows
-from tare.parse.frames import frames
-from tare.store import record
-from tare.store.progress import ComparisonProgress, Progress
+from tare.records import record
+from tare.records.progress import ComparisonProgress, Progress
 from tare.study.load import load_plan
 
 
@@ -89,7 +89,9 @@ def test_rows_of_single_cases_pass_through_json_and_join_to_the_whole(open_fixtu
 
 
 def test_parsing_loads_no_heavy_library():
-    code = "import sys, tare.parse.case_rows; print(*{'numpy', 'pandas'} & set(sys.modules))"
+    code = (
+        "import sys, tare.analysis.rows.case_rows; print(*{'numpy', 'pandas'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
 
 

@@ -8,8 +8,8 @@ import pytest
 from claims.planted import Planted
 from support.project import REPOSITORY
 from support.shared import need_shared
-from tare.analysis.claims import claim_tables
-from tare.figure_spec import matches
+from tare.base.figure_spec import matches
+from tare.claims.outcomes import claim_tables
 from tare.study.load import load_plan
 
 # What each leaves out on a site that supplies nothing, and words of the messages.

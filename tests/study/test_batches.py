@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from tare.looks import LOOKS
+from tare.base.looks import LOOKS
 from tare.machine import NodeSize
 from tare.study.batches import pack
 

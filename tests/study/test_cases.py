@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Setting
-from tare.errors import TareError
 from tare.machine import NodeSize
 
 HEAD = "runtimes: [control]\ncases:\n"

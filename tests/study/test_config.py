@@ -1,8 +1,8 @@
 import pytest
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.machine import NodeSize
-from tare.slurm.sbatch import sbatch_flags
+from tare.run.slurm.sbatch import sbatch_flags
 from tare.study.batches import pack
 from tare.study.load import load_plan
 from tare.study.requests import check_stated_limits, request_for

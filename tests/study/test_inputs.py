@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tare.errors import TareError
-from tare.store.site_state import SiteState, input_facts
+from tare.base.errors import TareError
+from tare.records.site_state import SiteState, input_facts
 from tare.study.inputs import input_hashes, is_input_stale, prepare_input
 
 STUDY = "runtimes: [control]\ncases:\n  - {{benchmark: command, command: ls, input: '{}'}}\n"

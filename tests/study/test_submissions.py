@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from tare.slurm import queue, submissions
-from tare.slurm.queue import QueuedJob
-from tare.slurm.resources import JobAtSite
-from tare.slurm.sbatch import Outage, SubmitLimit, refused
-from tare.slurm.submissions import Submissions, Work
+from tare.base.subprocesses import run
+from tare.run.slurm import queue, submissions
+from tare.run.slurm.queue import QueuedJob
+from tare.run.slurm.resources import JobAtSite
+from tare.run.slurm.sbatch import Outage, SubmitLimit, refused
+from tare.run.slurm.submissions import Submissions, Work
 from tare.study.site import Site
-from tare.subprocesses import run
 
 
 class Slurm:

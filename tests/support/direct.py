@@ -7,10 +7,10 @@ import re
 import sys
 
 from support.project import BIN, ENTER, PYTHONPATH, REPOSITORY
+from tare.base.errors import TareError
 from tare.cli._try.building import built
-from tare.errors import TareError
 from tare.measure.driver import measure_block
-from tare.store.evidence import store_evidence
+from tare.records.evidence import store_evidence
 from tare.study.load import load_plan
 
 

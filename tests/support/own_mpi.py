@@ -3,9 +3,9 @@
 import json
 
 from support.project import PROGRAMS
+from tare.base.subprocesses import remove_tree, run
 from tare.benchmarks.catalog import benchmark_named
 from tare.images import conda
-from tare.subprocesses import remove_tree, run
 
 PACKAGES = {
     "openmpi4": ["openmpi=4.1"],

@@ -5,8 +5,8 @@ import shutil
 import sys
 
 from support.project import BIN, PROGRAMS
+from tare.base.subprocesses import run
 from tare.images import conda
-from tare.subprocesses import run
 
 VERSION = "1.2.2"
 _HOME = PROGRAMS / f"podman-hpc-{VERSION}"

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tare.subprocesses import remove_tree
+from tare.base.subprocesses import remove_tree
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 # Test processes that run side by side each build and stage on their own. enter.sh does the same.

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.project import need_programs
-from tare.hashing import sha256_of
+from tare.base.hashing import sha256_of
 
 pytestmark = pytest.mark.slow
 

@@ -90,7 +90,9 @@ def test_a_killed_batch_keeps_its_finished_block_and_goes_on_after_the_lost_one(
     (sleeper,) = wait_until(sleepers, "the hanging run")
     (finished,) = project.record_files()
     content = finished.read_bytes()
-    for process in reversed([each for each in sleeper.parents() if "tare.jobs" in each.cmdline()]):
+    for process in reversed(
+        [each for each in sleeper.parents() if "tare.run.jobs" in each.cmdline()]
+    ):
         process.kill()
 
     assert snakemake.wait(180) == 1
@@ -193,7 +195,15 @@ def test_a_job_refuses_a_plan_that_other_code_wrote(project):
     project.snakemake("--dry-run")
     (call,) = project.root.glob(".snakemake/tare/calls/*")
     (call / "package-digest").write_text("of an earlier release")
-    job = ("env", f"TARE_CALL={call.name}", sys.executable, "-m", "tare.jobs", "batch.measure", "1")
+    job = (
+        "env",
+        f"TARE_CALL={call.name}",
+        sys.executable,
+        "-m",
+        "tare.run.jobs",
+        "batch.measure",
+        "1",
+    )
     assert "code has changed" in project.run(*job, status=1)
 
 

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from support.project import job_counts, measured_jobs
-from tare.call.spending import RESERVE
-from tare.store.record import read_paired
+from tare.records.record import read_paired
+from tare.run.spending import RESERVE
 
 pytestmark = pytest.mark.slow
 

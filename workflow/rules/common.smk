@@ -1,11 +1,11 @@
 import re
 
 from tare import layout
-from tare.call import builds, targets
-from tare.call.node_work import job_command, short_request
-from tare.call.parts import PARSED, TABLES
-from tare.call.session import Session, plain_errors
-from tare.slurm.resources import rule_resources
+from tare.run import builds, targets
+from tare.run.node_work import job_command, short_request
+from tare.run.parts import PARSED, TABLES
+from tare.run.session import Session, plain_errors
+from tare.run.slurm.resources import rule_resources
 from tare.study.claim_spec import CLAIM_FIGURE
 
 session = Session.of(workflow, config)

@@ -1,6 +1,6 @@
 """Snakemake's Slurm executor, for queues that refuse, preempt, forget and go silent now and then.
 
-The plugin turns resources into an `sbatch` call and makes it. `tare.slurm.submissions` decides
+The plugin turns resources into an `sbatch` call and makes it. `tare.run.slurm.submissions` decides
 when, and follows the jobs. Tare is imported late, since every call of Snakemake imports this.
 """
 
@@ -27,8 +27,8 @@ class ExecutorSettings(official.ExecutorSettings):  # type: ignore[misc]
 
 class Executor(official.Executor):  # type: ignore[misc]
     def __init__(self, workflow: Any, logger: Any) -> None:
-        from tare.call.session import Session
-        from tare.slurm.submissions import Submissions
+        from tare.run.session import Session
+        from tare.run.slurm.submissions import Submissions
 
         if (session := Session.latest()) is None:
             raise WorkflowError("The executor `tare` is for workflows that include Tare's rules.")
@@ -60,8 +60,8 @@ class Executor(official.Executor):  # type: ignore[misc]
 
     def _submit(self, job: Any, work: Any, name: str) -> str:
         """The id of the Slurm job. Raises a `TareError` with the words of `sbatch`."""
-        from tare.slurm.resources import JobAtSite
-        from tare.slurm.sbatch import refused
+        from tare.run.slurm.resources import JobAtSite
+        from tare.run.slurm.sbatch import refused
 
         self._answer = SubmittedJobInfo(job), "sbatch gave no answer"
         self.run_job(JobAtSite(job, self.session.plan.site, name, work.log))

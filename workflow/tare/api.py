@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 
 from tare import layout
 from tare.analysis.results import Results, block_means, read_named
-from tare.errors import TareError, nearest_choice
-from tare.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
+from tare.base.errors import TareError, nearest_choice
+from tare.base.figure_spec import KINDS, ONE_COLUMN_INCHES, TWO_COLUMN_INCHES, FigureSpec
 from tare.present import figures, selection, style
 from tare.present.findings import findings
 from tare.present.history import history_for

@@ -10,7 +10,7 @@ from tare.analysis.contrasts import Row, contrast, contrasts
 from tare.analysis.samples import with_samples
 from tare.analysis.tables import rounded, significant, typed
 from tare.analysis.verdicts import limits_of, margin_level
-from tare.looks import MIN_BLOCKS
+from tare.base.looks import MIN_BLOCKS
 
 REGRESSION, DRIFT = "regression", "drift"
 # The overhead is shown not to have grown by more than its margin.

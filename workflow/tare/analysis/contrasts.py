@@ -21,7 +21,7 @@ from tare.analysis.verdicts import (
     judge,
     unseen_stalls_pct,
 )
-from tare.looks import MIN_BLOCKS
+from tare.base.looks import MIN_BLOCKS
 
 Row = Mapping[Any, Any]
 # Rows with their `sample`, each with its weight. No row may repeat.

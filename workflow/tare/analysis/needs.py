@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tare.analysis.verdicts import MIN_LAUNCHES, margin_level
-from tare.looks import LOOKS, MIN_BLOCKS
+from tare.base.looks import LOOKS, MIN_BLOCKS
 from tare.units import format_duration
 
 # About the half-width, in standard errors, at a look.

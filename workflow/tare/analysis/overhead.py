@@ -33,10 +33,10 @@ from tare.analysis.tables import (
     write_table,
 )
 from tare.analysis.verdicts import failure_reason, flag_reason
-from tare.columns import COMPARISON_KEY, REQUIRED_MEASUREMENT_COLUMNS
-from tare.errors import USER_ERRORS, TareError, print_error
-from tare.garbage import collect_seldom
-from tare.looks import judged_size
+from tare.base.columns import COMPARISON_KEY, REQUIRED_MEASUREMENT_COLUMNS
+from tare.base.errors import USER_ERRORS, TareError, print_error
+from tare.base.garbage import collect_seldom
+from tare.base.looks import judged_size
 
 _FROM_PLAN = ("n_failed", "note", "parameters", "block_seconds", *PAIRING_COLUMNS)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tare.analysis.tables import OVERHEAD_COLUMNS, read_table, typed
-from tare.columns import COMPARISON_KEY
+from tare.base.columns import COMPARISON_KEY
 
 _DECIMALS = ["seconds", "cpu_pct", "iowait_pct", "memory_mib"]
 READING_KEY = [*COMPARISON_KEY, "metric", "point", "unit"]

@@ -13,8 +13,8 @@ from tare.analysis.blocks import Blocks, Weighted
 from tare.analysis.intervals import Floats
 from tare.analysis.tables import typed
 from tare.analysis.verdicts import DEFAULT_MARGIN_PCT
-from tare.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
-from tare.errors import TareError, nearest_choice
+from tare.base.columns import COMPARISON_KEY, MEASUREMENT_COLUMNS
+from tare.base.errors import TareError, nearest_choice
 
 # Readings that differ in any of these are never summed together.
 ROW_KEY = [*COMPARISON_KEY, "metric", "point", "unit", "better", "scale", "margin"]

@@ -20,8 +20,8 @@ from tare.analysis.overhead import overhead_rows
 from tare.analysis.samples import Key, comparison_key
 from tare.analysis.tables import typed
 from tare.analysis.verdicts import MIN_LAUNCHES, OPEN, margin_level
-from tare.columns import COMPARISON_KEY
-from tare.looks import LOOKS, MIN_BLOCKS, look_holding
+from tare.base.columns import COMPARISON_KEY
+from tare.base.looks import LOOKS, MIN_BLOCKS, look_holding
 
 State = Literal["unfinished", "go-on", "hopeless", "last-look", "withheld", "decided"]
 # From the most open to the most closed.

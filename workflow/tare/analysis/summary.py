@@ -7,7 +7,7 @@ from tare.analysis.contrasts import Row, contrast, joined
 from tare.analysis.overhead import overhead_rows
 from tare.analysis.samples import checked_readings, comparison_key, up_to
 from tare.analysis.tables import rounded, typed
-from tare.columns import COMPARISON_KEY
+from tare.base.columns import COMPARISON_KEY
 
 SUMMARY_COLUMNS = [
     *("site", "runtime", "n_cases", "n", "overhead_pct", "ci_low", "ci_high", "level"),

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from tare.analysis.cells import escape, unescape
-from tare.columns import COMPARISON_KEY
-from tare.errors import TareError
-from tare.files import replace_text
+from tare.base.columns import COMPARISON_KEY
+from tare.base.errors import TareError
+from tare.base.files import replace_text
 
 
 def _names(names: str) -> list[str]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from tare.base.looks import MIN_BLOCKS
 from tare.flags import FLAGS, withholding
-from tare.looks import MIN_BLOCKS
 
 __all__ = ["MIN_BLOCKS"]
 

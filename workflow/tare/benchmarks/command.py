@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
 from tare.benchmarks.patterns import PatternTooSlow, last_match
-from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import GIB

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.parsing import ParsedRun, Parser
-from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.images.sample import SampleImage
 from tare.machine import NodeSize

@@ -3,8 +3,8 @@
 import importlib
 from pathlib import Path
 
+from tare.base.errors import TareError, nearest_choice
 from tare.benchmarks.parsing import Parser
-from tare.errors import TareError, nearest_choice
 
 
 def parser_names() -> list[str]:

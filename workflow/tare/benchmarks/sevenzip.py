@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.logs import find, line_with
 from tare.benchmarks.parsing import ParsedRun
 from tare.benchmarks.suite import PROGRAMS
 from tare.benchmarks.tally import Tally, rate
-from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.units import GIB, KIB, MIB, exact_size
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.logs import find, line_with, plain
 from tare.benchmarks.parsing import ParsedRun
 from tare.benchmarks.servers.serving import SERVERS, served
 from tare.benchmarks.suite import whole_seconds
 from tare.benchmarks.tally import Tally, cost, descriptive, rate
-from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.units import MIB
 

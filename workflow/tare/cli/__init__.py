@@ -12,8 +12,8 @@ import sys
 from collections.abc import Sequence
 
 from tare import __version__
-from tare.errors import USER_ERRORS, print_error
-from tare.garbage import collect_seldom
+from tare.base.errors import USER_ERRORS, print_error
+from tare.base.garbage import collect_seldom
 
 
 def _build_parser() -> argparse.ArgumentParser:

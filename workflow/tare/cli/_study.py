@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 if TYPE_CHECKING:
     from tare.study.plan import Plan

@@ -20,9 +20,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.text import read_bytes
 from tare.ingest.choices import DEFAULT_BASELINE, DIRECTIONS, Choices
-from tare.text import read_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -120,7 +120,7 @@ def _plan_beside(
 ) -> "pd.DataFrame | None":
     """The workflow's comparisons.tsv. A comparison that stopped early needs a wider interval."""
     from tare.analysis.tables import REQUIRED_COMPARISON_COLUMNS, read_table
-    from tare.columns import COMPARISON_KEY
+    from tare.base.columns import COMPARISON_KEY
 
     # Only the workflow's own table names sites.
     if not measurements["site"].ne("").any():

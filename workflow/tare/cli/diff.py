@@ -13,13 +13,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tare.base.errors import TareError
+from tare.base.files import replace_text
 from tare.cli._study import print_columns
-from tare.errors import TareError
-from tare.files import replace_text
 from tare.units import parse_percent
 
 if TYPE_CHECKING:
-    from tare.parse.snapshots import Snapshot
+    from tare.analysis.rows.snapshots import Snapshot
 
 
 def add_scope_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,8 +68,8 @@ def _write(path: Path, text: str) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tare.analysis.changes import change_table, exit_status
+    from tare.analysis.rows import snapshots as sites
     from tare.analysis.tables import format_table
-    from tare.parse import snapshots as sites
     from tare.present import changes
 
     snapshots = first, second = [sites.read_snapshot(args.first), sites.read_snapshot(args.second)]

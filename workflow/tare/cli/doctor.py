@@ -10,8 +10,8 @@ example: tare doctor apptainer podman-crun
 import argparse
 from collections.abc import Mapping
 
+from tare.base.errors import TareError, nearest_choice
 from tare.cli._study import print_columns
-from tare.errors import TareError, nearest_choice
 from tare.flags import FLAGS
 
 
@@ -34,8 +34,8 @@ def run(args: argparse.Namespace) -> int:
     from itertools import chain
 
     from tare import machine
-    from tare.diagnosis import compare_features, diagnose_runtimes, diagnose_slurm
     from tare.measure.processes import stop_on_signals
+    from tare.run.diagnosis import compare_features, diagnose_runtimes, diagnose_slurm
     from tare.study.settings import load_settings, load_site
 
     site, runtimes = load_site(load_settings({"site_file": args.site_file}))

@@ -12,8 +12,8 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from tare.base.errors import TareError, nearest_choice
 from tare.cli.diff import add_scope_arguments
-from tare.errors import TareError, nearest_choice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _labels(patterns: list[str]) -> list[str]:
-    from tare.store.record import site_labels
+    from tare.records.record import site_labels
 
     known = site_labels()
     for pattern in patterns:
@@ -33,9 +33,9 @@ def _labels(patterns: list[str]) -> list[str]:
 
 
 def run(args: argparse.Namespace) -> int:
+    from tare.analysis.rows.history import history_table, in_time_order
+    from tare.analysis.rows.snapshots import cases_of, read_snapshot
     from tare.analysis.tables import write_table
-    from tare.parse.history import history_table, in_time_order
-    from tare.parse.snapshots import cases_of, read_snapshot
     from tare.present.history import terminal_lines
 
     labels = _labels(args.patterns)

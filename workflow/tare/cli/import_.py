@@ -13,14 +13,14 @@ import sys
 from collections.abc import Sequence, Set
 from pathlib import Path
 
+from tare.base.errors import TareError
 from tare.benchmarks.parsers import parser_names
-from tare.errors import TareError
 from tare.ingest import log_records
 from tare.ingest.job_logs import Programs, programs_in, read_log
 from tare.ingest.log_cases import compare_logs
 from tare.ingest.log_labels import labels_in
 from tare.ingest.log_records import BASELINE
-from tare.store.record import Record, record_files
+from tare.records.record import Record, record_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ import shlex
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 _COPIED = ("config", "profiles", "notebooks")
 _INCLUDE = 'include: "workflow/Snakefile"'

@@ -11,8 +11,8 @@ import csv
 import sys
 from pathlib import Path
 
+from tare.base.errors import TareError
 from tare.benchmarks.parsers import load_parser, parser_names
-from tare.errors import TareError
 from tare.ingest.job_logs import programs_in, read_log
 
 

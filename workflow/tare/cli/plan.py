@@ -18,10 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _print_jobs(plan: "Plan") -> None:
-    from tare.budget.costs import cost_of
-    from tare.call.forecast import forecast
-    from tare.call.summary import left_out_lines
-    from tare.store.progress import Progress
+    from tare.analysis.budget.costs import cost_of
+    from tare.records.progress import Progress
+    from tare.run.forecast import forecast
+    from tare.run.summary import left_out_lines
     from tare.study.batches import pack
     from tare.study.requests import check_stated_limits, request_for
     from tare.study.sizes import sizes_file

@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tare.call.activity import active_blocks
-    from tare.call.summary import left_out_lines, why_missing
-    from tare.store.progress import Progress
+    from tare.records.progress import Progress
+    from tare.run.activity import active_blocks
+    from tare.run.summary import left_out_lines, why_missing
 
     plan = plan_from(args)
     progress, active = Progress(plan), active_blocks(plan)

@@ -14,7 +14,7 @@ example: tare try --study demo gromacs
 
 import argparse
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 USUAL_RUNTIME, USUAL_TIME_LIMIT = "apptainer", "4min"
 

@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tare.store.audit import audit_site, stray_files
-    from tare.store.record import site_folder, site_labels
+    from tare.records.audit import audit_site, stray_files
+    from tare.records.record import site_folder, site_labels
 
     if args.site:
         site_folder(args.site)

@@ -6,8 +6,8 @@ Else each import would compile its source again, and only native could store the
 import struct
 from pathlib import Path
 
+from tare.base.subprocesses import run
 from tare.images.recipe import FIXED_TIME
-from tare.subprocesses import run
 
 # PEP 552: a magic number, flags that are 0 for "check the source", and that one's time and size.
 _HEADER = struct.Struct("<4sIII")

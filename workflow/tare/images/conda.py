@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import remove_tree, run
+from tare.base.text import read_text
 from tare.images.downloads import Absent, download_path, retried
 from tare.images.recipe import Recipe, conda_platform, environment_file, tool_prefix
-from tare.subprocesses import remove_tree, run
-from tare.text import read_text
 
 _NOT_THE_NETWORK = "Cannot solve|No candidates|is missing or damaged|No space left|quota exceeded"
 

@@ -17,11 +17,11 @@ from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerNeedSection
 
-from tare.errors import TareError
-from tare.files import replace_text
+from tare.base.errors import TareError
+from tare.base.files import replace_text
+from tare.base.text import read_text
 from tare.images.debian_archive import Archive, Package
 from tare.images.downloads import Absent, download_path
-from tare.text import read_text
 
 PIN_PREFIX = "debian:"
 Wanted = Mapping[str, Mapping[str, str]]

@@ -17,9 +17,9 @@ from functools import cached_property
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import run
 from tare.images.downloads import Absent, retried
-from tare.subprocesses import run
 
 MIRROR_VARIABLE = "TARE_DEBIAN_MIRROR"
 APT_FOLDER = Path("/etc/apt")

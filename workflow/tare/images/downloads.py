@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 _Result = TypeVar("_Result")
 _ATTEMPTS = 4

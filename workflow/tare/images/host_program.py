@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import environments_around, run
 from tare.images.supply import Supply
 from tare.images.users_files import program_tree
-from tare.subprocesses import environments_around, run
 from tare.units import GIB, format_size
 
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"), Path("/usr/local"))

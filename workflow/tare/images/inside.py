@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 # As in Linux.
 _MOST_LINKS = 40

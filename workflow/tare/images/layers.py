@@ -6,10 +6,10 @@ import shutil
 import tarfile
 from pathlib import Path, PurePosixPath
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import remove_tree
 from tare.images.inside import inside
 from tare.images.tools import skopeo
-from tare.subprocesses import remove_tree
 
 # The OCI image specification's names for what a layer removes from those below it.
 _WHITEOUT = ".wh."

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from tare.base.subprocesses import remove_tree
 from tare.images.inside import inside
-from tare.subprocesses import remove_tree
 
 
 def make_empty(root: Path, name: str, is_file: bool = False) -> None:

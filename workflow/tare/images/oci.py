@@ -5,10 +5,10 @@ import os
 import tempfile
 from pathlib import Path
 
+from tare.base.subprocesses import run
 from tare.images import conda
 from tare.images.recipe import FIXED_TIME, Image, environment_file
 from tare.images.tools import skopeo
-from tare.subprocesses import run
 
 
 def _source(image: Image, folder: Path, flat: bool) -> str:

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tare.errors import TareError
-from tare.hashing import sha256_of
+from tare.base.errors import TareError
+from tare.base.hashing import sha256_of
+from tare.base.subprocesses import load_modules, remove_tree, require, run
 from tare.images.downloads import Absent, download_path, retried
 from tare.images.inside import keep_links_inside
 from tare.images.layers import unpack_layers
 from tare.images.supply import is_containerfile, local_file
 from tare.images.tools import apptainer, apptainer_folder, is_on_loopback, skopeo
 from tare.machine import host_limits
-from tare.subprocesses import load_modules, remove_tree, require, run
 
 _KINDS = "docker://REFERENCE, an OCI or docker archive, a Containerfile, a .def or a .sif"
 _BUILD_ELSEWHERE = (

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tare.base.subprocesses import remove_tree, run
 from tare.images.inside import inside
 from tare.images.own_image import ARCHIVE
 from tare.images.recipe import Image
 from tare.images.tools import apptainer, skopeo
-from tare.subprocesses import remove_tree, run
 
 _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SETTINGS = ".singularity.d"

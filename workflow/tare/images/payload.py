@@ -7,11 +7,11 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
-from tare.files import replace_text
+from tare.base.files import replace_text
+from tare.base.subprocesses import remove_tree, run
 from tare.images import conda, debian
 from tare.images.bytecode import refresh_bytecode
 from tare.images.recipe import COMMON_PROGRAMS, WITNESS, Image, conda_platform, environment_file
-from tare.subprocesses import remove_tree, run
 
 _UNUSED = ("conda-meta", "include", "man", "share/doc", "share/info", "share/locale", "share/man")
 

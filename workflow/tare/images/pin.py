@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError, nearest_choice, print_error
+from tare.base.errors import TareError, nearest_choice, print_error
 from tare.images import conda, debian
 from tare.images.recipe import conda_platform
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tare.base.subprocesses import remove_tree, run
 from tare.images.inside import inside
 from tare.images.recipe import Image
-from tare.subprocesses import remove_tree, run
 
 
 def _rewrite(folder: Path, old: bytes, new: bytes) -> None:

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from tare.errors import TareError
-from tare.hashing import sha256_of
+from tare.base.errors import TareError
+from tare.base.hashing import sha256_of
+from tare.base.subprocesses import remove_tree
 from tare.images import own_image
 from tare.images.host_program import HostProgram, find_on_host
 from tare.images.inside import inside
@@ -21,7 +22,6 @@ from tare.images.recipe import FIXED_TIME, Image
 from tare.images.sources import Sources
 from tare.images.supply import SuppliedSides, Supply, local_file
 from tare.images.unpacked import UnpackedImage
-from tare.subprocesses import remove_tree
 
 # Charliecloud cannot make mount points in a read-only image, so all runtimes' are made here.
 _FOLDERS = ("bin", "dev", "etc", "home", "mnt", "proc", "run", "sys", "tmp")

@@ -12,8 +12,8 @@ from pathlib import Path
 import rattler
 from rattler.package_streaming import download_to_path
 
-from tare.files import replace_text
-from tare.hashing import sha256_of
+from tare.base.files import replace_text
+from tare.base.hashing import sha256_of
 
 # Payloads bring glibc 2.34 along, so the host's own version must not steer the solver.
 _SYSTEM = {"__glibc": "2.34", "__linux": "4.18", "__unix": "0"}

@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tare.errors import USER_ERRORS, TareError
-from tare.files import replace_text
-from tare.hashing import changed_files, remembered_hashes
-from tare.ids import spec_id
+from tare.base.errors import USER_ERRORS, TareError
+from tare.base.files import replace_text
+from tare.base.hashing import changed_files, remembered_hashes
+from tare.base.ids import spec_id
 from tare.images.host_program import LOADER_CACHE, HostProgram, files_of, find_on_host
 from tare.images.recipe import Image
 from tare.images.supply import Supply, is_containerfile, local_file

@@ -5,8 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+from tare.base.subprocesses import run
 from tare.images import conda
-from tare.subprocesses import run
 
 _LOOPBACK_REGISTRY = r"(docker://)?(localhost|127\.0\.0\.1)[:/]"
 

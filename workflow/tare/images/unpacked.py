@@ -9,7 +9,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.images.inside import inside
 from tare.images.recipe import Image
 

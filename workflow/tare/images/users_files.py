@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 # Left by file managers, editors and NFS.
 _LITTER = re.compile(

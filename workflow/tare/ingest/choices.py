@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 DIRECTIONS = ("lower", "higher")
 DEFAULT_BASELINE = "native"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tare.errors import TareError, nearest_choice
+from tare.base.errors import TareError, nearest_choice
 from tare.ingest.choices import DIRECTIONS, Choices
 from tare.ingest.observations import Quantity
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice, pairwise, zip_longest
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.choices import likely_baseline
 from tare.ingest.headings import Cell, is_number, is_value, label, positions_of
 from tare.ingest.runtime_names import runtimes_named_in

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.choices import Choices
 
 Cell = str | float

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from tare.errors import TareError, nearest_choice
+from tare.base.errors import TareError, nearest_choice
 from tare.ingest.choices import Choices
 from tare.ingest.headings import is_number
 from tare.ingest.observations import Observation, Observations, Quantity

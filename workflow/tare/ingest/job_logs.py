@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from tare.base.text import read_text
 from tare.benchmarks.logs import find
 from tare.benchmarks.parsers import load_parser, parser_names
 from tare.benchmarks.parsing import ParsedRun
-from tare.text import read_text
 
 LIMIT_MIB = 32
 # What MPI libraries say of themselves when asked to, whichever program uses them.

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest import headings
 from tare.ingest.choices import Choices
 from tare.ingest.headings import label, needed_headings, positions_of, with_names

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tare.base.ids import spec_id
 from tare.benchmarks.differences import differences
 from tare.benchmarks.parsing import ABOUT, ParsedRun
-from tare.ids import spec_id
 from tare.ingest.job_logs import programs_in
 from tare.ingest.log_records import BASELINE, JobLog
 

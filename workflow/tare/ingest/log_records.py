@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tare.errors import TareError
-from tare.store.record import IMPORTED, Record, log_spec, new_record, publish, read_imported
-from tare.store.record import imported_folder as imported_folder
+from tare.base.errors import TareError
+from tare.records.record import IMPORTED, Record, log_spec, new_record, publish, read_imported
+from tare.records.record import imported_folder as imported_folder
 
 BASELINE = "native"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")

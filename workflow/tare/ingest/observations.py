@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from tare.base.columns import MEASUREMENT_COLUMNS
+from tare.base.errors import TareError
 from tare.benchmarks.differences import setup_differences
-from tare.columns import MEASUREMENT_COLUMNS
-from tare.errors import TareError
 from tare.ingest.choices import Choices, likely_baseline
 from tare.ingest.typed_numbers import Place
 

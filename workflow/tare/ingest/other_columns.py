@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Collection, Mapping
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest import headings
 from tare.ingest.headings import Column
 from tare.ingest.parameters import Rows, Spread, parameters_among

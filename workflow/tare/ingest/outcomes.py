@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.headings import Cell, Column, is_number, is_remark, plain, split_heading
 from tare.ingest.typed_numbers import Place
 

@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
-from tare.columns import REQUIRED_MEASUREMENT_COLUMNS
-from tare.errors import TareError
+from tare.base.columns import REQUIRED_MEASUREMENT_COLUMNS
+from tare.base.errors import TareError
 from tare.ingest.headings import label, positions_of
 from tare.ingest.sheets import Sheet
 from tare.ingest.typed_numbers import read_numbers

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.choices import Choices
 from tare.ingest.headings import Cell, needed_headings, positions_of
 from tare.ingest.sheets import Sheet, clean

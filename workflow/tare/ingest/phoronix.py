@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.headings import Cell
 from tare.ingest.sheets import Sheet, clean
 from tare.units import LARGEST, SMALLEST

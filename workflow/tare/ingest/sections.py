@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.headings import Cell, Column, is_number, is_value
 from tare.ingest.observations import name_rows
 from tare.ingest.parameters import OTHER_WORK, Rows, Spread

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.choices import Choices
 from tare.ingest.headings import Cell, is_value, label, plain, positions_of, split_heading
 from tare.ingest.sheets import Rows, Sheet, clean

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest import headings
 from tare.ingest.choices import Choices, likely_baseline
 from tare.ingest.directions import with_either_direction

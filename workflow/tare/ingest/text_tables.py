@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest.aligned import column_spans, split_at_gaps
 from tare.ingest.header_row import (
     HEADER_WITHIN_ROWS,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.units import LARGEST, SMALLEST, parse_duration
 
 MARKS = {"point": ".", "comma": ","}

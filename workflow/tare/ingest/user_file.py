@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.text import decode
 from tare.ingest.choices import Choices
 from tare.ingest.header_row import NoHeader, Wanted, has_headings
 from tare.ingest.headings import needed_headings
@@ -23,7 +24,6 @@ from tare.ingest.text_tables import read_text_sheet
 from tare.ingest.user_table import read_observations
 from tare.ingest.wide import stacked
 from tare.ingest.workbooks import read_workbook_sheet
-from tare.text import decode
 
 LIMIT_MIB = 64
 _LOG_SHOWS_WITHIN = 200_000

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from operator import itemgetter
 from typing import NamedTuple
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest import headings
 from tare.ingest.choices import Choices
 from tare.ingest.directions import direction_in, with_directions

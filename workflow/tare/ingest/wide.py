@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.ingest import headings
 from tare.ingest.choices import Choices, likely_baseline
 from tare.ingest.headings import Cell, label, split_heading

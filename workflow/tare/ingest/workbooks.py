@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from itertools import islice
 
-from tare.errors import TareError, nearest_choice
+from tare.base.errors import TareError, nearest_choice
 from tare.ingest.header_row import (
     HEADER_WITHIN_ROWS,
     Wanted,

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.measure.node import Node
 from tare.measure.processes import Interrupted, stop_on_signals
 from tare.measure.sampler import INTERVAL_SECONDS

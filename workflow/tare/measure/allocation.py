@@ -11,12 +11,12 @@ from functools import cache
 from typing import Any
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import last_lines, run
 from tare.measure import agent
 from tare.measure.launchers import outlasted_outage, srun, step_environment
 from tare.measure.node import Node
 from tare.study.plan import Comparison
-from tare.subprocesses import last_lines, run
 
 _ANSWER_SECONDS = 1800
 _FAREWELL_SECONDS = 60

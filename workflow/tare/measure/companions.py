@@ -12,12 +12,12 @@ from typing import Any
 
 import psutil
 
+from tare.base.errors import TareError
+from tare.base.subprocesses import last_lines, run
 from tare.benchmarks.contract import Command
-from tare.errors import TareError
 from tare.measure import processes
 from tare.measure.command_line import CommandLines, Side
 from tare.measure.sampler import used_memory_mib
-from tare.subprocesses import last_lines, run
 from tare.units import MIB
 
 # An idle program adds a byte to the first file, and then waits for our lock on the second.

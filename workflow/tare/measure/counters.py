@@ -4,8 +4,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from tare.errors import TareError
-from tare.subprocesses import run
+from tare.base.errors import TareError
+from tare.base.subprocesses import run
 
 _EVENTS = ("cycles", "instructions", "cache-misses", "dTLB-load-misses", "iTLB-load-misses")
 

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import last_lines, remove_tree, run
 from tare.images.sample import REPOSITORY, TAG, SampleImage, write_sample
 from tare.measure.command_line import CommandLines, Side
 from tare.measure.node import check_free_space
 from tare.measure.timing import timed_run
-from tare.subprocesses import last_lines, remove_tree, run
 from tare.units import KIB
 
 _LOOPBACK = "127.0.0.1"

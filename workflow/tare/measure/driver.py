@@ -14,9 +14,9 @@ from typing import Any
 import msgspec
 
 import tare
-from tare.clock import utc
-from tare.hashing import hashes_below, package_digest
-from tare.ids import spec_id
+from tare.base.clock import utc
+from tare.base.hashing import hashes_below, package_digest
+from tare.base.ids import spec_id
 from tare.images.sources import Sources, check_unchanged
 from tare.measure import output
 from tare.measure.allocation import Allocation
@@ -26,10 +26,10 @@ from tare.measure.mpi_profile import add_profiles
 from tare.measure.pairing import Order, Pairing
 from tare.measure.sides import Sides
 from tare.measure.timing import RunTimedOut
-from tare.store import record
-from tare.store.pairs import Pairs, earlier_pairs
-from tare.store.shapes import Paired
-from tare.store.site_state import Facts, SiteState, facts_of, input_facts, program_facts
+from tare.records import record
+from tare.records.pairs import Pairs, earlier_pairs
+from tare.records.shapes import Paired
+from tare.records.site_state import Facts, SiteState, facts_of, input_facts, program_facts
 from tare.study.inputs import prepared_from
 from tare.study.plan import Block, Comparison
 

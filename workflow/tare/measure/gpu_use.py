@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Command
-from tare.errors import TareError
 from tare.measure.command_line import Side
 from tare.measure.sides import Sides
 

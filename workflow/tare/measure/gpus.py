@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.runtimes.contract import Vendor
 
 _CONTROL_DEVICES: dict[Vendor, Path] = {"nvidia": Path("/dev/nvidiactl"), "amd": Path("/dev/kfd")}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tare.subprocesses import run
+from tare.base.subprocesses import run
 
 # These must match the payload's loader, so they stay the payload's.
 _C_LIBRARY = r"(ld|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl))[-.].*"

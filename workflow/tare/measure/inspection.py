@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tare import machine
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Command
-from tare.errors import TareError
 from tare.measure import gpus, witness
 from tare.measure.command_line import SIDES, Side
 from tare.measure.launchers import NO_PMI

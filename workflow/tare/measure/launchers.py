@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tare.base.errors import TareError
+from tare.base.subprocesses import run
 from tare.benchmarks.contract import Workload
-from tare.errors import TareError
 from tare.study.site import Site
-from tare.subprocesses import run
 
 NO_PMI = "none"
 # What launchers tell their ranks. Under Slurm without its variables, Open MPI starts singletons.

@@ -11,12 +11,12 @@ from typing import Annotated
 import msgspec
 import psutil
 
-from tare.files import replace_text
+from tare.base.files import replace_text
+from tare.base.subprocesses import remove_tree
 from tare.measure import processes
 from tare.measure.node_folders import RUNNING, empty_folder, folders_of, is_ours, node_folder
 from tare.runtimes.catalog import runtime_types
 from tare.study.site import Site
-from tare.subprocesses import remove_tree
 
 
 def scratch_in(base: Path, token: str) -> Path:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.measure.command_line import SIDES, Side
 from tare.measure.sides import Sides
 from tare.measure.timing import RunTimedOut

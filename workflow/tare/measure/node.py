@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from tare import machine
-from tare.errors import TareError
-from tare.hashing import remembered_hashes
+from tare.base.errors import TareError
+from tare.base.hashing import remembered_hashes
+from tare.base.subprocesses import run
+from tare.base.text import decode, read_bytes
 from tare.images.host_program import is_elf
 from tare.images.inside import inside
 from tare.measure import gpus, processes, stage
@@ -24,8 +26,6 @@ from tare.runtimes.contract import LAYER, Launch
 from tare.runtimes.native import Control, Native
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site, expanded
-from tare.subprocesses import run
-from tare.text import decode, read_bytes
 from tare.units import MIB, format_size
 
 

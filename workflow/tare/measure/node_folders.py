@@ -7,9 +7,9 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import remove_tree
 from tare.study.site import Site, expanded
-from tare.subprocesses import remove_tree
 
 # In memory, so that no two nodes share it.
 _NODES_OWN = "/dev/shm"

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.measure.node_folders import LOCK, claim, make_ready, node_folder
 from tare.study.site import Site
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Run
 from tare.benchmarks.patterns import PatternTooSlow, last_match
-from tare.errors import TareError
 from tare.units import KIB, MIB, format_size
 
 # Characters kept of each stream and file: of a timed run, of one whose result would not survive

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tare.store.pairs import Pair
+from tare.records.pairs import Pair
 from tare.units import MIB
 
 _TURNS_IN_A_RUN, _FEWEST_TURNS = 30, 10

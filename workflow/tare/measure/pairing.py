@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any
 
 from tare import machine
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Command
 from tare.benchmarks.parsing import ParsedRun
-from tare.errors import TareError
 from tare.measure import limits, output, pair_checks
 from tare.measure.command_line import SIDES, Side
 from tare.measure.gpu_use import run_showing_gpu_use
 from tare.measure.pair_checks import Obstacle
 from tare.measure.sides import Sides
 from tare.measure.turns import CannotTakeTurns, Turns
-from tare.store.pairs import Pair, Pairs, Role, Share
+from tare.records.pairs import Pair, Pairs, Role, Share
 from tare.study.case import COLD, TURNS, WHOLE
 from tare.study.site import LOCAL_STORAGE
 from tare.units import MIB

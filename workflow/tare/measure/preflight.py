@@ -3,9 +3,9 @@
 from typing import Any
 
 from tare import machine
+from tare.base.clock import utc
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Workload
-from tare.clock import utc
-from tare.errors import TareError
 from tare.measure.driver import Driver
 from tare.study.case import Case
 from tare.study.plan import Comparison

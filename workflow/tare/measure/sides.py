@@ -7,9 +7,10 @@ from os import getloadavg
 from typing import Any
 
 from tare import machine
+from tare.base.errors import TareError
+from tare.base.subprocesses import last_lines
 from tare.benchmarks.contract import Command, Setting
 from tare.benchmarks.parsing import ParsedRun
-from tare.errors import TareError
 from tare.measure import processes
 from tare.measure.allocation import Allocation
 from tare.measure.command_line import CommandLines, Side
@@ -21,7 +22,6 @@ from tare.measure.sampler import INTERVAL_SECONDS, interval_for
 from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed_run
 from tare.measure.watch import take_reports, watched
 from tare.study.case import COLD
-from tare.subprocesses import last_lines
 from tare.units import format_duration, format_size
 
 _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime"}

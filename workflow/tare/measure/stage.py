@@ -6,7 +6,8 @@ import shutil
 from contextlib import nullcontext
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import remove_tree
 from tare.images.inside import inside
 from tare.images.recipe import Image
 from tare.measure import node_folders
@@ -14,7 +15,6 @@ from tare.runtimes.contract import Runtime
 from tare.runtimes.native import Native
 from tare.runtimes.shared_lock import one_node_at_a_time
 from tare.study.site import Site
-from tare.subprocesses import remove_tree
 
 
 def image_folder(site: Site, storage: str | None = None) -> Path:

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from tare.clock import utc
-from tare.errors import TareError
+from tare.base.clock import utc
+from tare.base.errors import TareError
 from tare.measure.sampler import INTERVAL_SECONDS
 from tare.units import MIB
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tare.measure.witness import Testimony
-from tare.store.shapes import Paired
+from tare.records.shapes import Paired
 from tare.study.trait_names import (
     NETWORK_NAMESPACE,
     SECCOMP,

@@ -13,9 +13,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import IO, Any
 
+from tare.base.clock import utc
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Command
-from tare.clock import utc
-from tare.errors import TareError
 from tare.measure import limits, processes, timing
 from tare.measure.command_line import Side
 from tare.measure.family import Family, NewProcesses, cpu_ns

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 # One rank's report: `namespace.mnt`, `status.Seccomp`, `sha256.bin/fio`, ...
 Testimony = Mapping[str, str]

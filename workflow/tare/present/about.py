@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 
 
 @dataclass(frozen=True)

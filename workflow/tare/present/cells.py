@@ -13,7 +13,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch, Rectangle
 
 from tare.analysis.results import Results
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import phrases, selection, style, sweeps, typeset
 from tare.present.canvas import Canvas, Drawing, lines_in, text_inches, wrapped
 from tare.present.phrases import Row

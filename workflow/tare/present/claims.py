@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tare.analysis.claims import CLAIM_COLUMNS, FAILS, HOLDS, NOT_TESTABLE, UNDECIDED
 from tare.analysis.tables import read_table, write_table
-from tare.files import replace_text
+from tare.base.files import replace_text
+from tare.claims.outcomes import CLAIM_COLUMNS, FAILS, HOLDS, NOT_TESTABLE, UNDECIDED
 from tare.present.paper.markup import Table, TableRow
 from tare.present.phrases import Row
 

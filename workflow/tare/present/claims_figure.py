@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, SymmetricalLogLocator
 
-from tare.analysis.claims import FAILS, HOLDS, NOT_TESTABLE, UNDECIDED
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
+from tare.claims.outcomes import FAILS, HOLDS, NOT_TESTABLE, UNDECIDED
 from tare.present import phrases, style
 from tare.present.canvas import Canvas, Drawing
 

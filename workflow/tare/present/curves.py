@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from tare.analysis.results import Results
 from tare.analysis.verdicts import is_decided
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import phrases, selection, style, sweeps
 from tare.present.canvas import (
     Canvas,

@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 
 from tare.analysis.cells import unescape
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.present import phrases
 from tare.present.phrases import Row, grouped
 

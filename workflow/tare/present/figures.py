@@ -7,8 +7,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from tare.analysis.results import Results
-from tare.figure_spec import KINDS, FigureSpec
-from tare.files import replace_text
+from tare.base.figure_spec import KINDS, FigureSpec
+from tare.base.files import replace_text
 from tare.present import selection, style
 from tare.present.canvas import Drawing, wrapped
 from tare.present.paper.markup import latex

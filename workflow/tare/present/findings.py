@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from tare.analysis.cells import unescape
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.present import phrases
 from tare.present.phrases import Row, grouped, number
 from tare.units import format_duration

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import blended_transform_factory
 
 from tare.analysis.results import Results
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import phrases, selection, style
 from tare.present.canvas import Drawing, lines_in, text_inches, wrapped
 from tare.present.forest_layout import AXIS_HEIGHT, Line, Panel, arrange

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import phrases, selection, typeset
 from tare.present.canvas import lines_in, wrapped
 from tare.present.phrases import Row, grouped

@@ -1,4 +1,4 @@
-"""The table of parse/history.py in words, for the terminal and the report."""
+"""The table of analysis/rows/history.py in words, for the terminal and the report."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import pandas as pd
 
 from tare.analysis.changes import DRIFT, FINE, REGRESSION
 from tare.analysis.verdicts import REASSURING
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import phrases, selection
 from tare.present.phrases import Row, grouped
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tare.analysis.results import Results
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import phrases, selection, style, typeset
 from tare.present.canvas import Canvas, Drawing, marks, runtime_legend, wrapped
 from tare.present.scales import number_axis, overhead_axis
@@ -63,7 +63,7 @@ def _date_ticks(axes: Axes, days: "pd.Series[float]", inches: float) -> None:
 
 
 def history(results: Results, spec: FigureSpec) -> Drawing:
-    """`results.overhead` is the table of parse/history.py."""
+    """`results.overhead` is the table of analysis/rows/history.py."""
     table = results.overhead
     own = Results(table[table["of"] == "overhead"], results.measurements)
     rows = selection.sweep_ends(selection.some(selection.chosen_rows(own, spec)), spec)

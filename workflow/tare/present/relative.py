@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tare.analysis.results import Results
-from tare.figure_spec import FigureSpec, matches
+from tare.base.figure_spec import FigureSpec, matches
 from tare.present import phrases, selection, style
 from tare.present.canvas import Drawing, RowCanvas, marks
 from tare.present.scales import number_axis, overhead_axis

@@ -11,8 +11,8 @@ import pandas as pd
 from tare.analysis.pairs import contrast_table
 from tare.analysis.results import READING_KEY, Results
 from tare.analysis.verdicts import MIN_BLOCKS, MIN_LAUNCHES
-from tare.errors import TareError, nearest_choice
-from tare.figure_spec import FigureSpec, matches, rank
+from tare.base.errors import TareError, nearest_choice
+from tare.base.figure_spec import FigureSpec, matches, rank
 from tare.present import phrases, typeset
 from tare.present.phrases import Row
 

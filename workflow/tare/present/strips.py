@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from tare.analysis.results import READING_KEY, Results, block_means
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import selection, style, typeset
 from tare.present.canvas import Drawing, RowCanvas, marks
 from tare.present.scales import number_axis

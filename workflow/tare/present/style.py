@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tare.analysis.tables import write_table
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 FONT = "DejaVu Sans"  # comes with Matplotlib, so every machine has it
 FONT_POINTS = 7.5

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from tare.errors import TareError, nearest_choice
-from tare.figure_spec import FigureSpec
+from tare.base.errors import TareError, nearest_choice
+from tare.base.figure_spec import FigureSpec
 from tare.present import selection
 from tare.present.selection import coordinate_text, coordinates, first
 

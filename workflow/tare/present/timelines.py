@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from tare.analysis.results import Results
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import selection, style
 from tare.present.canvas import Canvas, Drawing, marks, runtime_legend, wrapped
 from tare.present.scales import number_axis

@@ -9,13 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
-from tare.errors import TareError
-from tare.files import replace_text
+from tare.base.errors import TareError
+from tare.base.files import replace_text
+from tare.base.subprocesses import require, run
 from tare.images import conda
 from tare.images.oci import archive_to_unpack
 from tare.images.recipe import Image, tool_prefix
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, ask, has_option
-from tare.subprocesses import require, run
 
 _CAP_SYS_RESOURCE = 24
 # Where --nv and --rocm put the host's libraries.

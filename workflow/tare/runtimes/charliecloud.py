@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from tare.base.subprocesses import require, run
 from tare.images.mount_points import renew_folder
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, version_in
-from tare.subprocesses import require, run
 
 _HOST_LIBRARIES = "/host-gpu"
 

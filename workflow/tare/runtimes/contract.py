@@ -9,10 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import require, run
 from tare.images.mount_points import make_mount_points
 from tare.images.recipe import Image
-from tare.subprocesses import require, run
 
 SCRATCH = "/scratch"
 LAYER = "/layer"

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tare import layout
-from tare.errors import TareError
-from tare.ids import spec_id
+from tare.base.errors import TareError
+from tare.base.ids import spec_id
+from tare.base.subprocesses import require, run
 from tare.images.recipe import Image
 from tare.runtimes import bundle
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, ask, unpack, version_in
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.shared_lock import one_node_at_a_time
 from tare.runtimes.srun_option import SrunOption
-from tare.subprocesses import require, run
 
 Words = tuple[str, ...]
 # `${NAME}` is left to whoever reads it.

@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import run
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Vendor
 from tare.runtimes.engines import CdiEngine, parity_flags
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
-from tare.subprocesses import run
 
 _DAEMON_REMEDY = "ask the admin to start the daemon and let you use it, or set DOCKER_HOST."
 

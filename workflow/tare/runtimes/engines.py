@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tare import machine
+from tare.base.subprocesses import remove_tree, run
 from tare.runtimes.contract import Launch, Runtime, Vendor
-from tare.subprocesses import remove_tree, run
 
 _DRIVER_LINKS = "/host-gpu"
 _DRIVER_LIBRARY = r"^\s*(lib(?:cuda|cudadebugger|nvcuvid|nvoptix|nvidia-\S+?)\.so\S*) .* => (/.*)$"

@@ -7,10 +7,10 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import run
 from tare.runtimes.contract import Runtime
 from tare.runtimes.docker import Docker
-from tare.subprocesses import run
 
 YES, NO, UNKNOWN = "yes", "no", "?"
 

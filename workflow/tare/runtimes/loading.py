@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tare.base.subprocesses import run
 from tare.images import conda
 from tare.images.recipe import Image
 from tare.runtimes.contract import Runtime
-from tare.subprocesses import run
 
 
 def own_name(image: Image) -> str:

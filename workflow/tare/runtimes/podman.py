@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import remove_tree, require, run
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Vendor, ask, unpack, version_in
 from tare.runtimes.engines import CdiEngine, parity_flags
-from tare.subprocesses import remove_tree, require, run
 
 _CGROUP_V2 = Path("/sys/fs/cgroup/cgroup.controllers")
 

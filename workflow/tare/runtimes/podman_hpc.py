@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import ClassVar
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import last_lines, run
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, messages_of, version_in
 from tare.runtimes.engines import parity_flags
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.podman import mqueue_flags, own_start_flags
 from tare.runtimes.shared_lock import one_node_at_a_time
-from tare.subprocesses import last_lines, run
 
 
 class PodmanHpc(Runtime):

@@ -3,12 +3,12 @@
 import tempfile
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import require, run
 from tare.images.recipe import Image
 from tare.runtimes.contract import ENROOT_FOLDERS, SCRATCH, Launch, ask, version_in
 from tare.runtimes.enroot import unpack_for_enroot
 from tare.runtimes.srun_option import SrunOption
-from tare.subprocesses import require, run
 
 
 class Pyxis(SrunOption):

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import run
 from tare.images.recipe import Image
 from tare.runtimes.contract import Launch
 from tare.runtimes.loading import docker_archive, loaded_images, own_name
 from tare.runtimes.site_mounts import LimitedMounts
 from tare.runtimes.untested import Untested
-from tare.subprocesses import run
 
 
 def _device_files(devices: Sequence[str]) -> Iterator[Path]:

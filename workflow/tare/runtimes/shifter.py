@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import last_lines, require
 from tare.images.recipe import Image
 from tare.runtimes.contract import Launch, Vendor, messages_of
 from tare.runtimes.loading import copy_image, own_name
 from tare.runtimes.site_mounts import LimitedMounts
 from tare.runtimes.untested import Untested
-from tare.subprocesses import last_lines, require
 
 _REPOSITORY = "TARE_SHIFTER_REPOSITORY"
 

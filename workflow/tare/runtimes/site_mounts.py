@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.runtimes.contract import Launch, Runtime
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.images.recipe import Image
 from tare.runtimes.contract import Launch, Runtime
 

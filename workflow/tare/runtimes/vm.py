@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import ClassVar
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import require, run
 from tare.images import conda
 from tare.images.inside import inside
 from tare.images.mount_points import make_empty
 from tare.images.recipe import Image
 from tare.runtimes.contract import Launch, Runtime, unpack
 from tare.runtimes.qemu import boot, host
-from tare.subprocesses import require, run
 from tare.units import GIB, MIB
 
 _INIT = Path(boot.__file__).with_name("init.c")

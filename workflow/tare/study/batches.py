@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise, zip_longest
 
-from tare.looks import LOOKS
+from tare.base.looks import LOOKS
 from tare.machine import NodeSize
 from tare.study.case import Case
 from tare.study.plan import Block

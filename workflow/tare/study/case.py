@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout
+from tare.base.ids import spec_id
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Benchmark, Needs, Parameters, Workload
-from tare.ids import spec_id
 from tare.images.recipe import PROGRAMS, Program, Recipe
 from tare.images.supply import Supply
 from tare.machine import NodeSize

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from tare.errors import nearest_choice
+from tare.base.errors import nearest_choice
 from tare.study.cases import Cases
 from tare.study.claim_spec import NATIVE, Pair, Part, matching, with_word
 from tare.study.document import Document, KeyPath

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tare.figure_spec import matches
+from tare.base.figure_spec import matches
 
 CLAIM_FIGURE = "claims"
 CLAIM_FILES = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tare.errors import nearest_choice
+from tare.base.errors import nearest_choice
 from tare.runtimes.catalog import runtime_types
 from tare.runtimes.custom import PLACEHOLDER, Description
 from tare.study.document import Document, KeyPath

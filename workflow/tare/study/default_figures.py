@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.study.arms import is_arm
 from tare.study.case import Case
 from tare.study.plan import Comparison

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from tare.looks import LOOKS
+from tare.base.looks import LOOKS
 from tare.study.arms import with_arms
 from tare.study.plan import Comparison
 from tare.study.sizes import sizes_file, with_sizes

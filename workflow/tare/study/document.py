@@ -12,8 +12,8 @@ from typing import Any
 
 import yaml
 
-from tare.errors import TareError
-from tare.text import read_text
+from tare.base.errors import TareError
+from tare.base.text import read_text
 
 KeyPath = tuple[str | int, ...]
 

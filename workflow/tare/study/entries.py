@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tare.base.errors import TareError
 from tare.benchmarks.catalog import benchmark_named, benchmark_names
 from tare.benchmarks.contract import Benchmark, Workload
-from tare.errors import TareError
 from tare.study.case import AUTO, Case
 from tare.study.document import Document, KeyPath, normal_key
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from tare import layout
-from tare.errors import nearest_choice
-from tare.figure_spec import (
+from tare.base.errors import nearest_choice
+from tare.base.figure_spec import (
     KINDS,
     ONE_COLUMN_INCHES,
     TABLE_CAPTIONS,

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from tare import machine
+from tare.base.errors import USER_ERRORS, TareError
+from tare.base.files import replace_text
+from tare.base.hashing import remembered_hashes
+from tare.base.subprocesses import remove_tree, run
 from tare.benchmarks.contract import Benchmark, Setting
-from tare.errors import USER_ERRORS, TareError
-from tare.files import replace_text
-from tare.hashing import remembered_hashes
 from tare.images.invocation import payload_environment, program_words
 from tare.images.recipe import Image
 from tare.images.relocation import relocated_payload
@@ -22,7 +23,6 @@ from tare.images.sources import Sources
 from tare.images.users_files import is_litter, refuse_endless
 from tare.study.case import Case
 from tare.study.site import expanded
-from tare.subprocesses import remove_tree, run
 
 
 def _entries(path: Path, name: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from tare import layout
-from tare.errors import TareError, nearest_choice
+from tare.base.errors import TareError, nearest_choice
+from tare.base.looks import USUAL_BLOCKS
 from tare.images.recipe import Image
-from tare.looks import USUAL_BLOCKS
 from tare.study.case import Case
 from tare.study.cases import Cases
 from tare.study.claim_spec import Claims

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError
-from tare.files import replace_text
-from tare.looks import LOOKS, look_holding
+from tare.base.errors import TareError
+from tare.base.files import replace_text
+from tare.base.looks import LOOKS, look_holding
 from tare.study.plan import Block, Comparison, Plan
 from tare.study.sizes import earlier_design, stored_blocks
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout
-from tare.ids import spec_id
+from tare.base.ids import spec_id
 from tare.images.recipe import Image
 from tare.study.case import Case
 from tare.study.claim_spec import Claims

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.machine import NodeSize
 from tare.study.case import Case
 from tare.study.plan import Plan

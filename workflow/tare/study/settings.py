@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
 from tare.images.supply import Supply
 from tare.study.custom_runtimes import known_runtimes
 from tare.study.document import Document, load_document

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tare import layout
-from tare.errors import TareError
-from tare.looks import USUAL_BLOCKS
+from tare.base.errors import TareError
+from tare.base.looks import USUAL_BLOCKS
 from tare.study.document import load_document
 from tare.study.plan import Block, Comparison
 from tare.study.validation import Schema, checked

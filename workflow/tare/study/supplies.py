@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tare.base.errors import TareError, nearest_choice
 from tare.benchmarks.contract import Benchmark
-from tare.errors import TareError, nearest_choice
 from tare.images.supply import Supply, is_containerfile
 from tare.images.users_files import refuse_endless
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site, expanded

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 from tare import layout, units
-from tare.errors import nearest_choice
+from tare.base.errors import nearest_choice
 from tare.study.document import Document, KeyPath, normal_key
 
 Schema = Mapping[str, Any]

@@ -6,10 +6,10 @@ Native downloads the same layer and unpacks it with tar. See measure/deployment.
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
 from tare.benchmarks.tally import cost, descriptive
-from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.images.sample import SampleImage
 from tare.machine import NodeSize

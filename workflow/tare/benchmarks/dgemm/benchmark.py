@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import ParsedRun, Reading
 from tare.benchmarks.suite import read_named_values
 from tare.benchmarks.tally import descriptive, rate
-from tare.errors import TareError
 from tare.images.recipe import Program, Recipe
 from tare.machine import NodeSize
 from tare.units import MIB

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.fio.parser import PARSER
 from tare.benchmarks.fio.ranks import combine_ranks
 from tare.benchmarks.parsing import ParsedRun
-from tare.errors import TareError
 from tare.images.recipe import TERMINFO, Recipe
 from tare.machine import NodeSize
 from tare.units import GIB, KIB, MIB, exact_size

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
-from tare.errors import TareError
 from tare.images.recipe import Program, Recipe
 from tare.machine import NodeSize
 from tare.units import GIB, MIB

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Parameters, Run, Setting, Workload
 from tare.benchmarks.gromacs import systems
 from tare.benchmarks.gromacs.parser import PARSER
 from tare.benchmarks.parsing import ParsedRun
-from tare.errors import TareError
 from tare.images.recipe import TERMINFO, Recipe
 from tare.machine import NodeSize
 from tare.units import KIB, MIB

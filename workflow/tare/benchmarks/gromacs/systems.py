@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from tare.errors import TareError
+from tare.base.errors import TareError
 
 Gmx = Callable[..., str]
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Setting, Workload
 from tare.benchmarks.hpcc.parser import PARSER
-from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import MIB

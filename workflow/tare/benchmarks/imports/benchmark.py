@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from statistics import median
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import ParsedRun, Reading
 from tare.benchmarks.tally import cost, descriptive
-from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import MIB

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.ior.parser import PARSER
 from tare.benchmarks.parsing import ParsedRun, Reading
-from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import GIB, MIB

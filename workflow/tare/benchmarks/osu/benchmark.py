@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.osu.parser import PARSER
 from tare.benchmarks.parsing import Metric, ParsedRun, Reading
-from tare.errors import TareError
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import KIB, MIB

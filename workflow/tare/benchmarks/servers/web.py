@@ -7,13 +7,13 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.logs import find, line_with
 from tare.benchmarks.parsing import ParsedRun
 from tare.benchmarks.servers.serving import SERVERS, served
 from tare.benchmarks.suite import whole_seconds
 from tare.benchmarks.tally import Tally, cost, descriptive, rate
-from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.units import KIB, MIB
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Setting, Workload
 from tare.benchmarks.stream.parser import PARSER
-from tare.errors import TareError
 from tare.images.recipe import TERMINFO, Program, Recipe
 from tare.machine import NodeSize
 from tare.units import MIB, exact_size

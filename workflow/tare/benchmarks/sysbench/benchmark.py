@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.parsing import ParsedRun, Reading
 from tare.benchmarks.suite import SYSBENCH, whole_seconds
 from tare.benchmarks.sysbench.parser import PARSER
 from tare.benchmarks.tally import descriptive
-from tare.errors import TareError
 from tare.machine import NodeSize
 from tare.units import GIB, KIB, MIB, exact_size
 

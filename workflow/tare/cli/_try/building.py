@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tare import layout
-from tare.building import ensure_built, ensure_input
+from tare.base.subprocesses import load_modules
+from tare.run.building import ensure_built, ensure_input
 from tare.study.plan import Comparison
-from tare.subprocesses import load_modules
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from tare import layout
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import remove_tree
 from tare.measure.node_lock import node_lock
 from tare.study.plan import Comparison
-from tare.subprocesses import remove_tree
 from tare.units import GIB, format_size
 
 # No study has such an image, so none loses one that it needs.

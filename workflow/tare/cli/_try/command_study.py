@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tare.base.errors import TareError
 from tare.cli._try.interpreters import is_python, library_of
-from tare.errors import TareError
 
 # Every payload has bash, which runs their scripts too.
 _SHELLS = ("sh", "bash")

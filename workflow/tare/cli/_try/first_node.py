@@ -7,13 +7,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tare import machine
-from tare.errors import TareError
+from tare.base.errors import TareError
+from tare.base.subprocesses import load_modules
 from tare.measure import agent
 from tare.measure.allocation import job_hosts
 from tare.measure.launchers import srun
 from tare.measure.processes import stop_on_signals
 from tare.study.plan import Comparison
-from tare.subprocesses import load_modules
 
 _Result = TypeVar("_Result")
 

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from tare.subprocesses import run
+from tare.base.subprocesses import run
 
 _PYTHON_NAME = r"(python|pypy)[\d.]*"
 _PYTHON = """

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from tare.base.errors import TareError
 from tare.benchmarks.parsing import Reading
-from tare.errors import TareError
 from tare.measure.command_line import SIDES
 from tare.measure.driver import Driver
 from tare.measure.gpu_use import run_showing_gpu_use

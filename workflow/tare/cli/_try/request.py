@@ -10,10 +10,10 @@ from typing import Any
 
 import yaml
 
+from tare.base.errors import TareError, nearest_choice
 from tare.cli._try.cache import is_in_project, with_own_image
 from tare.cli._try.case_study import case_study
 from tare.cli._try.command_study import command_study, with_full_paths
-from tare.errors import TareError, nearest_choice
 from tare.study.document import Document, normal_key
 from tare.study.load import load_plan
 from tare.study.plan import Comparison

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from tare.base.errors import TareError
 from tare.cli._try import cache, printing
 from tare.cli._try.building import built
 from tare.cli._try.first_node import on_first_node
 from tare.cli._try.one_round import run_round
 from tare.cli._try.request import Request
-from tare.errors import TareError
 from tare.measure.processes import stop_on_signals
 from tare.study.plan import Comparison
 

@@ -9,16 +9,16 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from tare.analysis.overhead import overhead_table
+from tare.analysis.rows.comparison import parse_comparison
+from tare.analysis.rows.frames import frames
+from tare.analysis.rows.rows import no_rows
 from tare.analysis.verdicts import MIN_LAUNCHES, OPEN
+from tare.base.errors import TareError
+from tare.base.looks import LOOKS, look_holding
 from tare.cli._try.printing import estimate_words
-from tare.errors import TareError
-from tare.looks import LOOKS, look_holding
 from tare.measure.driver import Driver, round_orders
-from tare.parse.comparison import parse_comparison
-from tare.parse.frames import frames
-from tare.parse.rows import no_rows
-from tare.store.pairs import Pairs
-from tare.store.shapes import Paired
+from tare.records.pairs import Pairs
+from tare.records.shapes import Paired
 from tare.study.plan import Block, Comparison
 from tare.units import format_duration
 

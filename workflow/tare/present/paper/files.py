@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tare.analysis.results import Results
-from tare.figure_spec import TableSpec
-from tare.files import replace_text
+from tare.base.figure_spec import TableSpec
+from tare.base.files import replace_text
 from tare.present import selection
 from tare.present.about import About
 from tare.present.paper.macros import macros

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from tare.analysis.cells import escape
-from tare.files import replace_text
+from tare.base.files import replace_text
 from tare.present.paper.fitting import Fit, fit, pieces, text_points
 
 _LATEX = {

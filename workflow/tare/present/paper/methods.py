@@ -8,7 +8,7 @@ from tare import __version__
 from tare.analysis.intervals import FIXED_LEVEL, LOOK_LEVEL, RESAMPLES
 from tare.analysis.results import Results
 from tare.analysis.verdicts import MIN_BLOCKS, MIN_LAUNCHES
-from tare.looks import LOOKS
+from tare.base.looks import LOOKS
 from tare.present import selection
 from tare.present.about import About
 from tare.present.paper.markup import Table, TableRow

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from tare.analysis.results import Results
-from tare.figure_spec import TableSpec
-from tare.files import replace_text
+from tare.base.figure_spec import TableSpec
+from tare.base.files import replace_text
 from tare.present import phrases, selection
 from tare.present.paper.markup import Table, TableRow, latex
 from tare.present.phrases import Row

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tare.figure_spec import FigureSpec
+from tare.base.figure_spec import FigureSpec
 from tare.present import phrases, selection, typeset
 from tare.present.phrases import Row, grouped
 from tare.present.workloads import is_known, with_work

@@ -13,7 +13,7 @@ import pandas as pd
 
 from tare.analysis.pairs import contrast_table
 from tare.analysis.results import Results, read_named
-from tare.files import replace_text
+from tare.base.files import replace_text
 from tare.flags import FLAGS
 from tare.present import phrases, selection, typeset
 from tare.present.about import About

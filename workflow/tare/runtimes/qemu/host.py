@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tare.errors import TareError
-from tare.subprocesses import require, run
+from tare.base.errors import TareError
+from tare.base.subprocesses import require, run
 
 _BOOT = Path("/boot")
 _KERNEL = "TARE_VM_KERNEL"

@@ -1,0 +1,1 @@
+"""Tests a study's claims against its tables."""

@@ -1,1 +1,0 @@
-"""What the rules run: `python -m tare.jobs MODULE.FUNCTION ARGUMENT...`."""

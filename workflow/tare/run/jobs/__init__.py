@@ -1,0 +1,1 @@
+"""What the rules run: `python -m tare.run.jobs MODULE.FUNCTION ARGUMENT...`."""
