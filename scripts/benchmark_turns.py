@@ -83,7 +83,7 @@ def _make_files() -> None:
     run(["gcc", "-O2", "-Wall", "-Wextra", "-Werror", source, "-o", _FILES / "planted/bin/planted"])
     dice = random.Random(1)
     words = [dice.randbytes(dice.randint(1, 5)).hex() for _ in range(5000)]
-    (_FILES / "text").write_text(" ".join(dice.choices(words, k=500_000)))
+    (_FILES / "text").write_text(" ".join(dice.choices(words, k=300_000)))
     (_FILES / "planted/data").write_text(" ".join(dice.choices(words, k=4_600_000)))
     (_FILES / "script.py").write_text(_PYTHON)
     (_FILES / "helper.py").write_text(_HELPER)
@@ -96,8 +96,8 @@ def _comparison(study: dict[str, Any], runtime: str = "apptainer") -> Comparison
 
 def _study(name: str) -> dict[str, Any]:
     built_in = {
-        "gromacs": {"benchmark": "gromacs", "atoms": 6000, "steps": 1000, "threads": 2},
-        "lammps": {"benchmark": "lammps", "atoms": 32_000, "steps": 300, "ranks_per_node": 2},
+        "gromacs": {"benchmark": "gromacs", "atoms": 6000, "steps": 600, "threads": 2},
+        "lammps": {"benchmark": "lammps", "atoms": 32_000, "steps": 200, "ranks_per_node": 2},
     }
     commands = {
         "xz": ["xz", "-T1", "-k", str(_FILES / "text")],
@@ -290,7 +290,10 @@ def _costing_3_percent(kind: str, args: argparse.Namespace) -> Iterator[Comparis
     dose = _COST
     if large := _LARGE_DOSES.get(kind):
         with built(probe := _comparison(_planted(kind, large, args))):
-            dose = large * 100 * _COST / _measure(_whole(probe), 15, stops=False)["overhead_pct"]
+            cost = _measure(_whole(probe), 12, stops=False)["overhead_pct"] / 100
+        if cost < 2 * _COST:
+            raise TareError(f"a large dose of {kind} costs only {cost:.1%}.", "leave it out.")
+        dose = large * _COST / cost
     study = _planted(kind, dose, args)
     if kind == "helper":
         yield _wrapped(study, f"{sys.executable} -IS {_FILES}/helper.py $$ &")
@@ -321,7 +324,7 @@ def main() -> None:
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seconds", type=float, default=240, help="for a program, or a trial")
     parser.add_argument("--trials", type=int, default=10)
-    parser.add_argument("--steps", type=int, default=500, help="millions, of the planted program")
+    parser.add_argument("--steps", type=int, default=400, help="millions, of the planted program")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these programs or costs")
     args = parser.parse_args()
     if missing := [name for name in ("gcc", "xz", "hyperfine") if not shutil.which(name)]:

@@ -1,6 +1,6 @@
 description: Two real programs, one real cost, and every runtime's start.
-# Five blocks of six rounds are the thirty launches a side that a reassuring verdict needs.
-blocks: 5
+# Ten blocks of three rounds are the thirty launches a side that a reassuring verdict needs.
+blocks: 10
 # The demo runs anywhere: it names the runtimes that do not work, and goes on without them.
 skip_unavailable: true
 
@@ -12,26 +12,28 @@ cases:
     name: gromacs water
     runtimes: [apptainer-sandbox]
     atoms: 6000
-    steps: 600
+    steps: 400
     threads: 2
-    rounds: 6
+    rounds: 3
 
   - benchmark: command
     name: GNU sort
     runtimes: [control, apptainer-sandbox, charliecloud]
     command: [bash, -c, seq 500000 | sort --general-numeric-sort --reverse | tail -1]
     run_time: 1s
-    rounds: 6
+    rounds: 3
 
   # Podman filters every system call.
   - benchmark: syscalls
     name: system calls
     runtimes: [podman-crun, podman-runc]
-    iterations: 3 000 000
+    iterations: 4 000 000
+    blocks: 5
     rounds: 3
 
   - benchmark: startup
     name: startup
+    blocks: 5
     rounds: 6
 
 # Each is a target of its own: snakemake results/demo/figures/startup.pdf

@@ -1,17 +1,24 @@
 """When turns are given up, and by how much an interval is widened, on planted pairs."""
 
+import json
 import math
 import random
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from tare.analysis.allowance import widened
+from tare.analysis.rows.history import _native_change
 from tare.analysis.rows.turns import scale_to_whole_runs
+from tare.base.errors import TareError
 from tare.benchmarks.contract import Workload
+from tare.measure.driver import _measure
 from tare.measure.pair_checks import Allowance, allowance, obstacles, turn_length
 from tare.records.pairs import Pair, Share
 from tare.study.case import Case
+from tare.study.plan import Comparison
+from tare.study.site import RuntimeChoice, Site
 
 MS, MARGIN = 10**6, 2.0
 
@@ -132,6 +139,7 @@ def test_values_from_turns_are_those_of_the_program_alone():
     turns += rows("turns", "runtime", work_time=1.5, start_time=90.0, wall_time=1.59, rate=32.0)
     scale_to_whole_runs(turns, checks)
     assert [row["value"] for row in turns] == pytest.approx([1, 3, 1.003, 100, 1.2, 90, 1.29, 80])
+    assert [row.get("whole_value") for row in turns] == [1, 2, 1.002, 100, *[None] * 4]
 
 
 def test_cases_keep_their_ids_and_short_runs_get_more_rounds():
@@ -142,3 +150,25 @@ def test_cases_keep_their_ids_and_short_runs_get_more_rounds():
     assert replace(usual, pairing="whole").spec == {**usual.spec, "pairing": "whole"}
     assert [auto.rounds_for(seconds) for seconds in (0.001, 0.04, 5, 600)] == [40, 12, 6, 2]
     assert [usual.rounds_for(1, in_turns) for in_turns in (False, True)] == [2, 3]
+
+
+def test_natives_change_between_labels_is_only_as_sure_as_its_whole_runs():
+    def label(level):
+        whole = [level * factor for factor in (0.9, 1.1, 0.95, 1.05, 1.0, 1.02)]
+        table = pd.DataFrame({"record": range(40), "whole_value": pd.Series(whole)}, range(40))
+        table["value"] = level + table["record"] / 1000
+        same = {"side": "native", "primary": True, "better": "lower", "scale": "ratio"}
+        return None, table.assign(pairing="turns", **same)
+
+    [row] = _native_change(label(100), label(106)).to_dict("records")
+    assert (row["n"], row["verdict"]) == (6, "inconclusive")
+
+
+def test_no_whole_run_joins_the_pieces_of_an_earlier_release(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    case = Case("startup", Workload({}), auto_rounds=True)
+    old, new = (Comparison(Site(), case, RuntimeChoice(n, "control"), None, 1) for n in "ab")
+    old.blocks[0].record.parent.mkdir(parents=True)
+    old.blocks[0].record.write_text(json.dumps({"pacing": {"pieces": 40}}))
+    with pytest.raises(TareError, match="into pieces"):
+        _measure(new.blocks[0], None)

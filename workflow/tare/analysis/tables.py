@@ -48,7 +48,7 @@ OVERHEAD_COLUMNS = (
 )
 
 _NUMBERS = _names(
-    """value margin native overhead_pct ci_low ci_high diff diff_low diff_high level
+    """value whole_value margin native overhead_pct ci_low ci_high diff diff_low diff_high level
     ruled_out effect se stall_bound more_node_hours block_seconds lengthening wait_share hidden_pct
     native_a native_b value_a value_b overhead_a overhead_b tolerated"""
 )

@@ -8,4 +8,5 @@ REQUIRED_MEASUREMENT_COLUMNS = [
 ]
 # A table may lack these. `host` names where a run was made, and is empty where that is unknown.
 # With `stays_up`, the runs of a block's side share one launch. `pairing` is `turns` or `whole`.
-MEASUREMENT_COLUMNS = [*REQUIRED_MEASUREMENT_COLUMNS, "host", "stays_up", "pairing"]
+# A few readings from turns have a `whole_value`: what their side gave in a whole run of that block.
+MEASUREMENT_COLUMNS = [*REQUIRED_MEASUREMENT_COLUMNS, "host", "stays_up", "pairing", "whole_value"]

@@ -15,6 +15,7 @@ import msgspec
 
 import tare
 from tare.base.clock import utc
+from tare.base.errors import TareError
 from tare.base.hashing import hashes_below, package_digest
 from tare.base.ids import spec_id
 from tare.images.sources import Sources, check_unchanged
@@ -27,7 +28,7 @@ from tare.measure.pairing import Order, Pairing
 from tare.measure.sides import Sides
 from tare.measure.timing import RunTimedOut
 from tare.records import record
-from tare.records.pairs import Pairs, earlier_pairs
+from tare.records.pairs import Pairs, earlier_pairs, has_cut_runs
 from tare.records.shapes import Paired
 from tare.records.site_state import Facts, SiteState, facts_of, input_facts, program_facts
 from tare.study.inputs import prepared_from
@@ -149,6 +150,12 @@ class Driver:
 
 def _measure(block: Block, driver: Driver) -> None:
     case, site = block.comparison.case, block.comparison.site
+    if case.auto_rounds and has_cut_runs(block.comparison):
+        raise TareError(
+            "an earlier release cut this case's runs into pieces, which whole runs cannot join.",
+            "leave the case at the blocks that it has, take `rounds: auto` out of it, or measure "
+            "under a new site label.",
+        )
     site_state = SiteState(site.label)
     for host in driver.allocation.hosts:
         site_state.note_staged(host)

@@ -65,6 +65,32 @@ class _Holder:
     pairing: Pairs = field(default_factory=Pairs)
 
 
+@dataclass(frozen=True)
+class _Pacing:
+    """Of release 79639ba's `rounds: auto`."""
+
+    pieces: int = 1
+
+
+@dataclass(frozen=True)
+class _PacingHolder:
+    pacing: _Pacing = _Pacing()
+
+
+def has_cut_runs(comparison: Comparison) -> bool:
+    """Whether the case's stored runs, under any runtime, each did only a piece of its work."""
+    case = layout.RAW / comparison.folder.parent
+    for runtime in names_in(case):
+        for name in names_in(case / runtime):
+            with suppress(OSError, msgspec.DecodeError, RecursionError):
+                text = (case / runtime / name).read_bytes()
+                if msgspec.json.decode(text, type=_PacingHolder).pacing.pieces > 1:
+                    return True
+                # That release cut all blocks of a case alike.
+                break
+    return False
+
+
 def pairs_of(stored: Paired) -> Pairs:
     """Empty for a record from before turns."""
     return msgspec.convert(stored.content, _Holder).pairing

@@ -45,12 +45,19 @@ def _by_key(table: pd.DataFrame) -> dict[_Key, Row]:
     return {tuple(row[name] for name in _KEY): row for row in rows}
 
 
+def _whole_native_runs(readings: pd.DataFrame) -> pd.DataFrame:
+    """Values from turns are scaled to a few whole runs, and would look surer than those are."""
+    own = readings[(readings["side"] == "native") & readings["primary"]]
+    values = own["value"].where(own["pairing"] != "turns", own["whole_value"])
+    return own.assign(value=values)[values.notna()]
+
+
 def _native_change(before: Estimates, after: Estimates) -> pd.DataFrame:
     """The native runs of two labels are two unpaired sides, like any others."""
     sides = [
         own.assign(side=side, block=side + own["record"].astype(str))
         for side, (_, readings) in (("native", before), ("runtime", after))
-        for own in [readings[(readings["side"] == "native") & readings["primary"]]]
+        for own in [_whole_native_runs(readings)]
     ]
     return overhead_table(
         pd.concat(sides).assign(site="", runtime="native", paired=False, flags="")

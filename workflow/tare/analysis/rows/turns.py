@@ -24,6 +24,10 @@ def _native_means(rows: Sequence[Row], pairing: str) -> dict[tuple[str, str], fl
     }
 
 
+def _place(row: Row) -> tuple[str, ...]:
+    return row["block"], row["side"], row["metric"], row["point"]
+
+
 def scale_to_whole_runs(rows: Sequence[Row], checks: Sequence[Row]) -> None:
     """In turns a program refills its caches, and its own clock runs on while it is stopped.
 
@@ -31,10 +35,14 @@ def scale_to_whole_runs(rows: Sequence[Row], checks: Sequence[Row]) -> None:
     """
     alone, in_turns = _native_means([*rows, *checks], WHOLE), _native_means(rows, TURNS)
     factors = {key: alone[key] / in_turns[key] for key in in_turns.keys() & alone.keys()}
-    change = {}
+    change, whole = {}, defaultdict(list)
+    for check in checks:
+        whole[_place(check)].append(check["value"])
     for row in (row for row in rows if row["pairing"] == TURNS):
         run, metric = (row["block"], row["round"], row["side"]), row["metric"]
         scaled = row["value"] * factors.get((metric, row["point"]), 1)
+        if whole[_place(row)]:
+            row["whole_value"] = whole[_place(row)].pop(0)
         # The start is measured whole, and stays as it is.
         if metric == WORK_TIME:
             change[run] = scaled - row["value"]

@@ -52,8 +52,6 @@ def _sizes(comparisons: Sequence[Comparison]) -> Iterator[str]:
         if (counts := [getattr(case.workload, name) for case in cases]) != [1] * len(cases):
             values[name] = [count or "all" for count in counts]
     yield from (f"{name.replace('_', ' ')} {listed(each, 'or')}" for name, each in values.items())
-    if any(case.auto_rounds for case in cases):
-        yield "cut into short rounds"
 
 
 def work_done(plan: Plan, provenance: pd.DataFrame) -> dict[str, str]:
