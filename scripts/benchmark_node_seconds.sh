@@ -1,14 +1,19 @@
 #!/bin/bash
 # The jobs and node-seconds that the demo at smoke scale holds on the test cluster. Needs root.
 #   benchmark_node_seconds.sh CHECKOUT [build]   with Snakemake on PATH; `build` stops after the images
+# To give two checkouts the same work, name a study's file as STUDY.
 set -euo pipefail
 support=$(realpath "$(dirname "$0")/../tests/support")
 checkout=$(realpath "$1")
+study=${STUDY:+$(realpath "$STUDY")}
 project=$checkout/build/node-seconds
 mkdir -p "$project"
 cd "$project"
 rm -rf results
-for name in Snakefile config envs profiles slurm workflow; do ln -sfn "$checkout/$name" .; done
+for name in Snakefile envs profiles slurm workflow; do ln -sfn "$checkout/$name" .; done
+rm -rf config
+cp -r "$checkout/config" .
+[ -z "$study" ] || cp "$study" config/studies/demo.yaml
 export PYTHONPATH=$checkout/workflow
 
 # The cluster has no network.

@@ -70,12 +70,16 @@ def test_both_sides_run_todays_program_on_todays_input(project, prefix):
     (record,) = project.records()
     assert record["software"]["package_digest"]
 
+    key = project.records()[0]["runs"][-1]["command"]
+    (image,) = (f for f in project.root.glob("resources/images/*") if f.name in " ".join(key))
+    (old_conversion := image / "image.sif").touch()
     (prefix / "steps").write_text("x" * 250)
     extra.unlink()
     refusal = project.snakemake(TABLE, "--config", "blocks=2", status=1)
     assert "files of command-app" in refusal
     assert "extra.dat is gone" in refusal
     assert project.records() == [record]
+    assert not old_conversion.exists()
 
     project.snakemake(TABLE, "--config", "site=new")
     assert sums(project) == {"printed": (251, 251), "filed": (251, 251)}

@@ -111,6 +111,9 @@ def build_root_filesystem(image: Image, modules: Sequence[str] = ()) -> None:
     sources = Sources.of(supply, host) if supply else Sources()
     sides = SuppliedSides(host.variables, host.variables)
     image.root_filesystem.parent.mkdir(parents=True, exist_ok=True)
+    # Else a job that is under way could stage an old conversion under the new image's digest.
+    for made in image.root_filesystem.parent.glob("image.*") if supply else ():
+        made.unlink()
     work = Path(tempfile.mkdtemp(dir=image.root_filesystem.parent)).resolve()
     root = work / "root"
     try:

@@ -77,10 +77,10 @@ def start_watching(waves: Waves, turn: DrawingTurn) -> None:
         watcher, pause = Watcher(waves), _SECONDS_ON_A_CLUSTER if waves.plan.site.uses_slurm else 1
         for second in itertools.count(1):
             time.sleep(1)
-            if second % pause == 0 and waves.call.frozen_plan.exists():
-                watcher.tell()
-            # A call that only builds or draws is over soon.
-            if waves.waves and waves.call.measuring.exists():
+            # A call without a frozen plan only draws, and keeps its turn to the end.
+            if waves.call.frozen_plan.exists():
                 turn.give_up_if_idle()
+                if second % pause == 0:
+                    watcher.tell()
 
     threading.Thread(target=watch, daemon=True).start()
