@@ -4,7 +4,8 @@ blocks: 10
 # The demo runs anywhere: it names the runtimes that do not work, and goes on without them.
 skip_unavailable: true
 
-runtimes: [control, apptainer, apptainer-sandbox, podman-crun, podman-runc, charliecloud]
+runtimes:
+  [control, apptainer, apptainer-sandbox, podman-crun, podman-runc, charliecloud, charliecloud-squashfs]
 
 cases:
   # A sandbox needs neither FUSE nor anything that the workflow cannot install.
@@ -18,7 +19,7 @@ cases:
 
   - benchmark: command
     name: GNU sort
-    runtimes: [control, apptainer-sandbox, charliecloud]
+    runtimes: [control, apptainer-sandbox]
     command: [bash, -c, seq 500000 | sort --general-numeric-sort --reverse | tail -1]
     run_time: 1s
     rounds: 3
@@ -26,10 +27,10 @@ cases:
   # Podman filters every system call.
   - benchmark: syscalls
     name: system calls
-    runtimes: [podman-crun, podman-runc]
+    runtimes: [apptainer, podman-crun, podman-runc, charliecloud-squashfs]
     iterations: 4 000 000
     blocks: 5
-    rounds: 3
+    rounds: 6
 
   - benchmark: startup
     name: startup
@@ -43,7 +44,7 @@ figures:
     cases: [startup]
     labels: { startup: Starting and ending a program that does nothing, total: Time }
   heatmap: heatmap
-  contrasts: { kind: contrasts, cases: [GNU sort] }
+  contrasts: { kind: contrasts, cases: [system calls] }
   values: values
   runs: { kind: runs, cases: [startup, GNU sort] }
 
