@@ -48,6 +48,8 @@ def measured(new_project, measure):
         shell("quick", "head -c 70000000 /dev/zero"),
         shell("hung", "sleep 60", timeout="0.3s"),
         shell("refused", "echo Connection timed out; exit 1"),
+        # On a slow machine, pairs beside the turns would add their own output.
+        pairing="whole",
     )
     measure(project)
     return project

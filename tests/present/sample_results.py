@@ -13,6 +13,8 @@ from tare.analysis.results import Results
 from tare.analysis.tables import typed
 from tare.base.columns import MEASUREMENT_COLUMNS
 
+# The last columns of a reading from a whole run with a launch of its own.
+_WHOLE = (False, "whole", None)
 ONE = ("apptainer",)
 TEN = (
     *("control", "apptainer", "apptainer-unsquash", "apptainer-sandbox", "podman-crun"),
@@ -93,7 +95,7 @@ def sample_results(runtimes, sites=("x86",)):
             reading = noise * (native if side == "native" else value)
             record = f"{list(comparisons).index(key):08x}{block:08x}"
             described = (metric, point, unit, reading, better, scale, margin, is_primary)
-            readings.append((*key, block, side, 1, *described, True, "", record, "n1", False))
+            readings.append((*key, block, side, 1, *described, True, "", record, "n1", *_WHOLE))
     measurements = typed(pd.DataFrame(readings, columns=MEASUREMENT_COLUMNS))
     names = ["site", "benchmark", "case", "runtime", "n_planned", "parameters"]
     overhead = overhead_table(measurements, pd.DataFrame(comparisons.values(), columns=names))

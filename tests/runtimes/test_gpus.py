@@ -87,7 +87,7 @@ def test_the_real_runtime_brings_the_drivers_library_and_its_variable(with_drive
 
 @pytest.mark.slow
 def test_a_program_that_stays_on_the_cpu_fails_a_case_with_gpus(with_driver):
-    asking = ["try", "--runtime", "charliecloud", "--set", "gpus=1", "--", "true"]
+    asking = ["try", "--once", "--runtime", "charliecloud", "--set", "gpus=1", "--", "true"]
     output = tare_with_device(with_driver, *asking, status=1)
     for side in ("native", "runtime"):
         assert f"on the {side} side its program never loaded a GPU's driver" in output
