@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from parsers.samples import MDTEST
 from tare.benchmarks.catalog import benchmark_named
 from tare.benchmarks.contract import Setting, Workload
 from tare.benchmarks.fio.ranks import combine_ranks
@@ -32,6 +33,13 @@ def test_ior_defeats_the_page_cache_by_default():
 def test_mdtest_reads_on_another_node():
     argv = command("mdtest", nodes=2, ranks_per_node=4).argv
     assert " ".join(argv) == "bin/mdtest -d ./mdtest-data -L -n 1000 -i 3 -F -u -N 4"
+
+
+def test_mdtests_rate_is_over_the_time_of_all_its_iterations():
+    log = MDTEST.replace("410.000        390.000        400.000", "400.000  100.000  300.000")
+    parsed = benchmark_named("mdtest").read(workload("mdtest"), {"stdout": log, "files": {}})
+    values = {reading.metric.name: reading.value for reading in parsed.readings}
+    assert values["file_creation"] == pytest.approx(3 / (1 / 400 + 1 / 400 + 1 / 100))
 
 
 def test_mpibench_and_lsdyna():

@@ -1,13 +1,13 @@
 """Rates of file and directory operations with mdtest, which the site supplies."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from tare.benchmarks.contract import Benchmark, Command, Needs, Run, Setting, Workload
 from tare.benchmarks.mdtest.parser import PARSER
 from tare.benchmarks.mpi import with_statistic_in_name
-from tare.benchmarks.parsing import ParsedRun
+from tare.benchmarks.parsing import ParsedRun, Reading
 from tare.images.recipe import Recipe
 from tare.machine import NodeSize
 from tare.units import KIB, MIB
@@ -15,6 +15,24 @@ from tare.units import KIB, MIB
 
 def _reads_elsewhere(workload: Workload) -> bool:
     return bool(workload.parameters["reorder"] and workload.nodes > 1)
+
+
+def _over_total_time(readings: Sequence[Reading], iterations: int) -> Iterator[Reading]:
+    """mdtest averages its iterations' rates, which hides most of a stall.
+
+    Their least, largest and mean give the rate over their total time: exactly for up to three,
+    and else with those in between taken as alike.
+    """
+    values = {(each.metric.name, each.point): each.value for each in readings}
+    for each in readings:
+        least, most = (values.get((each.metric.name, point), 0) for point in ("min", "max"))
+        if each.point != "mean" or each.metric.better != "higher" or not 0 < least < most:
+            yield each
+            continue
+        between = max(0, iterations - 2)
+        usual = (iterations * each.value - least - most) / between if between else least
+        seconds = 1 / least + 1 / most + between / min(max(usual, least), most)
+        yield replace(each, value=(2 + between) / seconds, text="")
 
 
 class Mdtest(Benchmark):
@@ -68,9 +86,8 @@ class Mdtest(Benchmark):
     def read(self, workload: Workload, run: Run) -> ParsedRun:
         parsed = super().read(workload, run)
         flags = parsed.flags if _reads_elsewhere(workload) else (*parsed.flags, "maybe-cached")
-        return replace(
-            parsed, readings=with_statistic_in_name(parsed.readings, "mean"), flags=flags
-        )
+        readings = _over_total_time(parsed.readings, workload.parameters["iterations"])
+        return replace(parsed, readings=with_statistic_in_name(list(readings), "mean"), flags=flags)
 
 
 BENCHMARK = Mdtest()
