@@ -28,7 +28,7 @@ cases:
   - benchmark: syscalls
     name: system calls
     runtimes: [apptainer, podman-crun, podman-runc, charliecloud-squashfs]
-    iterations: 4 000 000
+    iterations: 1 300 000
     blocks: 5
     rounds: 6
 

@@ -15,6 +15,7 @@ from tare.base.errors import TareError
 from tare.benchmarks.contract import Workload
 from tare.measure.driver import _measure
 from tare.measure.pair_checks import Allowance, allowance, obstacles, turn_length
+from tare.measure.turns import Player
 from tare.records.pairs import Pair, Share
 from tare.study.case import Case
 from tare.study.plan import Comparison
@@ -172,3 +173,19 @@ def test_no_whole_run_joins_the_pieces_of_an_earlier_release(tmp_path, monkeypat
     old.blocks[0].record.write_text(json.dumps({"pacing": {"pieces": 40}}))
     with pytest.raises(TareError, match="into pieces"):
         _measure(new.blocks[0], None)
+
+
+@pytest.mark.parametrize(
+    ("turns", "own_clock", "inner_and_edge"),
+    [
+        ("..##.##########.", False, (1, 3)),
+        ("..##.##########.", True, (0, 4)),
+        (".#######.#######", True, (1, 1)),
+        (".#.#.#.#.#.#.#..", True, (6, 3)),
+        ("....", True, (4, 0)),
+    ],
+)
+def test_waiting_is_told_from_loading(turns, own_clock, inner_and_edge):
+    player = Player("native", {}, None, turns=[(MS, MS * (turn == "#"), 0) for turn in turns])
+    player.run["cpu_ns"] = MS * turns.count("#")
+    assert player.idle_ns(1, own_clock) == tuple(MS * count for count in inner_and_edge)

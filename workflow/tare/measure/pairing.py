@@ -154,7 +154,7 @@ class Pairing:
             sides.runs.remove(player.run)
             sides.runs.append(player.run)
             parsed[player.side] = self._read(player.run, number)
-            idle, edge = player.idle_ns(len(cpus))
+            idle, edge = player.idle_ns(len(cpus), self._own_clock)
             helper = player.helper_ns // sides.workload.ranks
             shares[player.side] = self._share(
                 player.run, parsed[player.side], idle_ns=idle, edge_idle_ns=edge, helper_ns=helper

@@ -32,6 +32,9 @@ _POLL_SECONDS, _LAUNCH_POLL_SECONDS = 0.001, 0.05
 _FAREWELL_SECONDS = 30
 # In a busy turn, a side is idle for less than this share.
 _BUSY = 0.05
+# A program that times itself has loaded when it is first busy for this share of its turns on end.
+# MPI's start works and waits by turns.
+_MAIN_STRETCH = 0.25
 
 
 class CannotTakeTurns(TareError):
@@ -68,7 +71,7 @@ class Player:
         if self.has_failed:
             self.awaited.clear()
 
-    def idle_ns(self, cpus: int) -> tuple[int, int]:
+    def idle_ns(self, cpus: int, own_clock: bool) -> tuple[int, int]:
         """As `Share` has them: between its busy turns, and at its edges."""
         idle = [max(0, length - ran - queued) for length, ran, queued in self.turns]
         # No turn saw the processes that ended in it, which in the last turn are all.
@@ -77,7 +80,10 @@ class Player:
         unseen = max(0, unseen - cpus * self.turns[-1][0])
         whole = range(1, len(idle) - 1)
         busy = [at for at in whole if idle[at] < _BUSY * self.turns[at][0]] or [0, len(idle)]
-        inner = sum(idle[busy[0] : busy[-1]])
+        length = max(1, round(_MAIN_STRETCH * len(idle))) if own_clock else 1
+        stretches = zip(busy, busy[length - 1 :], strict=False)
+        first = next((begin for begin, end in stretches if end - begin < length), busy[0])
+        inner = sum(idle[first : busy[-1]])
         return max(0, inner - unseen), max(0, sum(idle) - inner - max(0, unseen - inner))
 
 
