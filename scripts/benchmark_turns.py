@@ -1,7 +1,7 @@
 """What turns gain and whether they hide anything, on real runs under Apptainer.
 
 Run it on a quiet machine with two cores or more, in a folder that may hold its images and inputs.
-It needs gcc, xz, python3 and hyperfine, and root for the CPU quota. It measures as `tare try`
+That must lie outside /tmp. It needs gcc, xz, python3 and hyperfine, and root for the CPU quota. It measures as `tare try`
 does, stores no record, and prints the tables of docs/method.md.
 
   programs    GROMACS, LAMMPS, xz and Python: turns against whole runs and hyperfine
@@ -67,6 +67,8 @@ while os.getppid() == int(sys.argv[1]):
     while time.thread_time() < end: pass
 """
 _COST = 0.03
+# Loading a program from a .sif costs some milliseconds, which would add to what is planted.
+_PLAIN = "apptainer-sandbox"
 # By kind, a dose that costs much more than 3%. Whole runs then tell which one costs that.
 _LARGE_DOSES = {"fsync": 200, "fuse": 30_000, "cache": 0.5}
 _HIDDEN = (
@@ -281,15 +283,16 @@ def _wrapped(study: dict[str, Any], first: str) -> Comparison:
         f'exec {real} "$@"\n'
     )
     wrapper.chmod(0o755)
-    variant = {"runtime": "apptainer", "binary": str(wrapper)}
+    variant = {"runtime": _PLAIN, "binary": str(wrapper)}
     return _comparison({**study, "variants": {"wrapped": variant}}, "wrapped")
 
 
 @contextlib.contextmanager
 def _costing_3_percent(kind: str, args: argparse.Namespace) -> Iterator[Comparison]:
-    dose = _COST
+    # For root, Apptainer has the kernel mount its image. Charliecloud always goes through FUSE.
+    dose, runtime = _COST, "charliecloud-squashfs" if kind == "fuse" else _PLAIN
     if large := _LARGE_DOSES.get(kind):
-        with built(probe := _comparison(_planted(kind, large, args))):
+        with built(probe := _comparison(_planted(kind, large, args), runtime)):
             cost = _measure(_whole(probe), 12, stops=False)["overhead_pct"] / 100
         if cost < 2 * _COST:
             raise TareError(f"a large dose of {kind} costs only {cost:.1%}.", "leave it out.")
@@ -301,7 +304,7 @@ def _costing_3_percent(kind: str, args: argparse.Namespace) -> Iterator[Comparis
         with _cgroup_with_quota() as cgroup:
             yield _wrapped(study, f"echo $$ >{cgroup}/cgroup.procs")
     else:
-        yield _comparison(study)
+        yield _comparison(study, runtime)
 
 
 def hidden(args: argparse.Namespace) -> None:

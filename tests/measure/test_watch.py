@@ -59,6 +59,14 @@ def test_a_run_is_timed_from_inside_and_keeps_its_output_and_status(watch):
     assert killed.returncode == -signal.SIGTERM
 
 
+def test_what_the_runtime_used_before_is_not_the_programs(watch):
+    script = '(i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done); exec "$@"'
+    words = ["sh", "-c", script, "sh", watch, "--", "/bin/true"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    take_reports(run := {"stdout": "", "stderr": done.stderr, "wall_ns": 10**11})
+    assert run["cpu_ns"] <= run["work_ns"] + 5_000_000
+
+
 def test_ranks_work_from_the_last_ones_start_to_the_last_end():
     run = {"stdout": "", "stderr": "tare-watch 100 950 1 1 0\ntare-watch 400 600 1 1 0\n"}
     take_reports(run := {**run, "wall_ns": 2000})

@@ -114,13 +114,23 @@ static int await_program(int signals, int driver) {
     }
 }
 
-static void report(long long started, long long work) {
+struct usage {
+    long long cpu_ns, peak_kib, disk_blocks;
+};
+
+/* A runtime that became this process has left its own children's use in these counts. */
+static struct usage of_children(void) {
     struct rusage used;
     getrusage(RUSAGE_CHILDREN, &used);
     long long micros = (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000LL +
                        used.ru_utime.tv_usec + used.ru_stime.tv_usec;
-    dprintf(2, "tare-watch %lld %lld %lld %ld %ld\n", started, work, 1000 * micros, used.ru_maxrss,
-            used.ru_inblock + used.ru_oublock);
+    return (struct usage){1000 * micros, used.ru_maxrss, used.ru_inblock + used.ru_oublock};
+}
+
+static void report(long long started, long long work, struct usage before) {
+    struct usage after = of_children();
+    dprintf(2, "tare-watch %lld %lld %lld %lld %lld\n", started, work, after.cpu_ns - before.cpu_ns,
+            after.peak_kib, after.disk_blocks - before.disk_blocks);
 }
 
 static void end_as(int status, const sigset_t *mask) {
@@ -159,6 +169,7 @@ int main(int argc, char **argv) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     read_ahead(argv[at + 1]);
 
+    struct usage before = of_children();
     long long started = now(CLOCK_REALTIME), begin = now(CLOCK_MONOTONIC);
     start(argv + at + 1, driver >= 0, &usual);
     if (driver >= 0) {
@@ -174,6 +185,6 @@ int main(int argc, char **argv) {
             while (poll((struct pollfd[]){{driver, POLLIN, 0}}, 1, -1) < 0) {}
         kill_family();
     }
-    report(started, work);
+    report(started, work, before);
     end_as(status, &usual);
 }
