@@ -1,8 +1,8 @@
 """What turns gain and whether they hide anything, on real runs under Apptainer.
 
-Run it on a quiet machine with two cores or more, in a folder that may hold its images and inputs.
-That must lie outside /tmp. It needs gcc, xz, python3 and hyperfine, and root for the CPU quota. It measures as `tare try`
-does, stores no record, and prints the tables of docs/method.md.
+Run it on a quiet machine with two cores or more, in a folder outside /tmp that may hold its images
+and inputs. It needs gcc, xz, python3 and hyperfine, Charliecloud for FUSE, and root for the CPU
+quota. It measures as `tare try` does, stores no record, and prints the tables of docs/method.md.
 
   programs    GROMACS, LAMMPS, xz and Python: turns against whole runs and hyperfine
   neighbour   xz and Python beside a process that sweeps memory on another core

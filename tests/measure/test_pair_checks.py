@@ -26,9 +26,10 @@ MS, MARGIN = 10**6, 2.0
 
 def pair(role="timed", ms=1500, ratio=1.0, native=(), runtime=(), **more):
     more = {"turn_ns": 0 if role == "check" else 50 * MS, **more}
-    first = Share(round(ms * MS), ms, **dict(native))
+    cost = 2 * ms if more.get("own_clock") else ms
+    first = Share(round(ms * MS), cost, **dict(native))
     return Pair(
-        role, "n1", first, Share(round(ms * ratio * MS), ms * ratio, **dict(runtime)), **more
+        role, "n1", first, Share(round(ms * ratio * MS), cost * ratio, **dict(runtime)), **more
     )
 
 
@@ -72,6 +73,15 @@ def test_what_turns_could_hide_ends_them(pairs, reason):
 )
 def test_loading_steal_and_an_idle_engine_do_not(harmless):
     assert not reasons(series(**harmless))
+
+
+def test_a_start_that_polls_is_no_obstacle_to_the_programs_own_clock():
+    pairs = series(own_clock=True)
+    shorter = [
+        replace(p, native=replace(p.native, work_ns=1200 * MS)) if p.turn_ns else p for p in pairs
+    ]
+    assert not reasons(shorter)
+    assert "polls" in reasons(series(own_clock=True, ms=1200))
 
 
 def test_noise_alone_seldom_ends_the_turns():

@@ -60,14 +60,20 @@ def _mean_and_error(logs: Sequence[float]) -> tuple[float, float]:
     return statistics.fmean(logs), spread / math.sqrt(len(logs))
 
 
+def _against(whole: Pair, in_turns: Pair) -> float:
+    """By the clock that is judged. A program's own leaves out a start that polls, as MPI's does."""
+    if in_turns.own_clock:
+        return in_turns.native.cost / 2 / whole.native.cost
+    return in_turns.native.work_ns / whole.native.work_ns
+
+
 def _lengthening(pairs: Sequence[Pair], errors: float) -> float:
     """Native's work in turns over its work alone, moved by so many standard errors."""
     logs = []
     for at, whole in enumerate(pairs):
         after = _in_turns(pairs[at + 1 : at + 1 + _NEIGHBOURS]) if whole.role == "check" else []
         if after:
-            in_turns = statistics.fmean(pair.native.work_ns for pair in after)
-            logs.append(math.log(in_turns / whole.native.work_ns))
+            logs.append(math.log(statistics.fmean(_against(whole, pair) for pair in after)))
     mean, error = _mean_and_error(logs or [0.0])
     return math.exp(mean + errors * error)
 
