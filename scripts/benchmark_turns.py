@@ -26,7 +26,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ from tare.base.looks import LOOKS
 from tare.base.subprocesses import run
 from tare.cli._try.building import built
 from tare.cli._try.command_study import command_study
-from tare.cli._try.until_decided import measure_until, stops_at_look, table_of
+from tare.cli._try.until_decided import Measuring, table_of
 from tare.measure.command_line import SIDES
 from tare.measure.driver import Driver
 from tare.measure.processes import stop_on_signals
@@ -121,18 +121,24 @@ def _primary(comparison: Comparison, records: Sequence[Paired]) -> _Row:
     return table[table["primary"]].to_dict("records")[0]
 
 
+@dataclass
+class _Timed(Measuring):
+    """Notes the time of its first verdict, and goes on unless it `stops`."""
+
+    stops: bool = False
+    decided_at: float = math.nan
+
+    def is_enough(self) -> bool:
+        is_look = len(self.records) in LOOKS and math.isnan(self.decided_at)
+        if is_look and _primary(self.comparison, self.records)["verdict"] in DECIDED:
+            self.decided_at = time.monotonic()
+        return self.stops and super().is_enough()
+
+
 def _measure(comparison: Comparison, seconds: float, stops: bool) -> _Row:
     """Its primary row, with `seconds` of node time in all and until the first verdict."""
-    began, decided = time.monotonic(), math.nan
-
-    def is_enough(records: Sequence[Paired]) -> bool:
-        nonlocal decided
-        is_look = len(records) in LOOKS and math.isnan(decided)
-        if is_look and _primary(comparison, records)["verdict"] in DECIDED:
-            decided = time.monotonic() - began
-        return stops and stops_at_look(comparison, records)
-
-    records = measure_until(comparison, is_enough, seconds)
+    began, timed = time.monotonic(), _Timed(comparison, stops=stops)
+    records, decided = timed.run(seconds).records, timed.decided_at - began
     row = _primary(comparison, records) | {"seconds": time.monotonic() - began}
     if math.isnan(decided) and row["verdict"] in DECIDED:
         decided = row["seconds"]

@@ -43,6 +43,7 @@ rule history:
 rule study_report:
     input:
         tables("overhead", "measurements", "runs", "usage", "provenance"),
+        tables("differences", "time_spent"),
         tables("history") * targets.has_history(plan),
         EXPLANATION,
         CLAIMS,

@@ -97,6 +97,11 @@ properties:
     enum: [auto, turns, whole]
     sweep: true
     default: null
+  launch:
+    description: With a clean environment, or as the site's users do. By default as the study says.
+    enum: [sealed, site]
+    sweep: true
+    default: null
   run_time:
     description: How long one run takes, in place of our estimate.
     format: duration

@@ -28,6 +28,10 @@ properties:
     description: How the sides share a round, in every case that does not say.
     enum: [auto, turns, whole]
     default: auto
+  launch:
+    description: How both sides are started, in every case that does not say.
+    enum: [sealed, site]
+    default: sealed
   skip_unavailable:
     description: Whether runtimes, programs and inputs that the site lacks are left out.
     type: boolean

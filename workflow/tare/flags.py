@@ -34,7 +34,8 @@ REASONS: dict[str, tuple[str, str]] = {
     ),
     "payload-from-host": (
         "The container read the program from the host's files, not from its image.",
-        "Shifter always binds /var/tmp: set `anchor` in the site file to another folder.",
+        "A bind covers it. Shifter always binds /var/tmp, and with `launch: site` the site's binds "
+        "apply. Move `anchor` or the program out of that folder.",
     ),
     "turns-not-valid": (
         "The case has `pairing: turns`, but turns could hide a cost here; the row's note says why.",
@@ -111,7 +112,8 @@ FACTS: dict[str, tuple[str, str]] = {
     ),
     "different-binaries": (
         "The sides ran different files, so the row measures a deployment, not only a runtime.",
-        "Supply one install prefix or conda package for both sides.",
+        "To learn which of them matters, set `explain: true`. To time the runtime alone, supply "
+        "one prefix for both sides.",
     ),
     "different-limits": (
         "The runtime changed the limits on open files, stack or locked memory.",
@@ -142,8 +144,9 @@ FACTS: dict[str, tuple[str, str]] = {
         "Remove the runtime flags that isolate them, or expect slower transfers within a node.",
     ),
     "different-transport": (
-        "MPI named another transport in the container than natively.",
-        "Compare `mpi` in the record; pass the fabric's `devices` and `binds` in the site file.",
+        "MPI's messages took another way in the container than natively.",
+        "Read differences.tsv. A variable of the image may choose it; if none does, pass the "
+        "fabric's `devices` and `binds` in the site file.",
     ),
     "no-profile": (
         "The extra run of `profile: true` failed, or a rank left no profile. The timed rounds are"

@@ -28,10 +28,15 @@ class Results:
     runs: pd.DataFrame = field(default_factory=pd.DataFrame)
     usage: pd.DataFrame = field(default_factory=pd.DataFrame)
     provenance: pd.DataFrame = field(default_factory=pd.DataFrame)
+    differences: pd.DataFrame = field(default_factory=pd.DataFrame)
+    time_spent: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @classmethod
     def read(cls, folder: Path) -> "Results":
-        return cls(*(read_named(folder, each.name) for each in fields(cls)))
+        # An earlier release's folder lacks the newer tables.
+        newer = {"differences", "time_spent"} - {file.stem for file in folder.glob("*.tsv")}
+        names = (each.name for each in fields(cls) if each.name not in newer)
+        return cls(**{name: read_named(folder, name) for name in names})
 
 
 def block_means(measurements: pd.DataFrame) -> pd.DataFrame:

@@ -50,7 +50,7 @@ OVERHEAD_COLUMNS = (
 _NUMBERS = _names(
     """value whole_value margin native overhead_pct ci_low ci_high diff diff_low diff_high level
     ruled_out effect se stall_bound more_node_hours block_seconds lengthening wait_share hidden_pct
-    native_a native_b value_a value_b overhead_a overhead_b tolerated"""
+    native_a native_b value_a value_b overhead_a overhead_b tolerated left left_low left_high"""
 )
 _COUNTS = _names(
     """round n n_planned n_failed n_native n_runtime n_cases n_a n_b n_hosts n_runs n_hosts_a
@@ -85,8 +85,11 @@ def typed(
     frame: pd.DataFrame, clean: Callable[[str], str] = str, as_categories: bool = False
 ) -> pd.DataFrame:
     """Each column in its own type. A gap is "" in text, NaN in numbers, 0 in counts, or false."""
+    # In a table of differences, `native` and `value` are words.
+    typed_as = dict.fromkeys(("native", "value"), "what") if "what" in frame.columns else {}
     columns = {
-        name: _typed_column(name, frame[name], clean, as_categories) for name in frame.columns
+        name: _typed_column(typed_as.get(name, name), frame[name], clean, as_categories)
+        for name in frame.columns
     }
     return pd.DataFrame(columns)
 

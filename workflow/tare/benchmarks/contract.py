@@ -72,6 +72,9 @@ class Command:
     programs: Sequence[str] = ()
     # Further command lines of the same run, each launched anew. Times and output add up.
     then: Sequence[Sequence[str]] = ()
+    # So many of the command lines are launched together, and the next ones when those have ended.
+    # The run then has `launches_ns`, the time of each.
+    at_once: int = 0
     # For ranks without MPI: each works in a folder `rank-N`, and all begin at one time.
     ranks_apart: bool = False
     # Idle containers to keep alive around the run, and what they run. See measure/companions.py.
@@ -98,6 +101,8 @@ class Benchmark(ABC):
     smoke_values: ClassVar[Mapping[str, Any]] = {}
     smoke_limits: ClassVar[Mapping[str, float]] = {}
     threaded: ClassVar[bool] = False
+    # Whether `threads` is `all` unless the case says otherwise.
+    takes_all_cpus: ClassVar[bool] = False
     # Whether the storage under the working folder is part of what is measured. It may then be the
     # container's own layer, which has no `Command.files` and gives no `outputs`.
     uses_storage: ClassVar[bool] = False

@@ -4,9 +4,11 @@ It runs the command natively and under each runtime, pair after pair, until ther
 the time limit is reached. It runs on this machine, or on the nodes of the Slurm job that you are
 in, and stores no record. Files that the command's arguments name are copied into each run's
 working folder. With --once, or for a case of a study, it runs one round and shows what each side
-did. The exit status is 1 if a runtime failed.
+did. With --image, it compares your image, as it is, with the same command in your shell, and says
+why it is slower and what to change. The exit status is 1 if a runtime failed.
 
 example: tare try -- xz -k data
+example: tare try --image app.sif -- python train.py
 example: tare try --runtime apptainer --runtime podman-runc --tsv cost.tsv -- python3 train.py
 example: tare try --once --metric 'rate=Rate: (\\S+)' --set nodes=2 --program module=cfd -- solver
 example: tare try --study demo gromacs
@@ -28,7 +30,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     ):
         parser.add_argument(option, action="append", default=[], metavar=value, help=meaning)
     for option, value, meaning in (
-        ("--image", "FILE", "run the command in this image as it is, and natively from its files"),
+        ("--image", "FILE", "compare this image with your shell's command, and find what slows it"),
         ("--time-limit", "TIME", f"for each runtime (default: {USUAL_TIME_LIMIT})"),
         ("--blocks", "N", "measure so many blocks, in place of stopping at a verdict"),
         ("--tsv", "FILE", "write every metric's row, with the columns of overhead.tsv"),

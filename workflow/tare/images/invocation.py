@@ -24,6 +24,22 @@ def payload_environment(image: Image, in_container: bool = False) -> dict[str, s
     return {**({"TZ": _LOCALE["TZ"]} if "LANG" in variables else _LOCALE), **variables}
 
 
+def inherited_environment(image: Image, in_container: bool = False) -> dict[str, str]:
+    """What a side needs on top of the user's own environment, with `launch: site`."""
+    sides, supply = image.supplied_sides, image.recipe.supply
+    supplied = dict(sides.container if in_container else sides.native)
+    ours, users = str(image.prefix / "bin"), os.environ.get("PATH", os.defpath)
+    if supply and supply.image and in_container:
+        later = [ours]
+    else:
+        later = [users, ours] if supply and supply.is_on_host else [ours, users]
+    # A module's folders go before the user's, as `module load` puts them.
+    for name in supplied.keys() & os.environ.keys() if not in_container else ():
+        if name.endswith("PATH") and name != "PATH":
+            supplied[name] += f":{os.environ[name]}"
+    return {**supplied, "PATH": ":".join(filter(None, [supplied.get("PATH"), *later]))}
+
+
 def program_path(image: Image, name: str, in_container: bool = False) -> str:
     """A payload's program by its full path; a supplied one by its name, to be found on PATH."""
     supply = image.recipe.supply

@@ -1,5 +1,6 @@
 """Unpacks the user's own image, of whatever kind, so that it can be converted for every runtime."""
 
+import os
 import re
 import shutil
 import tarfile
@@ -9,21 +10,24 @@ from contextlib import suppress
 from pathlib import Path
 
 from tare.base.errors import TareError
-from tare.base.hashing import sha256_of
+from tare.base.hashing import files_below, sha256_of
+from tare.base.ids import spec_id
 from tare.base.subprocesses import load_modules, remove_tree, require, run
 from tare.images.downloads import Absent, download_path, retried
 from tare.images.inside import keep_links_inside
 from tare.images.layers import unpack_layers
 from tare.images.supply import is_containerfile, local_file
 from tare.images.tools import apptainer, apptainer_folder, is_on_loopback, skopeo
+from tare.images.users_files import program_tree
 from tare.machine import host_limits
 
-_KINDS = "docker://REFERENCE, an OCI or docker archive, a Containerfile, a .def or a .sif"
+_KINDS = "docker://REFERENCE, an OCI or docker archive, a Containerfile, a .def, a .sif or a folder"
 _BUILD_ELSEWHERE = (
     "correct the file. If this node has no user namespaces or lacks the program, build the image "
     "elsewhere and give its archive or .sif."
 )
 _REFUSED = r"(manifest|name) unknown|unauthorized|denied|invalid reference"
+_NOT_COPIED = ("dev", "proc", "sys")
 # The OCI archive that an image of any kind but Apptainer's becomes, in the build's folder.
 ARCHIVE = "source"
 
@@ -116,6 +120,27 @@ def _unpack_sif(file: Path, root: Path, work: Path) -> None:
     run(["chmod", "-R", "u+rwX", root])
 
 
+def sandbox_files(folder: Path) -> list[Path]:
+    """Following no link. Its devices are the runtime's to make."""
+    if not any(os.path.lexists(folder / name) for name in ("bin", "usr", ".singularity.d")):
+        raise TareError(
+            f"the folder {folder} is no image: it has no bin or usr.", f"give {_KINDS}."
+        )
+    tops = (top for top in sorted(folder.resolve().iterdir()) if top.name not in _NOT_COPIED)
+    return [path for top in tops for path in ([top] if top.is_symlink() else program_tree(top))]
+
+
+def _copy_sandbox(folder: Path, root: Path) -> dict[str, str]:
+    """Returns the hashes of the copy's files."""
+    root.mkdir()
+    tops = (path for path in sandbox_files(folder) if path.parent == folder.resolve())
+    remedy = "make all its files readable, as `apptainer build --fix-perms` does."
+    run(["cp", "-R", "--no-dereference", "--preserve=mode,timestamps", *tops, root], remedy=remedy)
+    run(["chmod", "-R", "u+rwX", root])
+    files = (file for file in files_below(root) if not file.is_symlink() and file.is_file())
+    return {str(file.relative_to(root)): sha256_of(file) for file in files}
+
+
 def unpack_own_image(source: str, root: Path, work: Path, modules: Sequence[str]) -> str:
     """Fill `root`, which must not exist, and return the source's digest. No link leads out."""
     file = local_file(source)
@@ -124,6 +149,8 @@ def unpack_own_image(source: str, root: Path, work: Path, modules: Sequence[str]
         shutil.copyfile(fetched / ARCHIVE, work / ARCHIVE)
     elif source.startswith("docker://"):
         digest = _pull(source, work)
+    elif file.is_dir():
+        digest = f"folder:{spec_id(_copy_sandbox(file, root))}"
     elif not file.is_file():
         raise TareError(f"the image {source} does not exist.", f"give {_KINDS}.")
     else:

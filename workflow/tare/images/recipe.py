@@ -160,7 +160,9 @@ class Image:
     @property
     def given_archive(self) -> Path | None:
         """The build's copy of the user's layers, which become the OCI image."""
-        return self.file("given.oci.tar") if self.is_as_is and not self.given_sif else None
+        supply = self.recipe.supply
+        has_layers = supply and supply.as_is and not (self.given_sif or supply.is_folder)
+        return self.file("given.oci.tar") if has_layers else None
 
     @property
     def has_unlike_sides(self) -> bool:

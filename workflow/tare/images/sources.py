@@ -15,6 +15,7 @@ from tare.base.files import replace_text
 from tare.base.hashing import changed_files, remembered_hashes
 from tare.base.ids import spec_id
 from tare.images.host_program import LOADER_CACHE, HostProgram, files_of, find_on_host
+from tare.images.own_image import sandbox_files
 from tare.images.recipe import Image
 from tare.images.supply import Supply, is_containerfile, local_file
 from tare.images.users_files import is_by_product
@@ -51,6 +52,8 @@ def _copied_by(recipe: Path) -> Iterator[str]:
 def _image_files(supply: Supply) -> list[Path]:
     if not supply.image or supply.image.startswith("docker://"):
         return []
+    if supply.is_folder:
+        return sandbox_files(local_file(supply.image))
     if not (file := local_file(supply.image)).is_file():
         raise TareError(f"the image {supply.image} does not exist.", "correct its path.")
     taken = [file]

@@ -40,6 +40,11 @@ class Supply:
         return bool(self.prefix or self.module)
 
     @property
+    def is_folder(self) -> bool:
+        """Whether the image is a sandbox."""
+        return bool(self.image) and local_file(self.image).is_dir()
+
+    @property
     def runs_unpacked(self) -> bool:
         """Whether native runs the files of the user's image."""
         return self.as_is and not (self.is_on_host or self.conda)

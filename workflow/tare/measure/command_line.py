@@ -9,7 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from tare.benchmarks.contract import Command, Workload
-from tare.images.invocation import payload_environment, program_path, program_words
+from tare.images.invocation import (
+    inherited_environment,
+    payload_environment,
+    program_path,
+    program_words,
+)
 from tare.measure import gpus
 from tare.measure.allocation import Allocation
 from tare.measure.host_mpi import preloaded_libraries
@@ -45,6 +50,7 @@ class CommandLines:
         # Long enough for the slowest rank's container to be up.
         self.head_start = 0.0
         self._launches = 0
+        self.change = self.node.comparison.change
 
     @cached_property
     def pmi(self) -> str:
@@ -70,11 +76,24 @@ class CommandLines:
     def _for_runtime(self) -> dict[str, str]:
         return gpus.hook_variables(self.gpu, self.case.gpus) if self.gpu else {}
 
+    def _own_variables(self, side: Side) -> dict[str, str]:
+        runtime = self.runtimes[side]
+        if not self.case.as_site:
+            threads = {"OMP_NUM_THREADS": str(self.workload.threads)}
+            return {**payload_environment(self.image, runtime.is_container), **threads}
+        if runtime.sets_variables_of(self.image):
+            return {}
+        users = {} if runtime.is_container else self._users_preloads
+        return {**users, **inherited_environment(self.image, runtime.is_container)}
+
+    @cached_property
+    def _users_preloads(self) -> dict[str, str]:
+        return {name: os.environ[name] for name in _DROPPED_VARIABLES if name in os.environ}
+
     def variables(self, side: Side, command: Command) -> dict[str, str]:
-        """What the benchmark gets, besides what a launcher tells it."""
+        """What Tare gives the benchmark. A variable that is set to nothing is taken away."""
         variables = {
-            **payload_environment(self.image, self.runtimes[side].is_container),
-            "OMP_NUM_THREADS": str(self.workload.threads),
+            **self._own_variables(side),
             **self._gpu_variables,
             **command.environment,
             **(self.site.mpi.variables if self.launcher else {}),
@@ -84,14 +103,15 @@ class CommandLines:
                 variables[gpus.CUDA_CHOICE]
             )
         # Native lacks the runtime's folders, but gets the same variable.
-        folders = self.node.runtime.library_folders(self.gpu)
+        folders = () if self.case.as_site else self.node.runtime.library_folders(self.gpu)
         for name, parts in (
             ("LD_PRELOAD", (*self._preloaded, variables.get("LD_PRELOAD"))),
             ("LD_LIBRARY_PATH", (variables.get("LD_LIBRARY_PATH"), *folders)),
         ):
-            variables[name] = ":".join(filter(None, parts))
-        # A benchmark takes a variable away by setting it to nothing.
-        return {name: value for name, value in variables.items() if value}
+            if any(parts):
+                variables[name] = ":".join(filter(None, parts))
+        variables |= self.change.variables if side == "runtime" else {}
+        return {name: value for name, value in variables.items() if value or self.case.as_site}
 
     def program(self, side: Side, name: str) -> str:
         return program_path(self.image, name, self.runtimes[side].is_container)
@@ -102,22 +122,42 @@ class CommandLines:
     def _enter(self, side: Side, command: Command, launch: Launch) -> list[str]:
         variables = {**self.variables(side, command), TOKEN_VARIABLE: self.token}
         words = [str(self.image.prefix / "bin/tare-enter")]
-        words += [word for prefix in launch.keep for word in ("--keep", prefix)]
+        if self.case.as_site:
+            words += ["--inherit"]
+            words += [
+                w for name, value in variables.items() if not value for w in ("--unset", name)
+            ]
+        else:
+            words += [word for prefix in launch.keep for word in ("--keep", prefix)]
         if launch.layer:
             words += ["--dir", LAYER]
         # On both sides, so that they stay alike.
         if launch.ranks_per_node > 1 and self.node.runtime.joins_first_rank():
             words += ["--meet", str(meeting_point(launch.token)), str(launch.ranks_per_node)]
             words += ["--stay"] if self.node.runtime.first_rank_serves_image else []
-        if not self.launcher:
+        if side == "runtime" and self.change.cpus:
+            variables["TARE_CPUS"] = ",".join(map(str, self.change.cpus))
+        elif not (self.launcher or self.case.as_site):
             variables["TARE_CPUS"] = ",".join(map(str, self.cpus))
-        elif command.ranks_apart:
+        if self.launcher and command.ranks_apart:
             words += ["--rank-dir", "--not-before", f"{time.time() + self.head_start:.3f}"]
         program = self.program_words(side, command.argv)
         if side == "runtime" and (copy := self.node.own_copy(program[0], variables["PATH"])):
             words += ["--copy", str(copy)]
-        words += [f"{name}={value}" for name, value in variables.items()]
+        words += [f"{name}={value}" for name, value in variables.items() if value]
         return [*words, "--", *program]
+
+    def _job_script(self, side: Side) -> list[str]:
+        """With `launch: site`, what a job gets before its container starts, which may undo it."""
+        if not self.case.as_site:
+            return []
+        given = dict(self._users_preloads if self.runtimes[side].is_container else {})
+        if self.case.cpus_per_rank and not self.launcher:
+            given["TARE_CPUS"] = ",".join(map(str, self.cpus))
+        if self.case.workload.threads:
+            given["OMP_NUM_THREADS"] = str(self.workload.threads)
+        enter = [str(self.image.prefix / "bin/tare-enter"), "--inherit"]
+        return [*enter, *(f"{name}={value}" for name, value in given.items()), "--"]
 
     def argv(self, side: Side, command: Command) -> list[str]:
         runtime, launcher = self.runtimes[side], self.launcher
@@ -131,13 +171,15 @@ class CommandLines:
             keeps_uid=self.pmi.startswith("pmix") and os.geteuid() != 0,
             token=f"{self.token}-{self._launches}",
             gpu=self.gpu,
+            lent=self.change.mounts if side == "runtime" else (),
         )
         if launcher:
             ranks = self.workload.ranks_per_node
             keep = (*RANK_VARIABLES, *self.site.mpi.keep, *(() if self.gpu else gpus.inherited()))
             launch = replace(launch, keep=keep, mpi=True, ranks_per_node=ranks)
         inner = self._enter(side, command, launch)
-        contained = [*runtime.command(self.image, self.node.staged, launch), *inner]
+        container = runtime.command(self.image, self.node.staged, launch)
+        contained = [*self._job_script(side), *container, *inner]
         if not launcher:
             return contained
         rank = [str(self.image.prefix / "bin/tare-rank"), str(self.node.cpu_file)]

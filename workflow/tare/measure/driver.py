@@ -3,13 +3,15 @@
 A study's block, the preflight and `tare try` each take the steps that they need.
 """
 
+import math
 import os
 import random
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -21,9 +23,10 @@ from tare.base.ids import spec_id
 from tare.images.sources import Sources, check_unchanged
 from tare.measure import output
 from tare.measure.allocation import Allocation
-from tare.measure.command_line import SIDES
+from tare.measure.command_line import SIDES, Side
 from tare.measure.inspection import inspect
 from tare.measure.mpi_profile import add_profiles
+from tare.measure.mpi_world import inspect_own_launcher
 from tare.measure.pairing import Order, Pairing
 from tare.measure.sides import Sides
 from tare.measure.timing import RunTimedOut
@@ -31,8 +34,13 @@ from tare.records import record
 from tare.records.pairs import Pairs, earlier_pairs, has_cut_runs
 from tare.records.shapes import Paired
 from tare.records.site_state import Facts, SiteState, facts_of, input_facts, program_facts
+from tare.study.arms import is_explained
 from tare.study.inputs import prepared_from
 from tare.study.plan import Block, Comparison
+
+if TYPE_CHECKING:
+    from tare.measure.observing.sight import Sight
+    from tare.measure.screening import Seen
 
 _SCALING_GOVERNORS = ("powersave", "ondemand", "conservative")
 
@@ -116,6 +124,8 @@ class Driver:
     def set_up(self) -> None:
         self.content.update(case=self.comparison.case.name, started=utc())
         self.content["design"] = {"n_planned": self.comparison.n_blocks, **self.comparison.design}
+        if self.comparison.change:
+            self.content["change"] = msgspec.to_builtins(self.comparison.change)
         nodes = self.allocation.on_each("facts")
         self.content.update(_describe(self.allocation, nodes))
         self.allocation.on_each("set_up")
@@ -130,6 +140,40 @@ class Driver:
     def start_pairing(self, earlier: Pairs) -> Pairing:
         self._pairing = Pairing(self.sides, earlier)
         return self._pairing
+
+    def _keep(self, sights: Mapping[Side, "Sight"]) -> None:
+        if len(sights) == len(SIDES):
+            self.content["observed"] = {s: msgspec.to_builtins(sights[s].observed) for s in SIDES}
+
+    def observed_warm_up(self, order: Order) -> dict[Side, "Sight"]:
+        assert self._pairing
+        with self.sides.observing(is_warm=False) as sights:
+            self._pairing.warm_up(order, even_if_warm=True)
+        self._keep(sights)
+        has_ranks = any("MPI" in sight.observed.libraries for sight in sights.values())
+        if has_ranks and not self.sides.lines.launcher and "observed" in self.content:
+            inspect_own_launcher(self.sides, self.content)
+        return sights
+
+    @cached_property
+    def sampled(self) -> dict[Side, "Seen"]:
+        """A further pair, untimed, that shows where the time goes. Empty if it shows nothing."""
+        from tare.measure.screening import look_at
+
+        if "observed" not in self.content:
+            return {}
+        seen = {side: found for side in SIDES if (found := look_at(self.sides, side))}
+        self._keep({side: each.sight for side, each in seen.items()})
+        return seen if len(seen) == len(SIDES) else {}
+
+    def diagnose(self, deadline: float = math.inf) -> None:
+        from tare.measure.screening import screen
+
+        if (seen := self.sampled) and self.comparison.case.is_diagnosed:
+            worlds = self.content.get("mpi", {}).values()
+            transports = [" and ".join(world["transport"]) for world in worlds if world]
+            found = screen(self.sides, seen["native"], seen["runtime"], transports, deadline)
+            self.content["diagnosis"] = msgspec.to_builtins(found)
 
     def _note_pairing(self) -> None:
         if self._pairing:
@@ -166,13 +210,15 @@ def _measure(block: Block, driver: Driver) -> None:
         if (drift := site_state.drift(facts)) and not site.accept_drift:
             raise site_state.refusal(drift)
     pairing = driver.start_pairing(earlier_pairs(block.comparison))
-    pairing.warm_up(round_orders(block)[0])
+    (driver.observed_warm_up if block.number == 1 else pairing.warm_up)(round_orders(block)[0])
     pairing.prepare(round_orders(block)[0])
     rounds = case.rounds_for(pairing.run_seconds, pairing.takes_turns)
     for number, order in enumerate(round_orders(block, rounds), 1):
         pairing.round(order, number)
     if case.profile:
         add_profiles(driver.sides)
+    if block.number == 1 and is_explained(block.comparison):
+        driver.diagnose()
     check_unchanged(block.comparison.image)
 
     site_state.remember(site_facts[0])

@@ -53,6 +53,10 @@ class NewProcesses:
                 known[pid] = int(status[1])
         self._parents = known
 
+    @property
+    def all(self) -> set[int]:
+        return set(self._parents)
+
     def below(self, roots: Collection[int]) -> list[int]:
         """Parents come before their children."""
         found: list[int] = []

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tare.base.subprocesses import run
 
-# These must match the payload's loader, so they stay the payload's.
-_C_LIBRARY = r"(ld|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl))[-.].*"
+# Its parts must match the loader, so none can stand in for an image's.
+C_LIBRARY = r"(ld|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl))[-.].*"
 
 
 def preloaded_libraries(library: str, binds: Sequence[str]) -> list[str]:
@@ -23,6 +23,6 @@ def preloaded_libraries(library: str, binds: Sequence[str]) -> list[str]:
         *(
             str(file)
             for file in needed
-            if any(map(file.is_relative_to, binds)) and not re.fullmatch(_C_LIBRARY, file.name)
+            if any(map(file.is_relative_to, binds)) and not re.fullmatch(C_LIBRARY, file.name)
         ),
     ]

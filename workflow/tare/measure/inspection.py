@@ -1,6 +1,5 @@
 """Starts the witnesses just as the benchmark will be started, outside any timing."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,28 +9,11 @@ from tare.benchmarks.contract import Command
 from tare.measure import gpus, witness
 from tare.measure.command_line import SIDES, Side
 from tare.measure.launchers import NO_PMI
+from tare.measure.mpi_world import inspect_worlds
 from tare.measure.sides import Sides
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE
 
 _TIMEOUT = 180
-# These make Open MPI, MPICH and its kin, and UCX say which transport they chose.
-_TELL_TRANSPORT = {
-    "OMPI_MCA_hook_comm_method_display": "mpi_init",
-    "MPIR_CVAR_DEBUG_SUMMARY": "1",
-    "UCX_LOG_LEVEL": "info",
-}
-_TRANSPORT = r"(?:(?:on|off)-host: +(?:all connections are )?|^provider: |tag\()([\w;:/ .-]+)"
-# How MPICH and Open MPI say that they found no launcher that they can talk to.
-_NO_PMI_SEEN = (
-    r"PMI\w*.*(init|connect)\w* (failed|returned)|(not built with|without).*PMI|direct launched"
-)
-# The words of a transport that carries no messages between nodes, or carries them over TCP.
-_SLOW_TRANSPORT = r"tcp|sockets|net|ofi_rxm|self|sm|vader|shm|posix|sysv|cma|knem|xpmem"
-_UNWIRED_REMEDY = (
-    "the launcher's PMI is not the one that this MPI speaks: MPICH and MVAPICH need pmi2, Open MPI "
-    "pmix. Set `pmi` under `mpi` or the program in the site file (see srun --mpi=list), and "
-    "remove runtime flags that clear the environment."
-)
 
 
 def _testimonies(sides: Sides, side: Side, command: Command) -> list[dict[str, str]]:
@@ -56,67 +38,6 @@ def _testimonies(sides: Sides, side: Side, command: Command) -> list[dict[str, s
     run["stdout"], run["files"] = "", {}  # kept once, as `witness`
     lines.head_start = max(lines.head_start, run["wall_ns"] / 1e9)
     return testimonies
-
-
-def check_world(output: str, ranks: int, side: str) -> dict[str, Any]:
-    """Empty for a program whose MPI is linked in statically, which cannot be asked."""
-    found = re.findall(r"tare-world (\d+) of (\d+): ((?:(?!tare-world).)*)", output)
-    if not found:
-        return {}
-    if sorted((int(rank), int(size)) for rank, size, _ in found) != [
-        (r, ranks) for r in range(ranks)
-    ]:
-        places = sorted({f"{rank} of {size}" for rank, size, _ in found})
-        raise TareError(
-            f"PMI is not wired up on the {side} side: the {ranks} ranks think that they are "
-            f"{', '.join(places[:4])}.",
-            _UNWIRED_REMEDY,
-        )
-    transports = sorted({" ".join(told.split()) for told in re.findall(_TRANSPORT, output, re.M)})
-    return {"size": ranks, "library": " ".join(found[0][2].split()), "transport": transports}
-
-
-def _world(sides: Sides, side: Side, command: Command) -> dict[str, Any]:
-    preload = {"LD_PRELOAD": str(sides.image.prefix / "bin/tare-world")}
-
-    def ask(extra: Mapping[str, str]) -> dict[str, Any]:
-        asking = Command(command.argv, {**command.environment, **extra, **preload})
-        return sides.run(side, asking, "witness", min(_TIMEOUT, max(sides.timeout, 30)))
-
-    def ask_until_told() -> dict[str, Any]:
-        # Open MPI has crashed while asked for its transports, which must not cost the block.
-        for _ in range(2):
-            try:
-                return ask(_TELL_TRANSPORT)
-            except TareError:
-                if sides.runs[-1].get("exit_code") is None:
-                    raise
-        return ask({})
-
-    try:
-        run = ask_until_told()
-    except TareError as error:
-        if re.search(_NO_PMI_SEEN, sides.runs[-1].get("stderr", ""), re.I):
-            raise TareError(f"MPI did not start: {error.cause}", _UNWIRED_REMEDY) from None
-        raise
-    return check_world(run["stdout"] + run["stderr"], sides.workload.ranks, side)
-
-
-def is_only_tcp(transports: Sequence[str]) -> bool:
-    """UCX names `transport/device`, libfabric `provider;layer`, and Open MPI a component."""
-    names = [name.partition("/")[0] for told in transports for name in re.split("[ ;]", told)]
-    return bool({"tcp", "sockets"} & {*names}) and all(
-        re.fullmatch(_SLOW_TRANSPORT, name) for name in names
-    )
-
-
-def _transport_doubts(worlds: Mapping[Side, Mapping[str, Any]], nodes: int) -> Iterator[str]:
-    if not all(worlds.values()):
-        yield "world-unverified"
-    elif worlds["native"]["transport"] != worlds["runtime"]["transport"]:
-        yield "different-transport"
-    elif nodes > 1 and is_only_tcp(worlds["native"]["transport"]) and machine.has_fast_network():
-        yield "tcp-fallback"
 
 
 def _place_doubts(sides: Sides) -> Iterator[str]:
@@ -159,8 +80,10 @@ def inspect(sides: Sides, command: Command, content: dict[str, Any]) -> None:
     except TareError:
         sides.node.distrust_images()
         raise
-    for side in SIDES if sides.lines.launcher else SIDES[:1]:
-        check_placement(seen[side], sides.nodes, len(sides.lines.cpus))
+    as_site, is_changed = sides.case.as_site, bool(sides.lines.change)
+    for side in SIDES if sides.lines.launcher and not as_site else SIDES[:1]:
+        if sides.lines.launcher or not as_site:
+            check_placement(seen[side], sides.nodes, len(sides.lines.cpus))
     expected = witness.Expectation(
         is_container=runtime.is_container,
         shares_kernel=runtime.shares_kernel,
@@ -172,11 +95,13 @@ def inspect(sides: Sides, command: Command, content: dict[str, Any]) -> None:
         bound=sides.node.site.binds,
         shows_host_payload=any(map(sides.image.prefix.is_relative_to, runtime.host_folders)),
         gpus=sides.case.gpus,
+        as_site=as_site,
+        is_changed=is_changed,
     )
-    if not expected.is_supplied and any(map(witness.files_differ, seen["native"], seen["runtime"])):
+    are_equal = not (expected.is_supplied or as_site)
+    if are_equal and any(map(witness.files_differ, seen["native"], seen["runtime"])):
         sides.allocation.on_each("distrust_images")
     sides.flags.update(_place_doubts(sides))
     sides.flags.update(witness.judge(seen["native"], seen["runtime"], expected))
     if sides.lines.launcher and sides.lines.pmi != NO_PMI:
-        content["mpi"] = worlds = {side: _world(sides, side, command) for side in SIDES}
-        sides.flags.update(_transport_doubts(worlds, sides.workload.nodes))
+        inspect_worlds(sides, command, content)

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from tare.measure.sampler import Sampler
 from tare.measure.timing import MOST_OUTPUT
 from tare.runtimes.contract import LAYER, Launch
 from tare.runtimes.native import Control, Native
+from tare.study.diagnosis import Change
 from tare.study.plan import Comparison
 from tare.study.site import LAYER_STORAGE, Site, expanded
 from tare.units import MIB, format_size
@@ -59,7 +60,7 @@ class Node:
     def __init__(self, comparison: Comparison, token: str, is_first: bool = True) -> None:
         self.comparison = comparison
         self.site, self.case, self.image = comparison.site, comparison.case, comparison.image
-        self.runtime = comparison.runtime.on(self.site)
+        self.runtime = replace(comparison.runtime.on(self.site), as_site=self.case.as_site)
         self.scratch = scratch_in(self.site.scratch_base(self.case.storage), token)
         self.temporary = self.site.stage_folder / "tmp"
         self._native = Native(self.site.stage_folder)
@@ -123,7 +124,7 @@ class Node:
         self.runtime.prepare()
         stage.stage_native(self.site, self.image, self._images)
         self.staged = stage.stage(self.runtime, self.image, self._images)
-        self.runtime.make_mount_points(self.image, self.staged, self.site.binds)
+        self.make_mount_points(self.comparison.change)
         if self.case.gpus:
             self.runtime.prepare_gpus(self.staged, gpus.vendor())
         needs = self.case.needs(machine.node_size())
@@ -134,14 +135,22 @@ class Node:
         launch = Launch(self.scratch, self.temporary, binds=binds)
         self.runtime.write_launch_files(self.image, self.staged, launch)
 
+    def make_mount_points(self, change: Change) -> None:
+        binds = [*self.site.binds, *(target for _, target in change.mounts)]
+        self.runtime.make_mount_points(self.image, self.staged, binds)
+
+    @property
+    def image_tree(self) -> Path:
+        """The image's files, unpacked."""
+        return stage.staged_path(self._native, self.image, self._images).resolve()
+
     def own_copy(self, program: str, search_path: str) -> Path | None:
         """Where the control has the file that native runs. A container's is in its image."""
         found = isinstance(self.runtime, Control) and shutil.which(program, path=search_path)
         if not found or program.startswith("./") or not is_elf(file := Path(found).resolve()):
             return None
-        native = stage.staged_path(self._native, self.image, self._images).resolve()
-        if file.is_relative_to(native):
-            return inside(self.staged, file.relative_to(native))
+        if file.is_relative_to(self.image_tree):
+            return inside(self.staged, file.relative_to(self.image_tree))
         # A user's own image may hold other bytes under that name.
         is_copied = self.case.supply and not self.case.supply.image
         return copy if is_copied and (copy := inside(self.staged, file)).is_file() else None

@@ -88,9 +88,14 @@ class Pairing:
                 self._sides.flags.update(["turns-not-valid"] if is_forced else [])
                 return
 
+    def run_whole(self, reason: str) -> None:
+        self._heed([Obstacle(reason, is_binding=False)])
+
     def _with_shared_luck(self, order: Order, pads: bool) -> dict[Side, Command]:
         """Drawn for each pair: a choice that is fixed for a study would be a bias of its own."""
         luck = dict.fromkeys(_HASH_SEEDS, str(random.randrange(1, 2**32)))
+        if self._case.as_site:
+            luck |= {name: os.environ[name] for name in luck if name in os.environ}
         # Where the layout is fixed, these move the stack and what a program keeps of them.
         for number in range(random.randint(1, _MOST_PADS) if pads else 0):
             luck[f"TARE_PAD_{number}"] = "x" * random.randint(1, _LONGEST_PAD)
@@ -112,13 +117,7 @@ class Pairing:
         return parsed
 
     def _share(self, run: dict[str, Any], parsed: ParsedRun, **more: int) -> Share:
-        primary = self._case.benchmark.primary(self._sides.workload)
-        costs = [
-            1 / reading.value if reading.metric.better == "higher" else reading.value
-            for reading in parsed.readings
-            if reading.metric.name == primary and reading.value > 0
-        ]
-        cost = statistics.geometric_mean(costs or [1])
+        cost = self._sides.cost(parsed)
         return Share(run.get("work_ns", run["wall_ns"]), cost, run.get("disk_bytes", 0), **more)
 
     def _note(self, pair: Pair) -> None:
@@ -199,11 +198,11 @@ class Pairing:
         if self.takes_turns and not any(pair.role == "trial" for pair in self._pairs):
             self._try_turns(order)
 
-    def warm_up(self, order: Order) -> None:
+    def warm_up(self, order: Order, even_if_warm: bool = False) -> None:
         sides = self._sides
         # In turns, what a first run has to fetch would show as waiting. It is fetched once a host.
         is_warm = any(pair.host == machine.node_name() for pair in self._pairs)
-        for side in () if self.takes_turns and is_warm else order:
+        for side in () if self.takes_turns and is_warm and not even_if_warm else order:
             run_showing_gpu_use(sides, side, self._warm_up, "warm-up")
         for run in sides.runs:
             output.cut_unread(run)

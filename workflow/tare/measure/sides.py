@@ -1,10 +1,11 @@
 """Runs a command natively or under the runtime, with everything else equal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from os import getloadavg
-from typing import Any
+from os import environ, getloadavg
+from statistics import geometric_mean
+from typing import TYPE_CHECKING, Any
 
 from tare import machine
 from tare.base.errors import TareError
@@ -17,16 +18,22 @@ from tare.measure.command_line import CommandLines, Side
 from tare.measure.companions import companions
 from tare.measure.counters import Counters
 from tare.measure.deployment import deploy
+from tare.measure.observing.observer import TICK_SECONDS, Observer
 from tare.measure.page_cache import was_cold
 from tare.measure.sampler import INTERVAL_SECONDS, interval_for
-from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed_run
+from tare.measure.timing import MOST_OUTPUT, RunTimedOut, timed_run, timed_together
+from tare.measure.variables import secrets_in, without_secrets
 from tare.measure.watch import take_reports, watched
 from tare.study.case import COLD
 from tare.units import format_duration, format_size
 
+if TYPE_CHECKING:
+    from tare.measure.observing.sight import Sight
+
 _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime"}
 # The runs whose output is read, and whose surroundings are observed.
 _MEASURED = ("timed", "check")
+_ADDING_UP = {"wall_ns", "work_ns", "cpu_ns", "launches_ns", "printed_bytes", "stdout", "stderr"}
 _COMMON_REMEDIES = {
     "No space left": "free some space on the storage.",
     "quota exceeded": "free some space on the storage.",
@@ -67,6 +74,10 @@ class Sides:
         # How often a timed run's use of the node is sampled, if at all.
         interval = interval_for(self.case.needs(self.setting.node).seconds)
         self.sampling_interval = interval if self.case.benchmark.samples_usage else None
+        self._observer: Observer | None = None
+        self._sights: dict[Side, Sight] | None = None
+        supplied = self.image.supplied_sides
+        self._secrets = secrets_in([environ, supplied.native, supplied.container])
         doubts = {
             "oversubscribed": self.workload.threads > len(cpus),
             "own-layer": self.lines.uses_layer,
@@ -87,6 +98,8 @@ class Sides:
         return each
 
     def check_end(self, side: Side, run: dict[str, Any], timeout: float) -> None:
+        """Every run comes through here before it is read, stored or quoted."""
+        run.update(without_secrets(run, self._secrets))
         name, runtime = _SIDE_NAMES[side], self.lines.runtimes[side]
         messages = run["stderr"].strip() or run["stdout"]
         if run["printed_bytes"] > MOST_OUTPUT:
@@ -124,43 +137,102 @@ class Sides:
             raise TareError(f"a {run['side']} run gave no {primary}.", "make the case larger.")
         return parsed
 
+    def cost(self, parsed: ParsedRun) -> float:
+        """The primary metric as one number, of which less is better."""
+        primary = self.case.benchmark.primary(self.workload)
+        costs = [
+            1 / reading.value if reading.metric.better == "higher" else reading.value
+            for reading in parsed.readings
+            if reading.metric.name == primary and reading.value > 0
+        ]
+        return geometric_mean(costs or [1])
+
     def _launch(
-        self, side: Side, command: Command, timeout: float, is_timed: bool
+        self, side: Side, steps: Sequence[Command], timeout: float, is_timed: bool
     ) -> dict[str, Any]:
+        command, observer = steps[0], self._observer
         if command.pulls:
             return deploy(self.lines, side, command.pulls, timeout)
-        counters = self._counters if is_timed else None
-        argv = [*(counters.words if counters else ()), *self.lines.argv(side, command)]
-        argv = watched(argv, self.image) if command.watched else argv
-        environment, folder = self.lines.environment(side), self.lines.folder
-        interval = self.sampling_interval or INTERVAL_SECONDS
-        run = timed_run(argv, environment, folder, timeout, self.node.sample, interval)
-        if command.watched:
+        counters, is_watched = self._counters if is_timed else None, command.watched or observer
+        lines = [[*(counters.words if counters else ()), *self.lines.argv(side, s)] for s in steps]
+        lines = [watched(argv, self.image) if is_watched else argv for argv in lines]
+        place = self.lines.environment(side), self.lines.folder, timeout
+        pace = self.node.sample, self.sampling_interval or INTERVAL_SECONDS
+        pace = (observer.tick, TICK_SECONDS) if observer else pace
+        if command.at_once:
+            run = timed_together(lines, *place, *pace)
+        else:
+            run = timed_run(lines[0], *place, *pace)
+        if is_watched:
             take_reports(run)
         return {**run, "counters": counters.read()} if counters else run
 
     def _launch_all(
         self, side: Side, command: Command, run: dict[str, Any], timeout: float
     ) -> None:
-        is_timed = run["role"] == "timed"
-        run.update(self._launch(side, command, timeout, is_timed))
-        for argv in command.then:
+        is_timed, width = run["role"] == "timed", command.at_once or 1
+        steps = [replace(command, argv=argv) for argv in (command.argv, *command.then)]
+        run.update(self._launch(side, steps[:width], timeout, is_timed))
+        for at in range(width, len(steps), width):
             if run["exit_code"] != 0:
                 break
-            step = self._launch(side, replace(command, argv=argv), timeout, is_timed)
-            run.setdefault("further_commands", []).append(step["command"])
+            step = self._launch(side, steps[at : at + width], timeout, is_timed)
+            if not command.at_once:
+                run.setdefault("further_commands", []).append(step["command"])
             run["exit_code"] = step["exit_code"]
-            for part in ("wall_ns", "printed_bytes", "stdout", "stderr"):
+            for part in run.keys() & step.keys() & _ADDING_UP:
                 run[part] += step[part]
             for event, count in step.get("counters", {}).items():
                 run["counters"][event] = run["counters"].get(event, 0) + count
+
+    @contextmanager
+    def observing(self, is_warm: bool = True) -> Iterator[dict[Side, "Sight"]]:
+        """Gives what was seen of each side's latest run within it. None of them may be timed."""
+        self._sights = sights = dict[Side, "Sight"]()
+        self._are_sights_warm = is_warm
+        try:
+            yield sights
+        finally:
+            self._sights = None
+
+    @contextmanager
+    def _seen(self, side: Side, run: dict[str, Any]) -> Iterator[None]:
+        if self._sights is None or not self.node.runtime.shares_kernel:
+            yield
+            return
+        self._sights.pop(side, None)
+        self._observer = observer = Observer(self.allocation.token)
+        try:
+            yield
+        finally:
+            self._observer = None
+            observer.finish(run.get("cpu_ns", 0) / len(self.nodes))
+        if observer.processes:
+            # Its libraries take a tenth of a second to load, which most blocks can do without.
+            from tare.measure.observing.sight import Container, sight_of
+
+            container = Container(self.node.image_tree, self.node.staged, self.lines.change.mounts)
+            is_inside = self.lines.runtimes[side].is_container
+            if sight := sight_of(observer, container if is_inside else None, self._are_sights_warm):
+                self._sights[side] = sight
+
+    @contextmanager
+    def ending_what_is_left(self) -> Iterator[None]:
+        """For runs whose failure does not end the block."""
+        known = processes.children()
+        try:
+            yield
+        except TareError:
+            processes.end_descendants(known)
+            self.node.runtime.stop()
+            raise
 
     def _by_host(self, method: str, *arguments: object) -> dict[str, Any]:
         answers = self.allocation.on_each(method, *arguments)
         return dict(zip(self.allocation.hosts, answers, strict=True))
 
     @contextmanager
-    def _observed(self, side: Side, run: dict[str, Any]) -> Iterator[None]:
+    def _surroundings(self, side: Side, run: dict[str, Any]) -> Iterator[None]:
         """What surrounds a timed run, outside its timing."""
         if is_cold := self.case.cache == COLD:
             self.allocation.on_each("evict", side)
@@ -183,7 +255,8 @@ class Sides:
         self.runs.append(run)
         known = processes.children()
         with companions(self.lines, side, command, timeout, run):
-            with self._observed(side, run) if role in _MEASURED else nullcontext():
+            surroundings = self._surroundings(side, run) if role in _MEASURED else nullcontext()
+            with surroundings, self._seen(side, run):
                 self._launch_all(side, command, run, timeout)
             for files in on_each("collect", command.outputs) if command.outputs else ():
                 run["files"] |= files

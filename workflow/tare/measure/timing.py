@@ -139,3 +139,38 @@ def timed_run(
 
     with children_signalled(), contextlib.chdir(folder):
         return {"command": list(argv), **timed(start, timeout, tick, interval)}
+
+
+def timed_together(
+    commands: Sequence[Sequence[str]],
+    environment: Mapping[str, str],
+    folder: Path,
+    timeout: float,
+    tick: Callable[[], None],
+    interval: float,
+) -> dict[str, Any]:
+    """As one run, which ends with the last of them or the first that fails."""
+    began: dict[int, int] = {}
+    took: list[int] = []
+
+    def await_all(seconds: float) -> int | None:
+        deadline = time.monotonic() + seconds
+        while True:
+            for pid in list(filter(has_ended, began)):
+                took.append(time.monotonic_ns() - began.pop(pid))
+                if exit_code := await_child(pid, 0):
+                    return exit_code
+            if not began:
+                return 0
+            if not signal.sigtimedwait({signal.SIGCHLD}, max(0.0, deadline - time.monotonic())):
+                return None
+
+    def start(stdout: int, stderr: int) -> Started:
+        for argv in commands:
+            now = time.monotonic_ns()
+            began[spawn(argv, environment, stdout, stderr)] = now
+        return await_all
+
+    with children_signalled(), contextlib.chdir(folder):
+        run = timed(start, timeout, tick, interval)
+    return {"command": list(commands[0]), **run, "launches_ns": took}

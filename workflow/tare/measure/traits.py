@@ -25,6 +25,7 @@ _IDENTITIES = {
     "inode.scratch": WORKING_FOLDER,
     "boot": "kernel",
 }
+_APART = ("the host's", "its own")
 _SETTINGS = {
     "status.Speculation_Store_Bypass": STORE_BYPASS,
     "status.SpeculationIndirectBranch": "indirect branches",
@@ -45,15 +46,23 @@ def _filters(testimony: Testimony) -> str:
     return testimony.get("status.Seccomp_filters", "1" if is_filtered else "0")
 
 
-def traits_between(native: Testimony, other: Testimony) -> dict[str, str]:
+def differing_traits(native: Testimony, other: Testimony) -> dict[str, tuple[str, str]]:
+    """Each with native's value and the other side's."""
     found = {}
     if _filters(native) != _filters(other):
-        found[SECCOMP] = f"{_filters(other)} filter(s), natively {_filters(native)}"
+        found[SECCOMP] = _filters(native), f"{_filters(other)} filter(s)"
     for key, name in (_SETTINGS | _IDENTITIES).items():
         if native.get(key) != other.get(key):
-            told = f"{other.get(key, 'unknown')}, natively {native.get(key, 'unknown')}"
-            found[name] = "its own" if key in _IDENTITIES else told
+            values = native.get(key, "unknown"), other.get(key, "unknown")
+            found[name] = _APART if key in _IDENTITIES else values
     return found
+
+
+def traits_between(native: Testimony, other: Testimony) -> dict[str, str]:
+    return {
+        name: values[1] if values == _APART else f"{values[1]}, natively {values[0]}"
+        for name, values in differing_traits(native, other).items()
+    }
 
 
 def traits_of(stored: Paired) -> dict[str, str]:

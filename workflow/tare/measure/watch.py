@@ -13,7 +13,8 @@ _BLOCK_BYTES = 512
 
 def watched(argv: Sequence[str], image: Image, *options: str) -> list[str]:
     """It goes before `tare-enter`, so that it gets none of the program's variables."""
-    at = argv.index(str(image.prefix / "bin/tare-enter"))
+    # With `launch: site` there is one more, outside the container.
+    at = max(at for at, word in enumerate(argv) if word == str(image.prefix / "bin/tare-enter"))
     return [*argv[:at], str(image.prefix / "bin/tare-watch"), *options, "--", *argv[at:]]
 
 

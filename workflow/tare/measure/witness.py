@@ -56,6 +56,9 @@ class Expectation:
     # Whether the runtime cannot but show the host's copy of the payload.
     shows_host_payload: bool = False
     gpus: int = 0
+    # With `launch: site`, or in an arm that changes the container, the sides are meant to differ.
+    as_site: bool = False
+    is_changed: bool = False
 
 
 def _unbound_files(testimony: Testimony, expected: Expectation) -> list[str]:
@@ -143,12 +146,27 @@ def _left_the_job(native: Testimony, other: Testimony) -> bool:
     return bool(jobs) and not any(f":{job}/" in f"{other['cgroup']}/" for job in jobs)
 
 
+def _observe_rank(native: Testimony, other: Testimony, expected: Expectation) -> Iterator[str]:
+    """The row must still be about a container that runs the image's program."""
+    if expected.is_container and expected.shares_kernel:
+        if other["namespace.mnt"] == native["namespace.mnt"]:
+            raise TareError("the benchmark did not run in a container.", _CHECK_FLAGS)
+        key = f"inode.{other['program']}"
+        is_images = other["program"] in _unbound_files(other, expected)
+        if is_images and other[key] == native.get(key) and not expected.is_changed:
+            yield "payload-from-host"
+    if files_differ(native, other) or (expected.has_unlike_sides and expected.is_container):
+        yield "different-binaries"
+
+
 def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> Iterator[str]:
     if expected.shows_host_payload:
         yield "payload-from-host"
     if expected.gpus:
         _check_gpus(native, other, expected.gpus)
-    if not expected.is_supplied:
+    if only_observes := expected.as_site or expected.is_changed:
+        yield from _observe_rank(native, other, expected)
+    elif not expected.is_supplied:
         _check_same_software(native, other, expected)
     elif software_differences(native, other) or (
         expected.has_unlike_sides and expected.is_container
@@ -157,9 +175,10 @@ def _judge_rank(native: Testimony, other: Testimony, expected: Expectation) -> I
     if not expected.shares_kernel:
         _check_own_kernel(native, other)
         return
-    if expected.is_container:
-        _check_contained(native, other, expected)
-    _check_same_resources(native, other, expected.uses_layer)
+    if not only_observes:
+        if expected.is_container:
+            _check_contained(native, other, expected)
+        _check_same_resources(native, other, expected.uses_layer)
     if native["limits"] != other["limits"]:
         yield "different-limits"
     sees_host_cgroups = native["namespace.cgroup"] == other["namespace.cgroup"]

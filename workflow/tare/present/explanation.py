@@ -10,6 +10,7 @@ from pathlib import Path
 from tare.analysis.cells import unescape
 from tare.base.errors import TareError
 from tare.present import phrases
+from tare.present.causes import command_in, with_change
 from tare.present.phrases import Row, grouped
 
 _WIDTH = 120
@@ -22,6 +23,7 @@ _VERDICTS = {
     "absent": "not in this runtime",
     "not-measured": "not measured",
     "unconfirmed": "not attributed",
+    "no-arm": "a suspect only",
 }
 
 
@@ -56,7 +58,10 @@ def _verdict(row: Row) -> str:
 
 def _remarks(row: Row) -> str:
     overlaps = row["part"] == "unexplained" and row["verdict"] == "saves"
+    finding = row["finding"] if row["cure"] or row["part"] == "suspect" else ""
     remarks = [
+        finding[:1].upper() + finding[1:],
+        with_change(row) if row["cure"] else "",
         f"To remove it: {row['cure']}." if row["cure"] else "",
         "Below zero: the factors overlap, or another one helps." if overlaps else "",
         row["reason"],
@@ -79,6 +84,8 @@ def _html(rows: list[Row]) -> str:
             body = "".join(f"<td>{escape(cell)}</td>" for cell in cells)
             lines.append(f'<tr><th scope="row">{escape(row["factor"])}</th>{body}</tr>')
         lines.append("</tbody></table>")
+        if command := command_in(parts):
+            lines.append(f"<p>To run it so:</p><p><code>{escape(command)}</code></p>")
         if seen := parts[0]["evidence"]:
             items = "".join(f"<li>{escape(item)}</li>" for item in seen.split("; "))
             lines.append(f"<p>The witness saw these differ from native:</p><ul>{items}</ul>")
@@ -103,6 +110,8 @@ def _text(rows: list[Row]) -> str:
             lines.append(f"  {name:{name_width}}  {_amount(row):{width}}  {_verdict(row)}")
             doubt = row["evidence"] if row["verdict"] == "unconfirmed" else ""
             lines += _wrapped(_remarks(row) or doubt, 6)
+        if command := command_in(parts):
+            lines.append(f"  To run it so: {command}")
         if seen := parts[0]["evidence"]:
             differing = ", ".join(item.partition(":")[0] for item in seen.split("; "))
             lines += _wrapped(f"The witness saw these differ from native: {differing}.", 2)

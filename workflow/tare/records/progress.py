@@ -149,7 +149,11 @@ class Progress:
         self.site_state = SiteState(plan.site.label)
         chosen = plan.comparisons if comparisons is None else comparisons
         machine = site_machine(plan.site.label)
-        self._all = [ComparisonProgress.of(comparison, machine) for comparison in chosen]
+        self._all = [
+            ComparisonProgress.of(comparison, machine)
+            for comparison in chosen
+            if comparison.n_blocks
+        ]
         self.broken = {
             runtime.name: TareError(trial["cause"], trial["remedy"])
             for runtime in {each.comparison.runtime for each in self._all if each.missing}

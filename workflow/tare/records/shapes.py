@@ -12,6 +12,8 @@ from msgspec import Meta
 
 from tare.benchmarks.contract import Workload
 from tare.machine import NodeSize
+from tare.records.observed import Observed
+from tare.study.diagnosis import Change, Diagnosis
 
 _NOT_EMPTY = Meta(min_length=1)
 
@@ -106,6 +108,8 @@ class Witness:
 class MpiWorld:
     library: str
     transport: Sequence[str]
+    # Those of them that are TCP although there is something faster.
+    fall_backs: Sequence[str] = ()
 
 
 class RuntimeSpec(TypedDict):
@@ -150,6 +154,11 @@ class Paired(Stored):
     flags: Sequence[str]
     design: Design = Design()
     mpi: Mapping[str, MpiWorld] = field(default_factory=dict)
+    # A first block has these two. The first is by side.
+    observed: Mapping[str, Observed] = field(default_factory=dict)
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    # What an arm changed in its container.
+    change: Change = field(default_factory=Change)
 
     @property
     def benchmark(self) -> str:

@@ -10,6 +10,7 @@ from tare.records.progress import ComparisonProgress, Progress
 from tare.run.building import is_built
 from tare.run.builds import tool_files
 from tare.run.spending import spending
+from tare.study.arms import DIAGNOSED
 from tare.study.batches import Batch, pack
 from tare.study.plan import Plan
 from tare.study.site import expanded
@@ -62,6 +63,8 @@ def _measuring_lines(
         most = least + sum(costs[block.comparison.id] for block in more)
         jobs += len(pack(more, plan.site, node))
         yield f"At most, if nothing is decided early: {_amount(jobs, len(blocks + more), most)}."
+    if any(DIAGNOSED in each.comparison.design for each in pending):
+        yield "An arm named +change-N is measured only if the first block finds a change for it."
     if plan.budget:
         left = max(0, plan.budget - spending(progress)[0])
         yield f"The budget stops the call at {_hours(left)} more node-hours." + (

@@ -18,6 +18,7 @@ from tare.run.ledger import Ledger, repeated_failures
 from tare.run.slurm.queue import STOPPED, stopped
 from tare.run.slurm.submissions import BLAMELESS, Work
 from tare.run.spending import Purse, budget_spent
+from tare.study.arms import why_not_now
 from tare.study.batches import Batch
 from tare.study.plan import Block
 from tare.study.requests import Request, batch_request, job_length, preflight_request
@@ -41,7 +42,7 @@ def runnable_blocks(ledger: Ledger) -> list[Block]:
     reasons = repeated_failures(call, ledger.batch.runtime)
     reasons |= obstacles(call, [block.comparison for block in blocks])
     for block in blocks:
-        if reason := reasons.get(block.comparison.id):
+        if reason := why_not_now(block.comparison) or reasons.get(block.comparison.id):
             if isinstance(reason, CaseUnfit):
                 with suppress(OSError):
                     store_evidence(block, reason, {})

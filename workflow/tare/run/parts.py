@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tare import layout
+from tare.analysis.rows import rows
 from tare.base.errors import TareError
 from tare.base.figure_spec import FigureSpec, matches
 from tare.records.record import read_paired, record_files
@@ -21,7 +22,7 @@ _WHOLE = "all"
 # A job spends longer on loading its libraries than on a case, so a large study groups them.
 _MOST_PARTS = 16
 PARSED = "rows.json"
-TABLES = ("overhead", "contrasts", "measurements", "comparisons", "runs", "usage", "provenance")
+TABLES = ("overhead", "contrasts", *rows.TABLES)
 
 
 @dataclass(frozen=True, eq=False)

@@ -138,7 +138,8 @@ class Session:
     def files_for(self, wildcards: Any) -> list[Path]:
         batch = self.batch(wildcards)
         files = (file for block in batch.blocks for file in self.builds.of(block.comparison))
-        return [*dict.fromkeys(files), *self.waves.turn_before(batch)]
+        earlier = (*self.waves.diagnoses_for(batch), *self.waves.turn_before(batch))
+        return list(dict.fromkeys([*files, *earlier]))
 
     def request(self, wildcards: Any) -> Request:
         """Snakemake asks again before it submits, when the preflight has seen a node."""

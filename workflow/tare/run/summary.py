@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tare import layout
+from tare.analysis.cells import unescape
 from tare.base.errors import TareError
+from tare.present.causes import fall_back_lines
 from tare.present.explanation import explanation_text
 from tare.present.findings import findings
 from tare.records.evidence import failure_in
@@ -102,6 +104,9 @@ def _is_of_these_tables(file: Path, folder: Path) -> bool:
 
 
 def _finding_lines(plan: Plan, folder: Path) -> Iterator[str]:
+    with (folder / "tables/differences.tsv").open(encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        yield from fall_back_lines([{k: unescape(v) for k, v in row.items()} for row in rows])
     yield findings(folder / "tables/overhead.tsv")
     if (names := explanation_files(plan)) and _is_of_these_tables(folder / names[0], folder):
         yield f"\n{explanation_text(folder / names[0])}"

@@ -14,6 +14,7 @@ from pathlib import Path
 from tare.base.errors import TareError
 from tare.records.progress import ComparisonProgress, Progress
 from tare.run.folder import Call, listed, read_json
+from tare.study.arms import diagnosing_record
 from tare.study.batches import Batch, pack
 from tare.study.plan import Comparison
 
@@ -106,6 +107,16 @@ class Waves:
     def before_look(self, wave: int, number: int) -> list[Path]:
         earlier = self.call.look(wave, number - 1) if number > 1 else self.call.frozen_plan
         return [*map(self.call.receipt, self.waves[wave - 1].steps[number - 1]), earlier]
+
+    def diagnoses_for(self, batch: Batch) -> list[Path]:
+        """An arm's job waits for the block that chooses its changes."""
+        wanted = {diagnosing_record(block.comparison) for block in batch.blocks} - {None}
+        earlier = (each for each in self.batches.values() if wanted and each.number < batch.number)
+        return [
+            self.call.receipt(each)
+            for each in earlier
+            if any(block.number == 1 and block.record in wanted for block in each.blocks)
+        ]
 
     def turn_before(self, batch: Batch) -> list[Path]:
         """Jobs on a shared storage would slow each other, so each waits for the one before."""

@@ -105,9 +105,27 @@ class Apptainer(Runtime):
     def stage(self, image: Image, target: Path) -> None:
         shutil.copyfile(image.file(self.converted_file), target)
 
-    def _isolated_exec(self) -> list[str]:
+    def working_folder(self, scratch: Path) -> str:
+        # Many sites bind a /scratch of their own.
+        return str(scratch) if self.as_site else SCRATCH
+
+    def sets_variables_of(self, image: Image) -> bool:
+        return bool(self.converted_file and image.given_sif)
+
+    def users_command(self, source: str, options: Sequence[str]) -> list[list[str]]:
+        start = [self.program_name, "exec", *self.mode_flags, *self.flags, *options]
+        if self.converted_file or os.path.isdir(source):
+            return [[*start, source]]
+        folder = f"{Path(source).stem}-unpacked"
+        return [[self.program_name, "build", "--sandbox", folder, source], [*start, folder]]
+
+    def _exec(self, image: Image) -> list[str]:
+        words = [self.program(), "exec"]
         # With its default binds, Apptainer would read the host's copy of the payload.
-        words = [self.program(), "exec", "--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
+        if not self.as_site:
+            words += ["--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
+        elif not image.is_as_is and any(map(image.prefix.is_relative_to, ("/tmp", "/var/tmp"))):
+            words += ["--no-mount", "tmp"]
         if _root_lacks_resource_capability():
             words += ["--drop-caps", "CAP_SYS_RESOURCE"]
         return words
@@ -124,15 +142,16 @@ class Apptainer(Runtime):
         return [_HOST_LIBRARIES] if gpu or {"--nv", "--rocm"} & set(self.flags) else []
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
-        words = [*self._isolated_exec(), *self.gpu_flags(launch)]
+        words = [*self._exec(image), *self.gpu_flags(launch)]
         if launch.layer:
             words += ["--userns"] if os.geteuid() and _refuses_overlays(self.program()) else []
             words += ["--overlay", str(launch.temporary)]
         if launch.ranks_per_node > 1 and self.joins_first_rank():
             words += ["--sharens"]
-        for source, target in launch.mounts:
+        folder = self.working_folder(launch.scratch)
+        for source, target in ((str(launch.scratch), folder), *launch.mounts[1:]):
             words += ["--bind", f"{source}:{target}"]
-        return [*words, "--pwd", SCRATCH, *self.mode_flags, *self.flags, str(staged)]
+        return [*words, "--pwd", folder, *self.mode_flags, *self.flags, str(staged)]
 
     def _fuse_remedy(self) -> str:
         is_closed = not os.access("/dev/fuse", os.R_OK | os.W_OK)

@@ -92,6 +92,9 @@ class Charliecloud(Runtime):
             shutil.copy(library, folder)
         run([shutil.which("ldconfig") or "/sbin/ldconfig", "-n", folder])
 
+    def users_command(self, source: str, options: Sequence[str]) -> list[list[str]]:
+        return [[self.program_name, *self.flags, *options, source, "--"]]
+
     def mode_flags(self, launch: Launch) -> list[str]:
         return ["--write"] if launch.layer else []
 

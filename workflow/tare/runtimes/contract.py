@@ -54,10 +54,12 @@ class Launch:
     token: str = ""
     # Who made the node's GPUs, if the case asks for any. All are passed, and a variable chooses.
     gpu: Vendor | None = None
+    # Host paths that an arm of `explain` shows to the container, each with its path inside.
+    lent: Sequence[tuple[str, str]] = ()
 
     @property
     def mounts(self) -> list[tuple[str, str]]:
-        return [(str(self.scratch), SCRATCH), *((path, path) for path in self.binds)]
+        return [(str(self.scratch), SCRATCH), *((path, path) for path in self.binds), *self.lent]
 
 
 @dataclass
@@ -69,6 +71,8 @@ class Runtime(ABC):
     # The user's own flags, and program in place of the usual one.
     flags: Sequence[str] = ()
     binary: str = ""
+    # With `launch: site`, it leaves the site's defaults on.
+    as_site: bool = False
 
     name: ClassVar[str]
     program_name: ClassVar[str] = ""
@@ -100,6 +104,8 @@ class Runtime(ABC):
     helper_programs: ClassVar[Sequence[str]] = ()
     # Patterns in a failed start's messages, and what to do about each.
     remedies: ClassVar[Mapping[str, str]] = {}
+    # The option with which its users bind a path, for advice to paste.
+    bind_option: ClassVar[str] = "--bind"
     # How its own errors begin. Warnings, and what the program printed before, are no cause.
     error_mark: ClassVar[str] = ""
 
@@ -149,6 +155,17 @@ class Runtime(ABC):
     @abstractmethod
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         """The words that go before a program to run it in the container."""
+
+    def sets_variables_of(self, image: Image) -> bool:
+        """Whether it runs the user's image with the variables that this names."""
+        return False
+
+    def users_command(self, source: str, options: Sequence[str]) -> list[list[str]]:
+        """A user's own commands for their image, to the last of which a program is added.
+
+        Nothing where we do not know them.
+        """
+        return []
 
     def pull_steps(self, reference: str, folder: Path) -> list[list[str]]:
         """The commands that get a registry's image ready in `folder`, using no cache."""

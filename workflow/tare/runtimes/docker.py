@@ -83,7 +83,8 @@ class Docker(CdiEngine):
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [self.program(), "run", "--rm", "--pull=never", "--log-driver=none"]
-        words += [f"--label={self._label}", *self.isolation_flags, *parity_flags()]
+        words += [f"--label={self._label}", *(() if self.as_site else self.isolation_flags)]
+        words += parity_flags()
         words += [*self._user_flags(image, launch), *self.gpu_flags(launch)]
         # SELinux would deny the binds, and relabelling would change the user's files.
         words += ["--security-opt=label=disable", "--entrypoint="]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tare import machine
 from tare.base.subprocesses import remove_tree, run
+from tare.images.recipe import Image
 from tare.runtimes.contract import Launch, Runtime, Vendor
 
 _DRIVER_LINKS = "/host-gpu"
@@ -24,6 +25,15 @@ class CdiEngine(Runtime):
     So the container gets a folder of links to them. The host's folders themselves cannot go on
     LD_LIBRARY_PATH, which native shares: they hold all other libraries too.
     """
+
+    bind_option = "--volume"
+
+    def users_command(self, source: str, options: Sequence[str]) -> list[list[str]]:
+        start = [self.program_name, "run", "--rm", "--volume", ".:/work", "--workdir", "/work"]
+        return [[*start, *self.flags, *options, source.removeprefix("docker://")]]
+
+    def sets_variables_of(self, image: Image) -> bool:
+        return bool(image.given_archive)
 
     @property
     def _driver_links(self) -> Path:

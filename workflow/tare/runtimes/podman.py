@@ -153,12 +153,16 @@ class PodmanCrun(CdiEngine):
     def pull_steps(self, reference: str, folder: Path) -> list[list[str]]:
         return [[*self._podman(folder / "store"), "pull", "--quiet", reference]]
 
+    def sets_variables_of(self, image: Image) -> bool:
+        return self._can_store_with_images and super().sets_variables_of(image)
+
     def stored_files(self, staged: Path) -> Path:
         return self._store / "overlay" if self._is_in_store(staged) else staged
 
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         words = [*self._podman(), "run", "--rm", "--pull=never", "--log-driver=none"]
-        words += [*self.isolation_flags(), *parity_flags()]
+        words += [] if self.as_site and not launch.mpi else self.isolation_flags()
+        words += parity_flags()
         if self._limits_pids:
             words += ["--pids-limit=-1"]
         # SELinux would deny the binds, and relabelling would change the user's files.

@@ -78,7 +78,8 @@ class PodmanHpc(Runtime):
     def command(self, image: Image, staged: Path, launch: Launch) -> list[str]:
         # No --mpi: it swaps in the host's MPI library.
         words = [self.program(), "run", "--rm", "--pull=never", f"--label={self._label}"]
-        words += ["--log-driver=none", "--network=host", "--ipc=host", *mqueue_flags()]
+        shared = ["--network=host", "--ipc=host", *mqueue_flags()]
+        words += ["--log-driver=none", *(() if self.as_site and not launch.mpi else shared)]
         words += parity_flags()
         if launch.mpi:
             words += ["--pid=host", "--uts=host", "--preserve-fds=1"]

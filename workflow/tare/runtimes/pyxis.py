@@ -41,7 +41,7 @@ class Pyxis(SrunOption):
             f"--container-image={staged}",
             f"--container-mounts={mounts}",
             f"--container-workdir={SCRATCH}",
-            "--no-container-mount-home",
+            *(() if self.as_site else ["--no-container-mount-home"]),
             *(["--container-writable"] if launch.layer else []),
             # Enroot's hook for Slurm would give all ranks of a node the number of the first.
             *(["--container-env=PMI_RANK"] if launch.ranks_per_node > 1 else []),

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise, zip_longest
 
 from tare.base.looks import LOOKS
 from tare.machine import NodeSize
+from tare.study.arms import DIAGNOSED
 from tare.study.case import Case
 from tare.study.plan import Block
 from tare.study.requests import STAGING_SECONDS, allowed_seconds, job_length, longest_seconds
@@ -109,4 +110,6 @@ def pack(blocks: Iterable[Block], site: Site, node: NodeSize, first_number: int 
         jobs = [job for _, alike in groupby(sorted(layer, key=kind), kind) for job in split(alike)]
         shuffle(jobs)
         packed += jobs
+    # These wait for a first block, which chooses their changes.
+    packed.sort(key=lambda held: any(DIAGNOSED in block.comparison.design for block in held))
     return [Batch(number, held) for number, held in enumerate(packed, first_number)]

@@ -17,6 +17,9 @@ from tare.study.site import LOCAL_STORAGE
 
 WARM, COLD = "warm", "cold"
 AUTO, TURNS, WHOLE = "auto", "turns", "whole"
+SITE = "site"
+# Of the container, in which a first block tries its suspects.
+MOST_SCREENING_RUNS = 12
 # `rounds: auto` fills about this time, with an even number of rounds, unless a run is long.
 _AUTO_BLOCK_SECONDS, _LONG_RUN_SECONDS = 1.0, 10.0
 _LEAST_AUTO_ROUNDS, _MOST_AUTO_ROUNDS = 6, 40
@@ -46,6 +49,8 @@ class Case:
     chosen_rounds: int | None = None
     auto_rounds: bool = False
     pairing: str = AUTO
+    # With `launch: site`, where nothing of ours cleans the environment or resets the CPUs.
+    as_site: bool = False
     margin: float = 2.0
     absolute_margin: float | None = None
     run_time: float | None = None
@@ -88,6 +93,11 @@ class Case:
     def is_launched(self) -> bool:
         """Whether a launcher starts it. One MPI rank alone needs one too."""
         return self.workload.ranks > 1 or self.benchmark.pmi(self.workload) != "none"
+
+    @property
+    def is_diagnosed(self) -> bool:
+        """Whether `explain` also looks for causes in the image and in how it is launched."""
+        return self.explain and bool(self.as_site or (self.supply and self.supply.image))
 
     @property
     def recipe(self) -> Recipe:
@@ -144,6 +154,7 @@ class Case:
             "cache": (self.cache, WARM),
             "rounds": (AUTO if self.auto_rounds else self.chosen_rounds, None),
             "pairing": (self.pairing, AUTO),
+            "launch": (SITE if self.as_site else None, None),
             "counters": (self.counters, False),
             "profile": (self.profile, False),
             "mpi": ("host" if self.uses_host_mpi else None, None),

@@ -32,7 +32,7 @@ class StudyCases:
         for index, raw in enumerate(study["cases"]):
             entry = Entry.read(document, index, raw, False)
             runtimes = entry.given.get("runtimes") or study["runtimes"]
-            for case in entry.cases(site, study["margin"]):
+            for case in entry.cases(site, study["margin"], study["pairing"], study["launch"]):
                 if isinstance(case, Unsupplied):
                     name, self.lacking[case.name] = case.name, case.lack.cause
                 else:

@@ -138,7 +138,9 @@ def read_claims(
         raise document.error(("figures", CLAIM_FIGURE), cause, "choose another.")
     arms = {
         _pair(explained): {
-            arm.factor.title: _pair(arm.comparison) for arm in its if not arm.factor.is_alone
+            arm.factor.title: _pair(arm.comparison)
+            for arm in its
+            if arm.factor and not arm.factor.is_alone
         }
         for explained, its in arms_by_comparison(comparisons).items()
     }

@@ -9,7 +9,7 @@ from typing import Any
 from tare.base.errors import TareError
 from tare.benchmarks.catalog import benchmark_named, benchmark_names
 from tare.benchmarks.contract import Benchmark, Workload
-from tare.study.case import AUTO, Case
+from tare.study.case import AUTO, SITE, Case
 from tare.study.document import Document, KeyPath, normal_key
 from tare.study.site import LAYER_STORAGE, LOCAL_STORAGE, Site
 from tare.study.supplies import NotSupplied, Unsupplied, inputs_for, storage_for, supply_for
@@ -139,10 +139,16 @@ class Entry:
         shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
         return " ".join([*(values["name"] or self.benchmark.name).split(), *shown])
 
-    def cases(self, site: Site, margin: float, pairing: str = AUTO) -> Iterator[Case | Unsupplied]:
+    def cases(
+        self, site: Site, margin: float, pairing: str, launch: str
+    ) -> Iterator[Case | Unsupplied]:
         for point in itertools.product(*self._axes.values()):
             swept = dict(zip(self._axes, point, strict=True))
             values = with_defaults({**self.given, **swept}, self.schema)
+            as_site = (values["launch"] or launch) == SITE
+            takes_all = self.benchmark.takes_all_cpus or (as_site and self.benchmark.threaded)
+            if takes_all and "threads" not in self.given:
+                values["threads"] = 0
             if self.is_smoke:
                 values = self._shrunk(values, site)
             try:
@@ -182,6 +188,7 @@ class Entry:
                 chosen_rounds=None if values["rounds"] == AUTO else values["rounds"],
                 auto_rounds=values["rounds"] == AUTO,
                 pairing=values["pairing"] or pairing,
+                as_site=as_site,
                 margin=values["margin"] or margin,
                 weight=values["weight"],
                 explain=values["explain"],

@@ -36,6 +36,8 @@ class Factor:
     is_alone: bool = False
     # For what no witness can see: the text that the arm's recorded command line must have lost.
     words: str = ""
+    # The change in words, to follow "With".
+    change: str = ""
 
 
 OWN_LAYER = Factor(
@@ -53,6 +55,11 @@ _Arms = Iterator[tuple[Factor, RuntimeChoice]]
 def _arm_name(runtime: RuntimeChoice, change: str) -> str:
     # A user's name holds no plus sign, so this one is free.
     return f"{runtime.name}+{change}"
+
+
+def changed_runtime(runtime: RuntimeChoice, count: int) -> RuntimeChoice:
+    """For the arm with the first so many changes that a diagnosis has found."""
+    return replace(runtime, name=_arm_name(runtime, f"change-{count}"))
 
 
 def _options(flags: Sequence[str]) -> list[list[str]]:
@@ -95,7 +102,7 @@ def _without_defaults(runtime: RuntimeChoice) -> _Arms:
         yield factor, with_flag("host-network", _HOST_NETWORK)
     if base := _UNPACKED.get(runtime.base):
         cure, staged = f"run from a directory, as {base} does", f"/images/{runtime.kind.staged_as}-"
-        factor = Factor("packed image", cure=cure, words=staged)
+        factor = Factor("packed image", cure=cure, words=staged, change="the image unpacked")
         yield factor, replace(runtime, name=_arm_name(runtime, "unpacked"), base=base)
 
 

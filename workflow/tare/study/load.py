@@ -163,7 +163,7 @@ def _comparisons(
 
     collected = _Comparisons(site)
     for entry, runtimes, blocks in sweeps:
-        for case in entry.cases(site, study["margin"], study["pairing"]):
+        for case in entry.cases(site, study["margin"], study["pairing"], study["launch"]):
             if isinstance(case, Unsupplied):
                 if not study["skip_unavailable"]:
                     raise document.error(entry.path, case.lack.cause, case.lack.remedy)

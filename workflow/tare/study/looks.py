@@ -12,6 +12,7 @@ from tare import layout
 from tare.base.errors import TareError
 from tare.base.files import replace_text
 from tare.base.looks import LOOKS, look_holding
+from tare.study.arms import DIAGNOSED, with_change
 from tare.study.plan import Block, Comparison, Plan
 from tare.study.sizes import earlier_design, stored_blocks
 
@@ -60,6 +61,9 @@ def _finished_earlier(blocks: Sequence[Block], look: Look | None) -> int:
 
 
 def with_looks(plan: Plan) -> Plan:
+    """With the sizes and the arms that the records so far call for."""
+    if any(DIAGNOSED in comparison.design for comparison in plan.comparisons):
+        plan = replace(plan, comparisons=list(map(with_change, plan.comparisons)))
     if not any(comparison.is_auto for comparison in plan.comparisons):
         return plan
     looks = stored_looks(plan)

@@ -11,6 +11,7 @@ from tare.base.ids import spec_id
 from tare.images.recipe import Image
 from tare.study.case import Case
 from tare.study.claim_spec import Claims
+from tare.study.diagnosis import Change
 from tare.study.site import RuntimeChoice, Site
 
 
@@ -25,6 +26,8 @@ class Comparison:
     n_blocks: int
     # What `study/design.py` wants the records and the analysis to know. Not part of an id.
     design: Mapping[str, Any] = field(default_factory=dict)
+    # Of an arm. It follows from a record, so it is not part of an id either.
+    change: Change = field(default_factory=Change)
 
     @property
     def is_auto(self) -> bool:

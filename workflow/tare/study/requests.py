@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tare.base.errors import TareError
 from tare.machine import NodeSize
-from tare.study.case import Case
+from tare.study.case import MOST_SCREENING_RUNS, Case
 from tare.study.plan import Plan
 from tare.study.site import Site
 from tare.units import GIB, MIB, format_duration, format_size
@@ -36,7 +36,8 @@ def job_length(site: Site) -> float:
 
 def allowed_seconds(case: Case, node: NodeSize) -> float:
     """For a block that is slower than expected, but does not hang."""
-    return _SAFETY_FACTOR * case.block_seconds(node)
+    untimed = 2 * case.explain + MOST_SCREENING_RUNS * case.is_diagnosed
+    return _SAFETY_FACTOR * (case.block_seconds(node) + untimed * case.needs(node).seconds)
 
 
 def longest_seconds(case: Case, node: NodeSize) -> float:

@@ -40,7 +40,7 @@ def check_supply(supply: Supply) -> None:
     if supply.as_is and (is_recipe or not supply.image):
         raise TareError(
             "`as_is` needs a finished image.",
-            "give a .sif, an OCI or docker archive, or a docker:// reference as `image`.",
+            "give a .sif, a sandbox, an OCI or docker archive, or docker://REFERENCE as `image`.",
         )
     if supply.entry_point != "auto" and not supply.as_is:
         raise TareError("only an unchanged image keeps its entry point.", "add `as_is: true`.")

@@ -10,13 +10,16 @@ import pandas as pd
 from tare.analysis.contrasts import Row, Terms, contrast
 from tare.analysis.samples import comparison_key
 from tare.analysis.tables import rounded, typed
+from tare.analysis.verdicts import limits_of
 from tare.base.columns import COMPARISON_KEY
+from tare.study.diagnosis import Suspect
 
 _METRIC = ["metric", "point", "unit", "scale", "margin", "primary"]
 EXPLANATION_COLUMNS = [
     *(*COMPARISON_KEY, *_METRIC, "part", "factor", "arm", "n"),
     *("overhead_pct", "ci_low", "ci_high", "diff", "diff_low", "diff_high", "level"),
     *("verdict", "counted", "evidence", "cure", "flags", "note", "reason"),
+    *("finding", "change", "left", "left_low", "left_high", "command"),
 ]
 _VERDICTS = {"slower": "costs", "faster": "saves", "equivalent": "negligible"}
 
@@ -40,6 +43,12 @@ class ArmEvidence:
     changes: frozenset[str] = frozenset()
     # Why it cannot run on the site.
     obstacle: str = ""
+    # The arm that differs from it in just this factor, if that is not the explained comparison.
+    against: Key | None = None
+    # What was seen of the factor, the change in words, and a line that makes it.
+    finding: str = ""
+    change: str = ""
+    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,18 +56,21 @@ class Explained:
     key: Key
     witnessed: str
     arms: Sequence[ArmEvidence]
+    without_arm: Sequence[Suspect] = ()
 
 
 def _metric_key(row: Row) -> tuple[str, str, str]:
     return row["metric"], row["point"], row["unit"]
 
 
-def _share(terms: Terms) -> dict[str, Any]:
-    found = contrast(terms)
+def _share(terms: Terms, **settings: bool) -> dict[str, Any]:
+    found = contrast(terms, 1, **settings)
     return found | {"verdict": _VERDICTS.get(found["verdict"], found["verdict"])}
 
 
-def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator[dict[str, Any]]:
+def _parts(
+    total: Row, explained: Explained, rows: dict[Key, _Rows], **settings: bool
+) -> Iterator[dict[str, Any]]:
     yield {**total, "part": "total", "factor": "total", "evidence": explained.witnessed}
     if not total["n"]:
         return
@@ -69,7 +81,8 @@ def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator
         part = shared | {"part": "alone" if arm.is_alone else "removed", "factor": arm.factor}
         part["arm"] = arm.key[3] if arm.key[2] == total["case"] else " under ".join(arm.key[2:])
         row = rows[arm.key].get(_metric_key(total))
-        if row is None or not row["n"]:
+        against = arm.against or explained.key
+        if row is None or not row["n"] or against not in used:
             why = next((each["note"] for each in rows[arm.key].values() if each["note"]), "")
             yield part | {"verdict": "not-measured", "note": arm.obstacle or why}
             continue
@@ -78,10 +91,13 @@ def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator
             yield part | {"verdict": "unconfirmed", "n": row["n"]}
             continue
         used[arm.key] = row
-        weights = {arm.key: 1.0} if arm.is_alone else {explained.key: 1.0, arm.key: -1.0}
-        part |= _share([(weight, used[key]) for key, weight in weights.items()])
+        weights = {arm.key: 1.0} if arm.is_alone else {against: 1.0, arm.key: -1.0}
+        part |= _share([(weight, used[key]) for key, weight in weights.items()], **settings)
+        if not arm.is_alone:
+            part |= zip(("left", "left_low", "left_high"), limits_of(row), strict=True)
+            part |= {"finding": arm.finding, "change": arm.change}
         if arm.is_present and part["verdict"] == "costs":
-            part["cure"] = arm.cure
+            part |= {"cure": arm.cure, "command": arm.command}
         if not arm.is_present:
             part |= {"verdict": "absent", "reason": ""}
         elif arm.changes & changed:
@@ -94,13 +110,21 @@ def _parts(total: Row, explained: Explained, rows: dict[Key, _Rows]) -> Iterator
         yield part
     terms = [(weight, used[key]) for key, weight in left.items() if weight]
     rest = {"part": "unexplained", "factor": "unexplained"}
-    yield shared | rest | _share(terms)
+    rest |= _share(terms)
+    for suspect in explained.without_arm if rest["verdict"] == "costs" else ():
+        note = f"{suspect.obstacle} To try: {suspect.cure}."
+        told = {"factor": suspect.what, "finding": suspect.finding, "note": note}
+        yield shared | told | {"part": "suspect", "verdict": "no-arm"}
+    yield shared | rest
 
 
-def explanation_table(overhead: Sequence[Row], all_explained: Sequence[Explained]) -> pd.DataFrame:
+def explanation_table(
+    overhead: Sequence[Row], all_explained: Sequence[Explained], is_brief: bool = False
+) -> pd.DataFrame:
     """For the primary metric, and for every other in which the runtime differs from native.
 
-    `overhead` has the rows with their samples.
+    `overhead` has the rows with their samples. With `is_brief`, a factor `costs` on as few launches
+    as make a runtime `slower`.
     """
     rows: dict[Key, _Rows] = defaultdict(dict)
     for row in overhead:
@@ -111,6 +135,6 @@ def explanation_table(overhead: Sequence[Row], all_explained: Sequence[Explained
         for total in list(rows[explained.key].values())
         if total["scale"] != "descriptive"
         and (total["primary"] or total["verdict"] in ("slower", "faster"))
-        for part in _parts(total, explained, rows)
+        for part in _parts(total, explained, rows, **({"is_contrast": False} if is_brief else {}))
     ]
     return rounded(typed(pd.DataFrame(parts, columns=EXPLANATION_COLUMNS)))

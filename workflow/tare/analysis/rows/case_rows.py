@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tare.analysis.rows.circumstances import provenance_row, run_rows, usage_rows
 from tare.analysis.rows.comparison import parse_comparison
+from tare.analysis.rows.differences import difference_rows, time_rows
 from tare.analysis.rows.failures import read_evidence
 from tare.analysis.rows.imported import imported_rows
 from tare.analysis.rows.rows import Row, Rows, damage_note, no_rows
@@ -45,7 +46,9 @@ def _doubts_from_progress(each: ComparisonProgress, broken: TareError | None) ->
     return doubts
 
 
-def _add_circumstances(rows: Rows, key: Row, records: Sequence[Paired]) -> None:
+def add_circumstances(rows: Rows, key: Row, records: Sequence[Paired]) -> None:
+    rows["differences"] += (key | row for row in difference_rows(records))
+    rows["time_spent"] += (key | row for row in time_rows(records))
     for stored in records:
         block = key | {"block": str(stored.block), "record": stored.id}
         rows["provenance"].append(block | provenance_row(stored))
@@ -62,7 +65,7 @@ def _add_comparison(rows: Rows, each: ComparisonProgress, broken: TareError | No
     doubts, failure = _doubts_from_progress(each, broken) | parsed.doubts, ""
     if each.failed and not broken:
         failure = failure_in(each.evidence[each.failed[-1]][-1]).cause
-    _add_circumstances(rows, key, records)
+    add_circumstances(rows, key, records)
     rows["measurements"] += (key | row for row in parsed.measurements)
     setup = provenance_row(parsed.used[0]) if parsed.used else {}
     workload = {name: value for name, value in vars(case.workload).items() if name != "parameters"}

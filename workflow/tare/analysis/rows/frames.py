@@ -14,6 +14,8 @@ _COLUMNS = {
     "comparisons": [*COMPARISON_COLUMNS, *SETUP_COLUMNS],
     "runs": [*_BLOCK, "side", "round", "started", "seconds", "record"],
     "usage": [*_BLOCK, "side", "node", "host", *SERIES, "record"],
+    "differences": [*COMPARISON_KEY, "what", "native", "value", "note"],
+    "time_spent": [*COMPARISON_KEY, "where", "native", "value", "note"],
     "provenance": [
         *(*_BLOCK, "record", "started", "finished", "hosts", "slurm_job"),
         *(*NODE_FACTS, "cpus", "memory_gib", *SOFTWARE_FACTS),

@@ -5,7 +5,7 @@ from typing import Any
 
 from tare.base.errors import TareError
 
-TABLES = ("measurements", "comparisons", "runs", "usage", "provenance")
+TABLES = ("measurements", "comparisons", "runs", "usage", "provenance", "differences", "time_spent")
 
 Row = dict[str, Any]
 # By table.

@@ -37,14 +37,17 @@ def _interpreter(file: Path) -> list[str]:
     return words
 
 
-def _on_host(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+def _on_host(words: Sequence[str], has_image: bool) -> tuple[list[str], dict[str, Any]]:
     """The command with its program by name alone, and the entry of `programs` that supplies it."""
     file = _find(words[0])
     if interpreter := _interpreter(file):
-        return _on_host([*interpreter, str(file), *words[1:]])
-    if file.name in _SHELLS:
+        return _on_host([*interpreter, str(file), *words[1:]], has_image)
+    if file.name in _SHELLS and not has_image:
         return ["bash", *words[1:]], {}
     supply: dict[str, Any] = {"prefix": str(file.absolute())}
+    if has_image:
+        # A program of this folder is run as it is in the container too.
+        return [words[0] if re.fullmatch(r"\./[^/]+", words[0]) else file.name, *words[1:]], supply
     if library := library_of(file):
         supply["include"] = library
     return [file.name, *words[1:]], supply
@@ -52,7 +55,7 @@ def _on_host(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
 
 def _with_inputs(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """A run starts in an empty folder, so each file that an argument names is copied there."""
-    command, inputs = [words[0]], []
+    command, inputs = [words[0]], [words[0]] if words[0].startswith("./") else []
     for word in words[1:]:
         option, path = word.split("=", 1) if re.match(r"-[\w-]+=", word) else ("", word)
         if os.path.isfile(path):
@@ -91,8 +94,10 @@ def command_study(
     supply: Mapping[str, Any],
 ) -> dict[str, Any]:
     """`keys` go to the case, and `supply` to its entry of `programs`."""
-    has_source = "program" in keys or {"prefix", "module", "conda", "as_is"} & set(supply)
-    words, found = (list(words), {}) if has_source else _on_host(words)
+    as_site = keys.get("launch") == "site"
+    sources = {"prefix", "module", "conda", *(() if as_site else ["as_is"])}
+    has_source = "program" in keys or sources & set(supply)
+    words, found = (list(words), {}) if has_source else _on_host(words, "image" in supply)
     command, inputs = _with_inputs(words)
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(command[0]).name).strip("_-") or "program"
     included = [*found.get("include", ()), *_as_list(supply.get("include", ()))]
@@ -105,7 +110,8 @@ def command_study(
         **({"inputs": inputs} if inputs else {}),
         **keys,
     }
-    if is_python(command[0]) and isinstance(variables := case.get("variables", {}), Mapping):
+    variables = case.get("variables", {})
+    if is_python(command[0]) and isinstance(variables, Mapping) and not as_site:
         # Only native could write it, and then only the container would compile at each run.
         case["variables"] = {"PYTHONDONTWRITEBYTECODE": "1", **variables}
     programs = {"programs": {case["program"]: supply}} if supply else {}

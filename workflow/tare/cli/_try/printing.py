@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from tare.base.columns import FALLS_BACK
 from tare.benchmarks.command import START_TIME
 from tare.cli._study import print_columns
 from tare.cli._try.one_round import Round
 from tare.flags import FLAGS
 from tare.measure.traits import traits_between
 from tare.measure.witness import software_differences
+from tare.present import causes
+from tare.present.phrases import Row, shortened
 from tare.study.plan import Comparison
 from tare.units import format_duration
 
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 _TAIL_LINES = 10
 _LONGEST_LINE = 300
+_WIDTH = 116
 
 
 def _section(title: str, lines: Iterable[str]) -> None:
@@ -59,14 +63,20 @@ def _differences(result: Round) -> Iterator[str]:
     yield from (f"{name}: {told}" for name, told in traits_between(native, other).items())
     yield from software_differences(native, other)
     worlds = [world for world in result.seen.get("mpi", {}).values() if world]
-    for key in ("library", "transport") if len(worlds) == 2 else ():
-        if worlds[0][key] != worlds[1][key]:
-            yield f"MPI {key}: {worlds[1][key]}, natively {worlds[0][key]}"
+    if len(worlds) == 2:
+        libraries = [world["library"] for world in worlds]
+        transports = [" and ".join(world["transport"]) for world in worlds]
+        for what, (ours, theirs) in {"library": libraries, "transport": transports}.items():
+            if ours != theirs:
+                yield f"MPI {what}: {theirs}, natively {ours}"
 
 
 def print_round(comparison: Comparison, result: Round) -> None:
     names = {"native": "native", "runtime": comparison.runtime.name}
     print(f"{comparison}: one round on {', '.join(result.hosts) or 'no node'}")
+    for side, world in result.seen.get("mpi", {}).items():
+        if fall_backs := world.get("fall_backs"):
+            print(f"{FALLS_BACK} ({names[side]}: {' and '.join(fall_backs)}).")
     for side, run in result.runs.items():
         _section(names[side], _run_lines(run))
     _print_metrics(result, names)
@@ -105,6 +115,42 @@ def answer(table: "pd.DataFrame") -> str:
     how = "pairs in turns" if row["pairing"] == "turns" else f"whole pairs: {row['pairing_reason']}"
     reason = f" {row['reason']}" if row["verdict"] == "withheld" else ""
     return f"{start}{estimate_words(row)}  {row['verdict']}  ({row['n_runs']} {how}){reason}"
+
+
+def _print_wrapped(lines: Iterable[str], indent: str = "") -> None:
+    wrapper = textwrap.TextWrapper(_WIDTH, indent, f"{indent}  ", break_on_hyphens=False)
+    wrapper.break_long_words = False
+    for line in lines:
+        print(wrapper.fill(line))
+
+
+def print_answer(
+    tables: Mapping[str, "pd.DataFrame"], width: int, is_first: bool, in_full: bool
+) -> None:
+    """One runtime's. `in_full` adds the causes, where the time went, and what differs."""
+    rows: dict[str, list[Row]] = {name: list(t.to_dict("records")) for name, t in tables.items()}
+    _print_wrapped(causes.fall_back_lines(rows["differences"]))
+    if is_first:
+        print(heading(tables["overhead"]))
+    print(f"  {rows['overhead'][0]['runtime']:<{width}}  {answer(tables['overhead'])}", flush=True)
+    if parts := [row for row in rows.get("explanation", ()) if row["primary"]]:
+        _print_wrapped(causes.cause_lines(parts), "    ")
+        if command := causes.command_in(parts):
+            print(f"    To run it so:\n      {command}")
+    if in_full and rows["time_spent"]:
+        _section(
+            "Where the time went, in one untimed run of each side",
+            causes.time_lines(rows["time_spent"]),
+        )
+    # Every container has its namespaces.
+    differing = [row for row in rows["differences"] if row["value"] != "its own"]
+    if in_full and differing:
+        print("\nWhat differs, which need not be a cause")
+        cells = (
+            [f"  {r['what']}", *(shortened(r[s], 44) for s in ("native", "value"))]
+            for r in differing
+        )
+        print_columns(["  what", "native", differing[0]["runtime"]], cells)
 
 
 def print_study(study: Mapping[str, Any], cached: str, in_project: bool) -> None:

@@ -14,6 +14,7 @@ from tare.base.errors import TareError, nearest_choice
 from tare.cli._try.cache import is_in_project, with_own_image
 from tare.cli._try.case_study import case_study
 from tare.cli._try.command_study import command_study, with_full_paths
+from tare.study.arms import is_arm
 from tare.study.document import Document, normal_key
 from tare.study.load import load_plan
 from tare.study.plan import Comparison
@@ -23,7 +24,7 @@ from tare.units import parse_duration
 _SETTINGS = ("study", "scale", "site")
 # Keys of a case that only a study heeds, with the option that takes the place of each.
 _STUDY_KEYS = {"blocks": "--blocks", "runtimes": "--runtime"}
-_STUDY_KEYS |= dict.fromkeys(("weight", "explain", "smoke", "profile"), "")
+_STUDY_KEYS |= dict.fromkeys(("weight", "smoke", "profile"), "")
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,11 @@ def _of_command(args: argparse.Namespace, runtimes: Sequence[str]) -> dict[str, 
     keys, supply = _case_keys(args), _yaml_values("--program", args.program)
     if metrics := _pairs("--metric", args.metric):
         keys["metrics"] = [{"name": name, "pattern": found} for name, found in metrics.items()]
+    if args.once and "explain" in keys:
+        raise TareError("--set explain has no effect on one round.", "leave it or --once out.")
     if args.image:
         supply = {"image": args.image, "as_is": True, **supply}
+        keys = {"launch": "site", **({} if args.once else {"explain": True}), **keys}
     study = command_study(args.command, runtimes, keys, supply)
     return study if is_in_project() else with_full_paths(study)
 
@@ -130,9 +134,11 @@ def read_request(args: argparse.Namespace, usual_runtime: str, usual_limit: str)
     if args.case:
         study = _of_case(args, settings)
     else:
-        study = _of_command(args, args.runtime or [usual_runtime])
+        is_folder = args.image and os.path.isdir(args.image)
+        study = _of_command(args, args.runtime or [usual_runtime + "-sandbox" * bool(is_folder)])
     document = Document("tare try", {**study, "blocks": 1})
-    comparisons = load_plan({**settings, "scale": "full"}, document).comparisons
+    planned = load_plan({**settings, "scale": "full"}, document).comparisons
+    comparisons = [each for each in planned if not is_arm(each)]
     if len({each.case for each in comparisons}) > 1:
         raise TareError("--set: a list of values is a sweep, which needs a study.", "give one.")
     limit = args.time_limit or (None if args.blocks else usual_limit)

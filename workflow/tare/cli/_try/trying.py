@@ -44,23 +44,20 @@ def _until_decided(request: Request) -> bool:
     import pandas as pd
 
     from tare.analysis.tables import write_table
-    from tare.cli._try.until_decided import until_decided
+    from tare.cli._try.explaining import answer_for
 
     limits, tables = (request.seconds, request.blocks), list[pd.DataFrame]()
     width = max(len(comparison.runtime.name) for comparison in request.comparisons)
     for comparison in request.comparisons:
         try:
-            table = _built_and_run(comparison, until_decided, *limits, sys.stderr.isatty())
+            found = _built_and_run(comparison, answer_for, *limits, sys.stderr.isatty())
         except TareError as error:
-            line = f"failed: {error}"
-        else:
-            if not tables:
-                print(printing.heading(table))
-            tables.append(table)
-            line = printing.answer(table)
-            if request.tsv:
-                write_table(pd.concat(tables), request.tsv)
-        print(f"  {comparison.runtime.name:<{width}}  {line}", flush=True)
+            print(f"  {comparison.runtime.name:<{width}}  failed: {error}", flush=True)
+            continue
+        printing.print_answer(found, width, is_first=not tables, in_full=comparison.case.explain)
+        tables.append(found["overhead"])
+        if request.tsv:
+            write_table(pd.concat(tables), request.tsv)
     return len(tables) == len(request.comparisons)
 
 

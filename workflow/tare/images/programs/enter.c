@@ -1,10 +1,12 @@
 /* The last step before a benchmark, natively and in every container alike.
  *
  *   tare-enter [--keep PREFIX]... [--dir DIR] [--rank-dir] [--not-before EPOCH_SECONDS]
- *              [--meet FILE RANKS [--stay]] [--copy FILE] [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
+ *              [--meet FILE RANKS [--stay]] [--copy FILE] [--inherit [--unset NAME]...]
+ *              [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
  *
  * Runtimes add variables and may widen the CPU mask. This undoes both: the program gets the
  * given variables, those that start with a kept prefix, and the CPUs listed in TARE_CPUS.
+ * With --inherit it gets all variables but TARE_CPUS, so that no later step binds it again.
  * With --copy, that file is run under the program's name.
  * Ranks that have no MPI to line them up each get a folder, and a time at which to begin.
  */
@@ -79,6 +81,7 @@ static void stay(void) {
 int main(int argc, char **argv) {
     char **inherited = environ;
     const char *copy = NULL;
+    int inherits = 0;
     environ = NULL;
 
     int at = 1;
@@ -101,6 +104,11 @@ int main(int argc, char **argv) {
             stay();
         } else if (!strcmp(argv[at], "--copy")) {
             copy = argv[++at];
+        } else if (!strcmp(argv[at], "--inherit")) {
+            inherits = 1;
+            environ = inherited;
+        } else if (!strcmp(argv[at], "--unset")) {
+            unsetenv(argv[++at]);
         } else if (!strcmp(argv[at], "--keep")) {
             const char *prefix = argv[++at];
             for (char **entry = inherited; *entry; entry++)
@@ -116,9 +124,14 @@ int main(int argc, char **argv) {
 
     char *here = get_current_dir_name();
     if (!here) fail("working folder");
-    setenv("HOME", here, 0);
-    setenv("TMPDIR", here, 0);
     if (getenv("TARE_CPUS")) bind_to(strdup(getenv("TARE_CPUS")));
+    if (inherits) {
+        unsetenv("TARE_CPUS");
+        setenv("PWD", here, 1);
+    } else {
+        setenv("HOME", here, 0);
+        setenv("TMPDIR", here, 0);
+    }
 
     execvp(copy ?: argv[at + 1], argv + at + 1);
     fail(argv[at + 1]);

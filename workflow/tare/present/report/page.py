@@ -17,6 +17,7 @@ from tare.base.files import replace_text
 from tare.flags import FLAGS
 from tare.present import phrases, selection, typeset
 from tare.present.about import About
+from tare.present.causes import fall_back_lines
 from tare.present.findings import noise
 from tare.present.history import trend_lines
 from tare.present.paper import methods, tables
@@ -90,6 +91,11 @@ def _gaps(overhead: pd.DataFrame) -> list[Any]:
     return rows[lacking].to_dict("records")
 
 
+def _by_comparison(table: pd.DataFrame, about: About) -> list[list[phrases.Row]]:
+    rows = (r for r in table.to_dict("records") if (r["case"], r["runtime"]) not in about.arms)
+    return phrases.grouped(list(rows), "case", "runtime")
+
+
 def _table(overhead: pd.DataFrame) -> Iterator[dict[Any, Any]]:
     kept = overhead.sort_values("primary", ascending=False, kind="stable")[:_MOST_ROWS]
     for row in kept.sort_index().to_dict("records"):
@@ -153,6 +159,9 @@ def write_report(
         claims=claims,
         emulated=list(overhead.loc[selection.is_emulated(overhead), "runtime"].unique()),
         causes=causes,
+        differences=(differences := _by_comparison(results.differences, about)),
+        fall_backs=[line for rows in differences for line in fall_back_lines(rows)],
+        times=_by_comparison(results.time_spent, about),
         noise=noise(list(control.to_dict("records"))),
         control=list(_table(control[control["primary"]])),
         flags=list(_flags(overhead)),
