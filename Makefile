@@ -8,7 +8,8 @@ demo: .venv/.installed
 	$(BIN)/snakemake --config study=demo
 
 test: lint
-	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15
+	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not alone'
+	$(BIN)/pytest -m alone tests/diagnosis
 
 # The two-node smoke study on Debian 13's Slurm and runtimes. Needs root and debootstrap.
 test-trixie:

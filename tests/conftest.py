@@ -7,7 +7,7 @@ from support.project import ME, VAR_TMP, Project, need_user, remove_staged_image
 from tare.base.garbage import collect_seldom
 from tare.base.subprocesses import remove_tree
 
-ENGINE_FOLDERS = ("design", "manual", "measure", "runtimes", "workflow")
+ENGINE_FOLDERS = ("design", "diagnosis", "manual", "measure", "runtimes", "workflow")
 
 
 @pytest.fixture(scope="session")

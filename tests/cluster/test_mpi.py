@@ -1,5 +1,7 @@
 """Ranks across two nodes under srun, one container each."""
 
+import re
+
 import pytest
 
 from support import direct
@@ -33,7 +35,7 @@ def test_osu_and_hpcc_on_two_nodes(on_cluster):
         assert hosts(record) == hosts(record, "native") == record["allocation"]["hosts"]
         assert sorted(hosts(record)) == ["n1", "n2"]
         assert record["mpi"]["runtime"]["size"] == 2
-        assert "tcp" in " ".join(record["mpi"]["runtime"]["transport"])
+        assert re.fullmatch("TCP.* between nodes", record["mpi"]["runtime"]["transport"][-1])
         assert "different-transport" not in record["flags"]
         timed = next(run for run in record["runs"] if run["role"] == "timed")
         assert set(timed["usage"]) == {"n1", "n2"}

@@ -38,7 +38,17 @@ def image_of_work(user, *flags, native_flags=OPTIMISED, libraries="", **variable
 def diagnose(user, image, *words, options=(), **variables):
     shell = [f"{name}={value}" for name, value in variables.items()]
     shell += [f"PATH={user.root / 'bin'}:{os.defpath}", f"MY_API_TOKEN={SECRET}"]
-    asked = ["try", "--image", image.name, "--set=margin=10%", *options, "--", *words]
+    asked = [
+        "try",
+        "--image",
+        image.name,
+        "--set=margin=10%",
+        "--blocks=6",
+        "--set=rounds=1",
+        *options,
+        "--",
+        *words,
+    ]
     output = user.run("env", *shell, BIN / "tare", *asked)
     print(output)
     assert SECRET not in output
@@ -62,7 +72,7 @@ def assert_cured(output, *faults):
 
 def test_reference_blas_and_the_line_to_paste(user):
     image = image_of_work(user, libraries=blas("blas").parent)
-    output = diagnose(user, image, "work", "multiply", "20")
+    output = diagnose(user, image, "work", "multiply", "30")
 
     assert_cured(output, "BLAS")
     assert re.search(r"the image uses reference BLAS .*?, native uses OpenBLAS \d", output)
@@ -74,21 +84,21 @@ def test_reference_blas_and_the_line_to_paste(user):
 
 
 def test_an_unoptimised_build(user):
-    output = diagnose(user, image_of_work(user, "-O0"), "work", "relax", "3000")
+    output = diagnose(user, image_of_work(user, "-O0"), "work", "relax", "8000")
     assert_cured(output, "build")
     assert "work in the image was built without optimisation" in output
 
 
 def test_one_thread_baked_into_the_image(user):
     image = image_of_work(user, OMP_NUM_THREADS="1", APP_VERSION="3")
-    output = diagnose(user, image, "work", "relax", "60000")
+    output = diagnose(user, image, "work", "relax", "30000")
     assert_cured(output, "threads")
     assert "the container has OMP_NUM_THREADS=1, native does not set OMP_NUM_THREADS" in output
 
 
 def test_too_many_threads(user):
     many = str(16 * len(os.sched_getaffinity(0)))
-    output = diagnose(user, image_of_work(user, OMP_NUM_THREADS=many), "work", "relax", "6000")
+    output = diagnose(user, image_of_work(user, OMP_NUM_THREADS=many), "work", "relax", "8000")
     assert_cured(output, "threads")
 
 
@@ -99,7 +109,7 @@ def test_two_faults_of_which_one_is_a_setting_of_malloc(user):
         "MALLOC_TRIM_THRESHOLD_": "0",
     }
     image = image_of_work(user, libraries=blas("blas").parent, **variables)
-    output = diagnose(user, image, "work", "churn", "20000", "multiply", "10")
+    output = diagnose(user, image, "work", "churn", "12000", "multiply", "15")
     assert_cured(output, "malloc", "BLAS")
 
 
@@ -108,7 +118,7 @@ def test_a_slower_setting_of_malloc(user):
         user,
         GLIBC_TUNABLES="glibc.malloc.top_pad=0:glibc.malloc.trim_threshold=0:glibc.malloc.mmap_threshold=4096",
     )
-    assert_cured(diagnose(user, image, "work", "churn", "30000"), "malloc")
+    assert_cured(diagnose(user, image, "work", "churn", "5000", "relax", "10000"), "malloc")
 
 
 def test_many_small_reads_through_squashfuse(user):
@@ -135,7 +145,8 @@ def test_mpi_forced_to_tcp(user):
     run(["gcc", faulty.SOURCES / "ping.c", *paths, "-lmpi", "-o", user.root / "bin/ping"])
     faulty.add_file(tree, "/usr/bin/ping", user.root / "bin/ping")
     sandbox(tree, tree / "usr/bin/ping", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,tcp")
-    for folder in ("etc", "share/openmpi"):
+    faulty.add_libraries(tree, *prefix.glob("lib/openmpi/mca_*btl*.so"), prefix / "lib/libmpi.so")
+    for folder in ("etc", "share/openmpi", "share/pmix", "lib/pmix"):
         shutil.copytree(prefix / folder, tree / str(prefix)[1:] / folder)
     launcher = f"mpi: {{launcher: '{prefix}/bin/mpiexec --bind-to none -n {{ranks}}'}}"
     user.write("config/site.yaml", launcher)
@@ -149,7 +160,9 @@ def test_mpi_forced_to_tcp(user):
 
 @pytest.mark.parametrize("trial", range(int(os.environ.get("TARE_TEST_TRIALS", "1"))))
 def test_other_libraries_that_cost_nothing_are_no_cause(user, trial):
-    image = image_of_work(user, libraries=blas("blas").parent, APP_VERSION="3", OMP_PLACES="cores")
-    output = diagnose(user, image, "work", "relax", "20000", options=["--blocks=5"])
+    image = image_of_work(
+        user, libraries=blas("blas").parent, APP_VERSION="3", MALLOC_ARENA_MAX="8"
+    )
+    output = diagnose(user, image, "work", "churn", "200000")
     assert re.search(r"BLAS +OpenBLAS \S+ +reference BLAS", output)
     assert "To keep that" not in output

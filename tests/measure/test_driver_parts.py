@@ -11,7 +11,8 @@ from tare.benchmarks.contract import Workload
 from tare.measure import witness
 from tare.measure.counters import read_counts
 from tare.measure.driver import round_orders
-from tare.measure.inspection import check_placement, check_world
+from tare.measure.inspection import check_placement
+from tare.measure.mpi_world import check_world
 from tare.measure.node_folders import clear_stage, empty_folder
 from tare.measure.node_lock import node_lock
 from tare.measure.sampler import Sampler

@@ -7,7 +7,6 @@ import pytest
 
 from tare.benchmarks.contract import Workload
 from tare.measure import host_mpi, witness
-from tare.measure.inspection import is_only_tcp
 from tare.measure.launchers import choose_launcher, step_environment
 from tare.runtimes.catalog import runtime_types
 from tare.study.site import Site
@@ -46,21 +45,6 @@ def test_a_container_is_in_the_job_however_slurm_names_its_cgroup(job):
     assert not witness._left_the_job(native, {"cgroup": f"{job}/step_1/user/task_0"})
     assert witness._left_the_job(native, {"cgroup": f"{job}3/step_1"})
     assert witness._left_the_job(native, {"cgroup": "0::/libpod_parent/libpod-1"})
-
-
-@pytest.mark.parametrize(
-    ("transports", "is_slow"),
-    [
-        (["tcp", "sm"], True),
-        (["tcp;ofi_rxm"], True),
-        (["sysv/memory tcp/eth0"], True),
-        (["rc_mlx5/mlx5_0:1 tcp/ib0"], False),
-        (["cxi"], False),
-        ([], False),
-    ],
-)
-def test_a_fall_back_to_tcp_is_recognised(transports, is_slow):
-    assert is_only_tcp(transports) == is_slow
 
 
 def test_the_hosts_mpi_brings_the_libraries_of_its_rpath_but_no_c_library(monkeypatch):

@@ -93,7 +93,8 @@ def test_stream_arrays_are_four_times_the_cache(measured):
 @pytest.mark.parametrize("case", ["osu", "osu podman", "water mpi"])
 def test_ranks_on_one_machine_keep_their_shared_memory(measured, case):
     record = record_of(measured, case)
-    assert record["mpi"]["runtime"]["transport"] == record["mpi"]["native"]["transport"] != []
+    for world in record["mpi"].values():
+        assert world["transport"] == ["shared memory within a node"]
     assert "no-shared-memory" not in record["flags"]
 
 

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -51,6 +52,7 @@ class CommandLines:
         self.head_start = 0.0
         self._launches = 0
         self.change = self.node.comparison.change
+        self._preloads: Callable[[str], str] | None = None
 
     @cached_property
     def pmi(self) -> str:
@@ -111,7 +113,18 @@ class CommandLines:
             if any(parts):
                 variables[name] = ":".join(filter(None, parts))
         variables |= self.change.variables if side == "runtime" else {}
+        if self._preloads:
+            variables["LD_PRELOAD"] = self._preloads(variables.get("LD_PRELOAD", ""))
         return {name: value for name, value in variables.items() if value or self.case.as_site}
+
+    @contextmanager
+    def preloading(self, instead: Callable[[str], str]) -> Iterator[None]:
+        """For Tare's own probes. `instead` is given what the benchmark would preload."""
+        self._preloads = instead
+        try:
+            yield
+        finally:
+            self._preloads = None
 
     def program(self, side: Side, name: str) -> str:
         return program_path(self.image, name, self.runtimes[side].is_container)
@@ -142,7 +155,9 @@ class CommandLines:
         if self.launcher and command.ranks_apart:
             words += ["--rank-dir", "--not-before", f"{time.time() + self.head_start:.3f}"]
         program = self.program_words(side, command.argv)
-        if side == "runtime" and (copy := self.node.own_copy(program[0], variables["PATH"])):
+        if side == "runtime" and (
+            copy := self.node.own_copy(program[0], variables.get("PATH", ""))
+        ):
             words += ["--copy", str(copy)]
         words += [f"{name}={value}" for name, value in variables.items() if value]
         return [*words, "--", *program]

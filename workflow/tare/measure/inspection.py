@@ -28,7 +28,10 @@ def _testimonies(sides: Sides, side: Side, command: Command) -> list[dict[str, s
         argv = [argv[0], "-c", '"$0" "$@" >"witness.${TARE_RANK:-$SLURM_PROCID}"', *argv]
     outputs = ["witness.*"] if lines.launcher else []
     asking = Command([*argv, *programs], command.environment, outputs=outputs)
-    run = sides.run(side, asking, "witness", _TIMEOUT)
+    # The witness has the payload's C library, which may be too old for one of the user's.
+    is_foreign = sides.case.as_site or bool(lines.change)
+    with lines.preloading(lambda preloads: "" if is_foreign else preloads):
+        run = sides.run(side, asking, "witness", _TIMEOUT)
     testimonies = witness.read_testimonies("\n".join([run["stdout"], *run["files"].values()]))
     if len(testimonies) != sides.workload.ranks:
         raise TareError(

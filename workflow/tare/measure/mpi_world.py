@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from tare import machine
@@ -96,19 +95,10 @@ def check_world(output: str, ranks: int | None, side: str) -> dict[str, Any]:
 
 
 def _ask(sides: Sides, side: Side, command: Command, extra: Mapping[str, str]) -> None:
-    """An arm's own preloads come after ours."""
-    lines, change = sides.lines, sides.lines.change
-    preloads = [str(sides.image.prefix / "bin/tare-world")]
-    if side == "runtime":
-        preloads += filter(None, [change.variables.get("LD_PRELOAD")])
-    variables = {"LD_PRELOAD": ":".join(preloads)}
-    asking = Command(command.argv, {**command.environment, **extra, **variables}, command.files)
-    if "LD_PRELOAD" in change.variables:
-        lines.change = replace(change, variables={**change.variables, **variables})
-    try:
+    asking = Command(command.argv, {**command.environment, **extra}, command.files)
+    probe = sides.image.prefix / "bin/tare-world"
+    with sides.lines.preloading(lambda others: f"{others}:{probe}".lstrip(":")):
         sides.run(side, asking, "witness", min(_TIMEOUT, max(sides.timeout, 30)))
-    finally:
-        lines.change = change
 
 
 def _printed(sides: Sides) -> str:

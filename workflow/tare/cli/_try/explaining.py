@@ -65,7 +65,7 @@ def _measure_and_screen(own: Measuring, seconds: float) -> None:
             own.records[0] = replace(first, runs=own.records[0].runs)
 
 
-def _measure_arms(own: Measuring, arms: Sequence[Arm]) -> dict[Comparison, Measuring]:
+def _measure_arms(own: Measuring, arms: Sequence[Arm], blocks: int) -> dict[Comparison, Measuring]:
     """Each is measured only while the last one is still slower."""
     measured, last = {own.comparison: own}, own
     for number, arm in enumerate(arms):
@@ -78,7 +78,7 @@ def _measure_arms(own: Measuring, arms: Sequence[Arm]) -> dict[Comparison, Measu
         with driver.held():
             pairing = new.start(driver, float("inf"))
             share = left / max(1, suspects_left) - _UNCOUNTED_PAIRS * new.pair_seconds
-            new.blocks = _fitting(share, new.pair_seconds)
+            new.blocks = blocks or _fitting(share, new.pair_seconds)
             if share < MIN_BLOCKS * new.pair_seconds:
                 pairing.run_whole("there is no time for the checks that turns need")
             new.measure(driver, pairing, float("inf"))
@@ -89,6 +89,7 @@ def _measure_arms(own: Measuring, arms: Sequence[Arm]) -> dict[Comparison, Measu
 
 
 def _explain(own: Measuring, seconds: float) -> _Tables:
+    asked_for = own.blocks
     _measure_and_screen(own, seconds)
     if not _is_slower(own):
         return own.tables()
@@ -99,7 +100,7 @@ def _explain(own: Measuring, seconds: float) -> _Tables:
         if (changed := with_change(arm.comparison, diagnosis)).n_blocks
         and not (arm.factor and arm.factor.is_alone)
     ]
-    measured = _measure_arms(own, arms)
+    measured = _measure_arms(own, arms, asked_for)
     tables = [each.tables() for each in measured.values()]
     rows = [row for t in tables for row in with_samples(t["overhead"], t["measurements"])]
     told = [arm for arm in arms if arm.comparison in measured or not arm.factor]

@@ -137,6 +137,10 @@ def print_answer(
         _print_wrapped(causes.cause_lines(parts), "    ")
         if command := causes.command_in(parts):
             print(f"    To run it so:\n      {command}")
+        if not rows["time_spent"]:
+            print(
+                "    Its processes were not seen: a run is under 30 ms, or they are out of reach."
+            )
     if in_full and rows["time_spent"]:
         _section(
             "Where the time went, in one untimed run of each side",

@@ -12,6 +12,7 @@ from tare.measure.observing.sampling import PERIOD_NS, SamplingForbidden, Thread
 from tare.records.observed import GENERATED, KERNEL, NOT_SAMPLED, WAITING
 
 TICK_SECONDS = 0.01
+_OURS = ("tare-watch", "tare-enter")
 # Each takes a file descriptor.
 _MOST_SAMPLED = 512
 # A thread has work if it ran for this share of what the busiest did.
@@ -38,7 +39,7 @@ class Observer:
         self._threads: list[_Thread] = []
         self._watches: set[int] = set()
         self.processes: dict[int, Process] = {}
-        # The names of the runtime's and the launcher's processes.
+        # The names of the runtime's processes that serve its image.
         self.helpers: set[str] = set()
         # By the path of each file that was loaded.
         self.inodes: dict[str, int] = {}
@@ -49,11 +50,12 @@ class Observer:
     def _members(self) -> list[int]:
         self._table.refresh()
         members = self._table.below(self._watches)
+        elders = set(map(self._table.eldest_above, self._watches))
         for pid in self._table.all.difference(members, self._watches):
             name = read(f"/proc/{pid}/comm").strip()
             if name == "tare-watch" and self._token in read(f"/proc/{pid}/cmdline"):
                 self._watches.add(pid)
-            elif "fuse" in name:
+            elif "fuse" in name and self._table.eldest_above(pid) in elders:
                 self.helpers.add(name)
         # A watch's child has its name until it becomes the program.
         self._watches -= set(self._table.below(self._watches))
@@ -104,6 +106,8 @@ class Observer:
             process = self.processes.setdefault(pid, Process(pid))
             known = process.mappings
             process.look()
+            if process.name in _OURS:
+                continue
             if process.mappings is not known:
                 self.inodes |= {m.path: m.inode for m in process.mappings if m.path[:1] == "/"}
             for number in process.threads():

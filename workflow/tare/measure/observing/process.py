@@ -55,6 +55,10 @@ class Process:
             return
         self._due_in, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
         self.read_mappings()
+        if read(f"{self.folder}/comm").strip() != self.name:
+            # It has become another program meanwhile.
+            self.mappings, self._due_in = [], 0
+            return
         with suppress(OSError):
             self.program = os.readlink(f"{self.folder}/exe")
             self.working_folder = os.readlink(f"{self.folder}/cwd")

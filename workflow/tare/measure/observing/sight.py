@@ -15,7 +15,7 @@ from tare.measure.variables import recorded_variables
 from tare.records.observed import HotCode, Observed
 
 # A shorter run is over before its libraries have been seen.
-_SHORTEST_SECONDS = 0.04
+_SHORTEST_SECONDS = 0.025
 _HOT_SHARE, _FEWEST_SAMPLES, _LEAST_SECONDS = 0.05, 10, 0.0005
 
 
@@ -71,7 +71,7 @@ def sight_of(observer: Observer, container: Container | None, is_warm: bool) -> 
     """None if its processes were too brief, or out of our reach."""
     spent = sorted(observer.nanoseconds.items(), key=lambda each: -each[1])
     time = {place: round(ns / 1e9, 4) for place, ns in spent if ns / 1e9 >= _LEAST_SECONDS}
-    seen = [process for process in observer.processes.values() if process.environment]
+    seen = [process for process in observer.processes.values() if process.most_threads]
     if not seen or sum(time.values()) < _SHORTEST_SECONDS:
         return None
     busiest, files = max(seen, key=lambda process: process.ran_ns), _files(observer, container)
