@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: demo test test-trixie test-guest check lint venv
 
 demo: .venv/.installed
-	$(BIN)/snakemake --config study=demo
+	@$(BIN)/python scripts/briefly.py $(BIN)/snakemake --config study=demo
 
 test: lint
 	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not alone'

@@ -43,6 +43,7 @@ def _make_demo(clone: Path, environment: dict[str, str]) -> dict[str, float]:
                 began.setdefault(phase, time.monotonic())
     if make.returncode:
         sys.exit("".join(output[-60:]) + "The demo failed, as the lines above say.")
+    print(*output, f"({len(output)} lines)\n", sep="", file=sys.stderr)
     spans = pairwise([*began.values(), time.monotonic()])
     return {phase: end - start for phase, (start, end) in zip(began, spans, strict=True)}
 

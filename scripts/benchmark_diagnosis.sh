@@ -1,6 +1,6 @@
 #!/bin/bash
 # Times the manual's example: NumPy on reference BLAS, in a .sif that is made from this machine's files.
-# Needs Debian's python3-numpy, libblas3 and libopenblas0-pthread, and `apptainer` and `tare` on PATH.
+# Needs Debian's python3-numpy, libblas3, liblapack3 and libopenblas0-pthread, and apptainer and tare.
 #   benchmark_diagnosis.sh FOLDER [PRODUCTS]   the default takes about two seconds natively
 set -euo pipefail
 mkdir -p "$1"

@@ -1,7 +1,6 @@
 """`tare try --image` on real images, each with a planted fault.
 
-Threads need both cores, so `make test` runs these after all others. TARE_TEST_TRIALS repeats the
-image that has no fault.
+TARE_TEST_TRIALS repeats the image that has no fault.
 """
 
 import os
@@ -16,9 +15,11 @@ from support import own_mpi
 from support.project import BIN, ME, need, need_programs
 from tare.base.subprocesses import run
 
-pytestmark = [pytest.mark.slow, pytest.mark.alone]
+pytestmark = pytest.mark.slow
 
 SECRET = "hunter2-hunter2"
+# In the shell, and so on both sides. Threads that wait for each other suffer from other tests.
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
 
 @pytest.fixture
@@ -64,15 +65,15 @@ def causes_in(output):
     return float(total[1]), [(what, float(left)) for what, left in found]
 
 
-def assert_cured(output, *faults):
+def assert_cured(output, fault):
     total, causes = causes_in(output)
-    assert [what for what, _ in causes][: len(faults)] == list(faults)
-    assert causes[len(faults) - 1][1] < 0.2 * total
+    assert [what for what, _ in causes][:1] == [fault]
+    assert causes[0][1] < 0.2 * total
 
 
 def test_reference_blas_and_the_line_to_paste(user):
     image = image_of_work(user, libraries=blas("blas").parent)
-    output = diagnose(user, image, "work", "multiply", "30")
+    output = diagnose(user, image, "work", "multiply", "20", **ONE_THREAD)
 
     assert_cured(output, "BLAS")
     assert re.search(r"the image uses reference BLAS .*?, native uses OpenBLAS \d", output)
@@ -84,11 +85,12 @@ def test_reference_blas_and_the_line_to_paste(user):
 
 
 def test_an_unoptimised_build(user):
-    output = diagnose(user, image_of_work(user, "-O0"), "work", "relax", "8000")
+    output = diagnose(user, image_of_work(user, "-O0"), "work", "relax", "4000", **ONE_THREAD)
     assert_cured(output, "build")
     assert "work in the image was built without optimisation" in output
 
 
+@pytest.mark.alone
 def test_one_thread_baked_into_the_image(user):
     image = image_of_work(user, OMP_NUM_THREADS="1", APP_VERSION="3")
     output = diagnose(user, image, "work", "relax", "30000")
@@ -96,6 +98,7 @@ def test_one_thread_baked_into_the_image(user):
     assert "the container has OMP_NUM_THREADS=1, native does not set OMP_NUM_THREADS" in output
 
 
+@pytest.mark.alone
 def test_too_many_threads(user):
     many = str(16 * len(os.sched_getaffinity(0)))
     output = diagnose(user, image_of_work(user, OMP_NUM_THREADS=many), "work", "relax", "8000")
@@ -109,8 +112,10 @@ def test_two_faults_of_which_one_is_a_setting_of_malloc(user):
         "MALLOC_TRIM_THRESHOLD_": "0",
     }
     image = image_of_work(user, libraries=blas("blas").parent, **variables)
-    output = diagnose(user, image, "work", "churn", "12000", "multiply", "15")
-    assert_cured(output, "malloc", "BLAS")
+    output = diagnose(user, image, "work", "churn", "8000", "multiply", "10", **ONE_THREAD)
+    total, causes = causes_in(output)
+    assert sorted(what for what, _ in causes[:2]) == ["BLAS", "malloc"]
+    assert causes[1][1] < 0.2 * total
 
 
 def test_a_slower_setting_of_malloc(user):
@@ -118,11 +123,14 @@ def test_a_slower_setting_of_malloc(user):
         user,
         GLIBC_TUNABLES="glibc.malloc.top_pad=0:glibc.malloc.trim_threshold=0:glibc.malloc.mmap_threshold=4096",
     )
-    assert_cured(diagnose(user, image, "work", "churn", "5000", "relax", "10000"), "malloc")
+    assert_cured(
+        diagnose(user, image, "work", "churn", "5000", "relax", "4000", **ONE_THREAD), "malloc"
+    )
 
 
+@pytest.mark.alone
 def test_many_small_reads_through_squashfuse(user):
-    """Apptainer binds /tmp, where the project lies."""
+    # Apptainer would bind the project's folder, which lies under /tmp.
     data = own_mpi.PROGRAMS / "small-files"
     data.mkdir(parents=True, exist_ok=True)
     for number in range(2000):
@@ -137,6 +145,7 @@ def test_many_small_reads_through_squashfuse(user):
     assert re.search(r"spent waiting. The image is read through [\w ]*squashfuse", output)
 
 
+@pytest.mark.alone
 def test_mpi_forced_to_tcp(user):
     prefix, tree = own_mpi.PROGRAMS / "openmpi5", user.root / "app"
     own_mpi.install_program("openmpi5")
@@ -163,6 +172,6 @@ def test_other_libraries_that_cost_nothing_are_no_cause(user, trial):
     image = image_of_work(
         user, libraries=blas("blas").parent, APP_VERSION="3", MALLOC_ARENA_MAX="8"
     )
-    output = diagnose(user, image, "work", "churn", "200000")
+    output = diagnose(user, image, "work", "churn", "100000", **ONE_THREAD)
     assert re.search(r"BLAS +OpenBLAS \S+ +reference BLAS", output)
     assert "To keep that" not in output

@@ -119,10 +119,10 @@ class _Screening:
     def _add_best(self, transports: Sequence[str]) -> bool:
         sides, made = self._sides, combined(each.change for each in self._kept)
         comparing = Comparing(
-            self._native.sight, self._now.sight, sides.node.image_tree, transports
+            self._native.sight, self._now.sight, sides.node.image_tree, made, transports
         )
         best, most = None, _LEAST_SHARE
-        for suspect in comparing.suspects(made, sides.case.is_launched):
+        for suspect in comparing.suspects(sides.case.is_launched):
             is_known = (suspect.what, suspect.cure) in self._without_arm
             if not is_known and (seen := self._try(suspect)) and self._removed(seen) > most:
                 best, most = (suspect, seen), self._removed(seen)

@@ -50,6 +50,8 @@ class Comparing:
     container_sight: Sight
     # The image's files, unpacked.
     tree: Path
+    # What the container was seen with.
+    made: Change
     # Of native and the container, in words. Empty without MPI.
     transports: Sequence[str] = ()
 
@@ -68,9 +70,9 @@ class Comparing:
         extra = self.container.seconds - self.native.seconds
         return max(0, min(1, more / extra)) if extra > 0 else 0
 
-    @staticmethod
-    def _time_in(share: float, place: str) -> str:
-        return f" {share:.0%} of the extra time is in {place}." if share >= _LEAST_SHARE else ""
+    def _time_in(self, share: float, place: str) -> str:
+        extra = "remaining extra" if self.made else "extra"
+        return f" {share:.0%} of the {extra} time is in {place}." if share >= _LEAST_SHARE else ""
 
     def _code(self, path: str, counterpart: str) -> str:
         """How the file's hot code falls short, if it does."""
@@ -206,8 +208,8 @@ class Comparing:
 
         return self._share(places(self.container), places(self.native))
 
-    def _variables(self, lent: Change) -> _Ranked:
-        left = [name for name in self.differing_variables() if name not in lent.variables]
+    def _variables(self) -> _Ranked:
+        left = [name for name in self.differing_variables() if name not in self.made.variables]
         mallocs = [str(side.libraries.get(MALLOC)) for side in (self.native, self.container)]
         has_other_threads = self.native.busy_threads != self.container.busy_threads
         for what, pattern, rank in (
@@ -240,8 +242,7 @@ class Comparing:
                 Suspect(THREADS, finding, cure, change, f"{ours.busy_threads} thread(s)"),
             )
 
-    def suspects(self, made: Change, is_launched: bool) -> list[Suspect]:
-        """`made` is what the container was seen with."""
-        found = (*self._libraries(), *self._builds(), *self._variables(made))
+    def suspects(self, is_launched: bool) -> list[Suspect]:
+        found = (*self._libraries(), *self._builds(), *self._variables())
         ranked = sorted((*found, *self._cpus_and_threads(is_launched)), key=lambda each: -each[0])
         return [suspect for _, suspect in ranked]

@@ -1,8 +1,8 @@
 """What differed between a comparison's sides, and where each side's time went."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from tare.analysis.rows.rows import Row
 from tare.base.columns import FALLS_BACK
@@ -26,14 +26,18 @@ def _of_mpi(worlds: Mapping[str, MpiWorld]) -> Iterator[_Difference]:
         yield "MPI version", native.library, other.library, ""
 
 
-def _hottest(side: Observed) -> str:
-    for path, code in side.hot.items():
-        return (
-            code.instructions
-            + ", unoptimised" * code.is_unoptimised
-            + f" in {os.path.basename(path)}"
+def _instructions(native: Observed, other: Observed) -> Iterator[_Difference]:
+    """Of each side's hottest file. Where two are about as hot, chance decides which that is."""
+    ours, theirs = (
+        [(code, path) for path, code in side.hot.items() if code.instructions]
+        for side in (native, other)
+    )
+    if ours and theirs and not (ours[0][0] in dict(theirs) and theirs[0][0] in dict(ours)):
+        first, second = (
+            f"{code.instructions}{', unoptimised' * code.is_unoptimised} in {Path(path).name}"
+            for code, path in (ours[0], theirs[0])
         )
-    return ""
+        yield "instructions", first, second, f"the CPU has {other.cpu_instructions}"
 
 
 def _of_processes(native: Observed, other: Observed) -> Iterator[_Difference]:
@@ -48,15 +52,7 @@ def _of_processes(native: Observed, other: Observed) -> Iterator[_Difference]:
         # An engine passes on none of the shell's variables, and most of those tune nothing.
         if ours != SET:
             yield f"variable {name}", ours, theirs, ""
-    # Where two files are about as hot, chance decides which comes first.
-    hot, others = list(native.hot.values()), list(other.hot.values())
-    if hot and others and not (hot[0] in others and others[0] in hot):
-        yield (
-            "instructions",
-            _hottest(native),
-            _hottest(other),
-            f"the CPU has {other.cpu_instructions}",
-        )
+    yield from _instructions(native, other)
     yield "huge pages", native.huge_pages, other.huge_pages, ""
     yield "filesystem under the program", native.image_filesystem, other.image_filesystem, ""
     yield (
@@ -90,7 +86,7 @@ def difference_rows(records: Sequence[Paired]) -> Iterator[Row]:
 def _by_name(side: Observed) -> dict[str, float]:
     seconds: dict[str, float] = defaultdict(float)
     for place, spent in side.time.items():
-        seconds[os.path.basename(place)] += spent
+        seconds[Path(place).name] += spent
     return seconds
 
 

@@ -27,7 +27,7 @@ _DECODERS = {
     "aarch64": (capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM),
 }
 # Without optimisation, a compiler keeps every variable in the stack's frame.
-_IN_FRAME, _UNOPTIMISED_SHARE = r"\[rbp - \w+\]|\[(sp|x29), #-?\w+\]$", 0.3
+_IN_FRAME, _UNOPTIMISED_SHARE = r"\[rbp[^]]* - \w+\]|\[(sp|x29), #-?\w+\]$", 0.22
 _LEAST_SHARE, _MOST_PLACES, _FOLLOWING, _LONGEST_INSTRUCTION = 0.03, 200, 12, 15
 
 

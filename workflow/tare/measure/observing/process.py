@@ -63,7 +63,9 @@ class Process:
             self.program = os.readlink(f"{self.folder}/exe")
             self.working_folder = os.readlink(f"{self.folder}/cwd")
         if not self.environment:
-            entries = (each.partition("=") for each in read(f"{self.folder}/environ").split("\0"))
+            # glibc cuts its GLIBC_TUNABLES into pieces where they lie.
+            text = read(f"{self.folder}/environ").replace("\0glibc.", ":glibc.")
+            entries = (each.partition("=") for each in text.split("\0"))
             self.environment = {name: value for name, _, value in entries if name}
             mounts = (line.split(" ") for line in read(f"{self.folder}/mounts").splitlines())
             self.mounts = {point.replace("\\040", " "): kind for _, point, kind, *_ in mounts}

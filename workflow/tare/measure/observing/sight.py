@@ -1,5 +1,6 @@
 """Sums up what an observer saw of one run."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from tare import machine
 from tare.base.errors import TareError
 from tare.images.inside import inside
+from tare.measure.host_mpi import C_LIBRARY
 from tare.measure.observing.instructions import built_for, cpu_instructions
 from tare.measure.observing.libraries import libraries_by_role
 from tare.measure.observing.observer import Observer
@@ -56,12 +58,17 @@ def _files(observer: Observer, container: Container | None) -> dict[str, Path]:
     return files
 
 
+def _code_of(file: Path, offsets: Mapping[int, int]) -> HotCode:
+    """The C library chooses its instructions as it runs, so they tell nothing of its build."""
+    return HotCode() if re.fullmatch(C_LIBRARY, file.name) else HotCode(*built_for(file, offsets))
+
+
 def _hot_code(
     observer: Observer, files: Mapping[str, Path], time: Mapping[str, float]
 ) -> dict[str, HotCode]:
     least = _HOT_SHARE * sum(seconds for path, seconds in time.items() if path in files)
     return {
-        path: HotCode(*built_for(files[path], observer.offsets[path]))
+        path: _code_of(files[path], observer.offsets[path])
         for path, seconds in time.items()
         if path in files and seconds >= least and observer.offsets[path].total() >= _FEWEST_SAMPLES
     }
