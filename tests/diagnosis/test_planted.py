@@ -153,7 +153,8 @@ def test_mpi_forced_to_tcp(user):
     (user.root / "bin").mkdir()
     run(["gcc", faulty.SOURCES / "ping.c", *paths, "-lmpi", "-o", user.root / "bin/ping"])
     faulty.add_file(tree, "/usr/bin/ping", user.root / "bin/ping")
-    sandbox(tree, tree / "usr/bin/ping", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,tcp")
+    forced = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    sandbox(tree, tree / "usr/bin/ping", OMPI_MCA_pml="ob1", **forced)
     faulty.add_libraries(tree, *prefix.glob("lib/openmpi/mca_*btl*.so"), prefix / "lib/libmpi.so")
     for folder in ("etc", "share/openmpi", "share/pmix", "lib/pmix"):
         shutil.copytree(prefix / folder, tree / str(prefix)[1:] / folder)
