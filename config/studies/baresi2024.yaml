@@ -1,6 +1,6 @@
 description: >-
   Baresi, Quattrocchi and Rasi (2024): six engines with their defaults, from start-up and footprint
-  to servers and MPI. See docs/papers.md.
+  to servers and MPI. See docs/claims.md.
 runtimes: [docker-default, podman-default, singularity-oci, singularity, charliecloud, sarus, balena]
 skip_unavailable: true
 

@@ -1,6 +1,6 @@
 description: >-
   Basuony (2026): Podman and Apptainer on one core, with GROMACS, sequential writes and STREAM.
-  See docs/papers.md.
+  See docs/claims.md.
 runtimes: [podman-default, apptainer]
 skip_unavailable: true
 

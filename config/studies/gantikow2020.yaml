@@ -1,6 +1,6 @@
 description: >-
   Gantikow, Walter and Reich (2020): rootless Podman with runc and crun against Singularity, on a
-  crash simulation, sysbench and STREAM. See docs/papers.md.
+  crash simulation, sysbench and STREAM. See docs/claims.md.
 runtimes: &three [singularity, podman-runc, podman-crun]
 skip_unavailable: true
 

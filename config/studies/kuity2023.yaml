@@ -1,6 +1,6 @@
 description: >-
   Kuity and Peddoju (2023): a container of bare namespaces and a virtual machine, with HPC
-  Challenge and IOzone. See docs/papers.md.
+  Challenge and IOzone. See docs/claims.md.
 runtimes: [namespaces, vm]
 skip_unavailable: true
 

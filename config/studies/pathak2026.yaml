@@ -1,6 +1,6 @@
 description: >-
   Pathak (2026): Apptainer, Podman and Charliecloud on two nodes, with the OSU benchmarks, IOR and
-  mdtest. See docs/papers.md.
+  mdtest. See docs/claims.md.
 runtimes: [apptainer, podman-crun, charliecloud]
 skip_unavailable: true
 

@@ -1,4 +1,4 @@
-"""The commands of docs/compare.md and docs/import.md, as they are printed there."""
+"""The commands of docs/compare.md, as they are printed there."""
 
 import re
 
@@ -7,7 +7,7 @@ import pytest
 from ingest.test_other_tools import composite, perflogs, scan
 from ingest.test_own_tables import LONG, WIDE, rows, wide
 from parsers.samples import OSU
-from support.project import REPOSITORY
+from support import manual
 
 pytestmark = pytest.mark.slow
 
@@ -26,23 +26,23 @@ FILES = {
 }
 
 
-def run_page(project, page):
+def run_section(project, heading):
     for name, text in FILES.items():
         project.write(name, text)
-    text = (REPOSITORY / "docs" / page).read_text()
+    text = manual.section("docs/compare.md", heading)
     commands = re.findall(r"^    ((?:tare|python|snakemake) .*)", text, re.M)
     return [project.run("bash", "-c", command) for command in commands]
 
 
 def test_compare(project):
-    first, _, *outputs = run_page(project, "compare.md")
+    first, _, *outputs = run_section(project, "Comparing tables")
     assert (project.root / "forest.pdf").stat().st_size
     assert len(outputs) == 5
     assert all(re.search(r"\t(10\.0|-9\.09)\d*\t", output) for output in (first, *outputs))
 
 
 def test_import(project):
-    *_, parsed = run_page(project, "import.md")
+    *_, parsed = run_section(project, "Importing job logs")
     assert "latency\tsize=1\t1.25\tus" in parsed
     overhead = project.table(study="imported")
     assert float(overhead[0]["overhead_pct"]) == pytest.approx(20)

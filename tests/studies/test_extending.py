@@ -1,10 +1,11 @@
-"""The files that docs/extending.md shows really run."""
+"""The benchmark and the runtime that the manual adds as examples really run."""
 
 import re
 import shutil
 
 import pytest
 
+from support import manual
 from support.project import REPOSITORY, need_programs
 
 _FILE = re.compile(r"^```\w+\n# (\S+)\n(.*?)^```$", re.M | re.S)
@@ -17,7 +18,7 @@ def test_the_documented_benchmark_runs_under_the_documented_runtime(project):
     workflow.unlink()
     shutil.copytree(REPOSITORY / "workflow", workflow)
     project.environment["PYTHONPATH"] = str(workflow)
-    files = _FILE.findall((REPOSITORY / "docs/extending.md").read_text())
+    files = _FILE.findall(manual.page("docs/benchmarks.md") + manual.page("docs/runtimes.md"))
     assert len(files) == 3
     for name, content in files:
         project.write(name, content)

@@ -121,8 +121,8 @@ def test_pathaks_logs_decide_nothing_but_show_that_all_read_alike(papers):
 
 @pytest.mark.parametrize("study", PAPERS)
 def test_the_docs_map_every_figure(papers, study):
-    page = (REPOSITORY / "docs/papers.md").read_text()
-    section = page.partition(f"\n## {study}\n")[2].partition("\n## ")[0]
+    page = (REPOSITORY / "docs/claims.md").read_text()
+    section = page.partition(f"\n### {study}\n")[2].partition("\n##")[0]
     figures = set(load_plan({"study": study}).figures.named)
     assert figures - {"forest"} <= set(re.findall(r"`([\w-]+)`", section))
     assert set(re.findall(r"`((?:fig|table)\d[\w-]*)`", section)) <= figures

@@ -9,7 +9,7 @@ from support.own_mpi import FABRIC
 
 
 def documented():
-    text = manual.section("docs/extending.md", "A runtime in the site file")
+    text = manual.section("docs/runtimes.md", "A runtime in the site file")
     return yaml.safe_load(*manual.blocks(text, "yaml"))["custom_runtimes"]
 
 

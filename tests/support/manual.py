@@ -10,8 +10,12 @@ PAGES = sorted(
 )
 
 
-def section(page, heading):
-    text = (REPOSITORY / page).read_text()
+def page(name):
+    return (REPOSITORY / name).read_text()
+
+
+def section(name, heading):
+    text = page(name)
     assert f"\n## {heading}\n" in text
     return text.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
 
@@ -20,10 +24,18 @@ def blocks(text, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
+def _lines(text):
+    return "".join(blocks(text, "sh")).replace("\\\n", " ").splitlines()
+
+
+def every_command(text):
+    """One for each line, whatever its program, as a list of words."""
+    return [words for line in _lines(text) if (words := shlex.split(line, comments=True))]
+
+
 def commands(text):
     """Those of `tare` and `snakemake`, as lists of words."""
-    lines = "".join(blocks(text, "sh")).replace("\\\n", " ").splitlines()
-    pieces = (piece for line in lines for piece in re.split(r" (?:&&|\|\|?) ", line))
+    pieces = (piece for line in _lines(text) for piece in re.split(r" (?:&&|\|\|?) ", line))
     found = (re.sub(r"^\s*(\.venv/bin/)?| >.*", "", piece) for piece in pieces)
     return [
         shlex.split(each, comments=True) for each in found if re.match(r"(tare|snakemake)\b", each)

@@ -97,7 +97,7 @@ properties:
         binary: { type: string, default: "" }
     default: {}
   custom_runtimes:
-    description: Runtimes that are a command prefix, or options of srun. See docs/extending.md.
+    description: Runtimes that are a command prefix, or options of srun. See docs/runtimes.md.
     type: object
     propertyNames: { format: name }
     additionalProperties:

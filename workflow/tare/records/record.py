@@ -1,4 +1,4 @@
-"""The record format, and the only ways to write and read a record. See docs/records.md."""
+"""The record format, and the only ways to write and read a record. See docs/architecture.md."""
 
 import hashlib
 import itertools
