@@ -39,6 +39,7 @@ def test_the_first_block_chooses_the_arms_and_no_record_keeps_a_secret(project):
     own = [r for r in project.table("differences") if r["runtime"] == "apptainer-sandbox"]
     seen = {row["what"]: (row["native"], row["value"]) for row in own}
     assert [side.split(" ")[0] for side in seen["BLAS"]] == ["OpenBLAS", "reference"]
+    assert not [what for what in seen if "THREADS" in what]
     assert seen["variable HF_TOKEN"] == ("unset", "(set)")
     spent = max(project.table("time_spent"), key=lambda row: float(row["value"]))
     assert (spent["where"], float(spent["native"])) == ("libblas.so.3", 0)

@@ -33,8 +33,8 @@ _FAREWELL_SECONDS = 30
 # In a busy turn, a side is idle for less than this share.
 _BUSY = 0.05
 # A program that times itself has loaded when it is first busy for this share of its turns on end.
-# MPI's start works and waits by turns.
-_MAIN_STRETCH = 0.25
+# MPI's start waits, after reading a compressed image has kept it busy for a third of a short run.
+_MAIN_STRETCH = 0.4
 
 
 class CannotTakeTurns(TareError):

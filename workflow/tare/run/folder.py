@@ -31,6 +31,11 @@ from tare.study.plan import Block, Comparison, Plan
 # Slurm passes it on, so that a job uses its call's plan even if the study was edited since.
 CALL_VARIABLE = "TARE_CALL"
 _KEPT_FOR_SECONDS = 30 * 86400
+# For each job, to its number of threads.
+_SET_BY_SNAKEMAKE = (
+    *(f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")),
+    "VECLIB_MAXIMUM_THREADS",
+)
 _OTHER_CODE = TareError(
     "Tare's code has changed since this call made its plan.",
     "run snakemake again. Finished blocks are kept.",
@@ -103,8 +108,8 @@ class Call:
         # Held until this process ends. Unlike Snakemake's lock, it is gone after a `kill -9`.
         with suppress(OSError):  # a filesystem without locks; records are safe regardless
             fcntl.flock(os.open(call._alive, os.O_RDWR), fcntl.LOCK_EX)
-        slurm = {name: os.environ.get(name, "") for name in ("SLURM_CONF", "SLURM_JOB_ID")}
-        call.origin = Origin(plan, dict(config), slurm)
+        names = ("SLURM_CONF", "SLURM_JOB_ID", *_SET_BY_SNAKEMAKE)
+        call.origin = Origin(plan, dict(config), {name: os.environ.get(name, "") for name in names})
         call.plan = plan
         call._code.write_text(package_digest())
         call.origin_file.write_bytes(pickle.dumps(call.origin))
@@ -154,6 +159,13 @@ class Call:
         """Snakemake's Slurm plugins drop it, and `srun` then finds no cluster."""
         if configuration := self.origin.environment["SLURM_CONF"]:
             os.environ.setdefault("SLURM_CONF", configuration)
+
+    def restore_thread_variables(self) -> None:
+        """As the user's shell had them, for `launch: site`."""
+        for name in _SET_BY_SNAKEMAKE:
+            os.environ.pop(name, None)
+            if value := self.origin.environment[name]:
+                os.environ[name] = value
 
     @cached_property
     def origin(self) -> Origin:

@@ -99,6 +99,7 @@ def _measure_batch(call: Call, batch: Batch, limit: float) -> int:
     blocks, node = runnable_blocks(ledger), SiteState(site.label).node_size()
     purse = Purse(call, call.plan.budget) if call.plan.budget else None
     if blocks:
+        call.restore_thread_variables()
         load_modules(site.modules)
     for block in blocks:
         needed = time.monotonic() - started + longest_seconds(block.comparison.case, node)
