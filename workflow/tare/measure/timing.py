@@ -1,6 +1,7 @@
 """Runs one command and times it, from just before its start to just after its end."""
 
 import contextlib
+import fcntl
 import os
 import signal
 import tempfile
@@ -166,9 +167,15 @@ def timed_together(
                 return None
 
     def start(stdout: int, stderr: int) -> Started:
+        # Linux need not lock a memory file's position, and two writers would then overwrite.
+        for descriptor in (stdout, stderr):
+            fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_APPEND)
         for argv in commands:
             now = time.monotonic_ns()
             began[spawn(argv, environment, stdout, stderr)] = now
+            # Else one that ends early would be timed until the last has been started.
+            if exit_code := await_all(0):
+                return lambda seconds: exit_code
         return await_all
 
     with children_signalled(), contextlib.chdir(folder):
