@@ -27,6 +27,7 @@ CASES = {
         "runtimes": ["podman-runc"],
     },
     "lifecycle": {"benchmark": "lifecycle", "alive": 3, **ONCE},
+    "pipeline": {"benchmark": "pipeline", "samples": 3, "reads": 200, "threads": 2, **ONCE},
 }
 
 
@@ -63,6 +64,7 @@ def record_of(project, case):
         ("fio ranks", "write_bw"),
         ("osu", "latency bw bibw allreduce alltoall scatter gather wall_time"),
         ("lifecycle", "start stop memory_per_container image_size"),
+        ("pipeline", "step total mapped_reads"),
     ],
 )
 def test_both_sides_give_the_metrics(measured, case, metrics):

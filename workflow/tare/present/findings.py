@@ -85,7 +85,7 @@ def _comparison_parts(rows: list[Row], metric: str) -> list[str]:
     reason = next(filter(None, unsaid), "")
     extras = {"also": others, "flags": ", ".join(flags), "note": lead[0]["note"]}
     parts = [f"{name}: {phrases.shortened(text, 240)}" for name, text in extras.items() if text]
-    return [result, reason, "; ".join(parts)]
+    return [result, reason, phrases.step_length_note(rows), "; ".join(parts)]
 
 
 def _case_lines(rows: list[Row], with_site: bool) -> list[str]:

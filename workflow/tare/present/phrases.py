@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from tare.units import unit_scale
+
 # Cells are text when the csv module read them, and numbers when pandas did.
 Row = Mapping[Any, Any]
 
@@ -71,6 +73,25 @@ def overhead_with_interval(row: Row) -> str:
 
 def margin(row: Row) -> str:
     return f"{number(row, 'margin'):.12g}" + ("%" if row["scale"] == "ratio" else f" {row['unit']}")
+
+
+def step_length_note(rows: Sequence[Row]) -> str:
+    """A sentence, if these rows of one comparison are a pipeline's and bound the cost of a step."""
+    found = {row["metric"]: row for row in rows if row["benchmark"] == "pipeline"}
+    # The step's own margin is a time. The case's, in percent, is that of the total.
+    step, total = found.get("step"), found.get("total")
+    if not (step and total) or step["verdict"] in ("too-few", "withheld"):
+        return ""
+    most = estimate_and_limits(step)[2]
+    if not math.isfinite(most) or step["runtime"] == "control":
+        return ""
+    start = f"A step costs {overhead_with_interval(step)}, which is under {margin(total)}"
+    if most <= 0:
+        return f"{start} of a step of any length."
+    seconds = most * unit_scale(step["unit"])[1] / (number(total, "margin") / 100)
+    # Rounded up, so that it stays true.
+    last_place = 10.0 ** (math.floor(math.log10(seconds)) - 1)
+    return f"{start} of a step longer than {math.ceil(seconds / last_place) * last_place:g} s."
 
 
 def levels(rows: Iterable[Row]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -55,6 +55,12 @@ def worst(rows: Sequence[Row]) -> Cell:
     return Cell(max(primary or rows, key=_severity), len(primary or rows), others * bool(primary))
 
 
+def _with_note(rows: Sequence[Row]) -> Cell:
+    cell = worst(rows)
+    reason = f"{cell.row['reason']} {phrases.step_length_note(rows)}".strip()
+    return replace(cell, row={**cell.row, "reason": reason})
+
+
 def choices(overhead: pd.DataFrame, arms: Collection[tuple[str, str]]) -> pd.DataFrame:
     """The judged rows of the runtimes that a user can choose between, with their kind of work."""
     rows = selection.judged(overhead[~selection.is_emulated(overhead)])
@@ -67,7 +73,7 @@ def work_title(row: Row, spec: FigureSpec) -> str:
 
 
 def _line(name: str, rows: list[Row], spec: FigureSpec) -> Line:
-    cells = {own[0]["runtime"]: worst(own) for own in grouped(rows, "runtime")}
+    cells = {own[0]["runtime"]: _with_note(own) for own in grouped(rows, "runtime")}
     margins = phrases.listed((phrases.margin(c.row) for c in cells.values() if c.row["n"]), "or")
     return Line(name, work_title(rows[0], spec), margins, cells)
 
