@@ -8,7 +8,7 @@ from tare.present import phrases, selection
 from tare.present.phrases import Row
 
 _WORKLOADS = {
-    "Applications": ("gromacs", "lsdyna", "calculix", "lammps", "python", "pytorch", "pipeline"),
+    "Applications": ("gromacs", "lsdyna", "calculix", "lammps", "python", "pytorch"),
     "Computation": ("hpcc", "hpcc_node", "hpl", "dgemm", "sysbench", "openssl", "sevenzip"),
     "Memory bandwidth": ("stream",),
     "GPU": ("gpu",),
@@ -16,9 +16,10 @@ _WORKLOADS = {
     "Storage": ("fio", "ior", "mdtest", "iozone", "sqlite", "fileserver"),
     "Servers": ("apache", "nginx", "redis", "postgres"),
     "System calls": ("syscalls", "osrates"),
-    "Start-up": ("startup", "lifecycle", "imports"),
+    "Start-up": ("startup", "lifecycle", "imports", "pipeline"),
     "Pulling an image": ("deploy",),
 }
+_PYTORCH_TESTS = {"import": "Start-up", "loader": "Storage", "allreduce": "Communication"}
 
 
 def workload_of(row: Row) -> str:
@@ -29,6 +30,8 @@ def workload_of(row: Row) -> str:
                 return kind
     if row["benchmark"] == "syscalls" and selection.coordinates(row).get("work") == "compute":
         return "Computation"
+    if row["benchmark"] == "pytorch":
+        return _PYTORCH_TESTS.get(selection.coordinates(row).get("test", ""), "Applications")
     kinds = (kind for kind, names in _WORKLOADS.items() if row["benchmark"] in names)
     return next(kinds, phrases.case_title(row, with_site=False))
 

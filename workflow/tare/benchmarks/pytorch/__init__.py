@@ -1,0 +1,1 @@
+"""PyTorch: importing it, loading data, training, and all-reduce."""
