@@ -154,13 +154,15 @@ def test_mpi_forced_to_tcp(user):
     run(["gcc", faulty.SOURCES / "ping.c", *paths, "-lmpi", "-o", user.root / "bin/ping"])
     faulty.add_file(tree, "/usr/bin/ping", user.root / "bin/ping")
     forced = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
-    sandbox(tree, tree / "usr/bin/ping", OMPI_MCA_pml="ob1", **forced)
+    sandbox(tree, tree / "usr/bin/ping", **forced)
     faulty.add_libraries(tree, *prefix.glob("lib/openmpi/mca_*btl*.so"), prefix / "lib/libmpi.so")
     for folder in ("etc", "share/openmpi", "share/pmix", "lib/pmix"):
         shutil.copytree(prefix / folder, tree / str(prefix)[1:] / folder)
     launcher = f"mpi: {{launcher: '{prefix}/bin/mpiexec --bind-to none -n {{ranks}}'}}"
     user.write("config/site.yaml", launcher)
-    output = diagnose(user, tree, "ping", "100000", options=["--set=ranks_per_node=2"])
+    # Looking for other networks takes Open MPI a second.
+    shell = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm"}
+    output = diagnose(user, tree, "ping", "100000", options=["--set=ranks_per_node=2"], **shell)
 
     assert output.partition("ping: ")[2].startswith("MPI falls back to TCP in the container")
     assert_cured(output, "MPI")

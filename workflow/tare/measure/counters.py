@@ -31,7 +31,10 @@ class Counters:
         self.events: list[str] = []
         self.words: list[str] = []
         if perf := shutil.which("perf"):
-            words = [perf, "stat", "-x;", "-o", str(self._report), "-e", ",".join(_EVENTS), "--"]
+            # Steps that run at once each add their counts.
+            words = [perf, "stat", "-x;", "--append", "-o", str(self._report)]
+            words += ["-e", ",".join(_EVENTS), "--"]
+            self._report.unlink(missing_ok=True)
             with suppress(TareError):
                 run([*words, "true"], timeout=30)
                 self.events = list(self.read())

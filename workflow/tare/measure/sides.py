@@ -34,6 +34,7 @@ _SIDE_NAMES = {"native": "the native run", "runtime": "the run under the runtime
 # The runs whose output is read, and whose surroundings are observed.
 _MEASURED = ("timed", "check")
 _ADDING_UP = {"wall_ns", "work_ns", "cpu_ns", "launches_ns", "printed_bytes", "stdout", "stderr"}
+_TEXTS = {"command", "further_commands", "stdout", "stderr", "files"}
 _COMMON_REMEDIES = {
     "No space left": "free some space on the storage.",
     "quota exceeded": "free some space on the storage.",
@@ -99,7 +100,9 @@ class Sides:
 
     def check_end(self, side: Side, run: dict[str, Any], timeout: float) -> None:
         """Every run comes through here before it is read, stored or quoted."""
-        run.update(without_secrets(run, self._secrets))
+        run.update(
+            {part: without_secrets(run[part], self._secrets) for part in run.keys() & _TEXTS}
+        )
         name, runtime = _SIDE_NAMES[side], self.lines.runtimes[side]
         messages = run["stderr"].strip() or run["stdout"]
         if run["printed_bytes"] > MOST_OUTPUT:

@@ -35,7 +35,8 @@ def cause_lines(parts: Sequence[Row]) -> Iterator[str]:
             yield f"Suspect, not shown by an arm. {row['factor']}: {row['finding']} {row['note']}"
         elif row["part"] == "removed" and not row["cure"]:
             why = with_change(row) or row["note"] or row["evidence"]
-            yield f"Not shown to be a cause: {row['factor']}. {why[:1].upper()}{why[1:]}"
+            what = "measured" if row["verdict"] == "not-measured" else "shown to be a cause"
+            yield f"Not {what}: {row['factor']}. {why[:1].upper()}{why[1:]}"
     rest = phrases.overhead_with_interval(parts[-1])
     yield f"Left unexplained: {rest}." if causes else "No cause was found."
 

@@ -1,7 +1,9 @@
 """Measures a comparison and, where it is slower, the arms that may say why, within one limit."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -65,27 +67,37 @@ def _measure_and_screen(own: Measuring, seconds: float) -> None:
             own.records[0] = replace(first, runs=own.records[0].runs)
 
 
-def _measure_arms(own: Measuring, arms: Sequence[Arm], blocks: int) -> dict[Comparison, Measuring]:
-    """Each is measured only while the last one is still slower."""
-    measured, last = {own.comparison: own}, own
+def _measure_arm(new: Measuring, seconds: float) -> None:
+    """Its size is fixed before the first pair, so no limit may cut it short."""
+    driver = Driver(new.comparison, {})
+    with driver.held():
+        pairing = new.start(driver, math.inf)
+        counted = seconds - _UNCOUNTED_PAIRS * new.pair_seconds
+        new.blocks = new.blocks or _fitting(counted, new.pair_seconds)
+        if counted < MIN_BLOCKS * new.pair_seconds:
+            pairing.run_whole("there is no time for the checks that turns need")
+        new.measure(driver, pairing, math.inf)
+
+
+def _measure_arms(own: Measuring, arms: Sequence[Arm], blocks: int) -> Iterator[Measuring | str]:
+    """For each, its blocks or why it has none. They end once one is no longer slower."""
+    last = own
     for number, arm in enumerate(arms):
         left = own.deadline - time.monotonic()
-        if not _is_slower(last) or left < MIN_BLOCKS * last.pair_seconds / 2:
-            break
-        suspects_left = sum(not each.factor for each in arms[number:])
-        new = Measuring(arm.comparison, shows_bar=own.shows_bar)
-        driver = Driver(arm.comparison, {})
-        with driver.held():
-            pairing = new.start(driver, float("inf"))
-            share = left / max(1, suspects_left) - _UNCOUNTED_PAIRS * new.pair_seconds
-            new.blocks = blocks or _fitting(share, new.pair_seconds)
-            if share < MIN_BLOCKS * new.pair_seconds:
-                pairing.run_whole("there is no time for the checks that turns need")
-            new.measure(driver, pairing, float("inf"))
-        measured[arm.comparison] = new
+        if not _is_slower(last):
+            return
+        if left < MIN_BLOCKS * last.pair_seconds / 2:
+            yield "There was no time left; raise --time-limit."
+            continue
+        new = Measuring(arm.comparison, blocks, own.shows_bar)
+        try:
+            _measure_arm(new, left / max(1, sum(not each.factor for each in arms[number:])))
+        except TareError as error:
+            yield error.cause
+            continue
+        yield new
         if not arm.factor or not _is_slower(new):
             last = new
-    return measured
 
 
 def _explain(own: Measuring, seconds: float) -> _Tables:
@@ -100,11 +112,14 @@ def _explain(own: Measuring, seconds: float) -> _Tables:
         if (changed := with_change(arm.comparison, diagnosis)).n_blocks
         and not (arm.factor and arm.factor.is_alone)
     ]
-    measured = _measure_arms(own, arms, asked_for)
+    outcomes = list(_measure_arms(own, arms, asked_for))
+    measured = {each.comparison: each for each in (own, *outcomes) if isinstance(each, Measuring)}
     tables = [each.tables() for each in measured.values()]
     rows = [row for t in tables for row in with_samples(t["overhead"], t["measurements"])]
-    told = [arm for arm in arms if arm.comparison in measured or not arm.factor]
-    found = explained(own.comparison, told, lambda c: measured[c].records if c in measured else [])
+    records = defaultdict(list, {comparison: each.records for comparison, each in measured.items()})
+    found = explained(own.comparison, arms[: len(outcomes)], records.__getitem__)
+    why = (each if isinstance(each, str) else "" for each in outcomes)
+    found = replace(found, arms=[replace(arm, obstacle=next(why)) for arm in found.arms])
     return tables[0] | {"explanation": explanation_table(rows, [found], is_brief=True)}
 
 

@@ -12,7 +12,7 @@ from tare.base.subprocesses import load_modules
 from tare.measure import agent
 from tare.measure.allocation import job_hosts
 from tare.measure.launchers import srun
-from tare.measure.processes import stop_on_signals
+from tare.measure.processes import Interrupted, stop_on_signals
 from tare.study.plan import Comparison
 
 _Result = TypeVar("_Result")
@@ -42,3 +42,5 @@ if __name__ == "__main__":
         print(agent.encode(asked(of, *arguments)))
     except TareError as error:
         print(agent.encode(error))
+    except Interrupted as stop:
+        sys.exit(128 + stop.signal_number)
