@@ -21,7 +21,8 @@ if [ ! -f app.sif ]; then
     \( -name '*.so' -o -path '*/bin/*' \) -exec ldd {} + | grep -o '/[^ ]* (0x' | cut -d' ' -f1 | sort -u)
   mkdir -p tree/.singularity.d/env
   # shellcheck disable=SC2086
-  cp -RLp --parents "${programs[@]}" $linked /usr/lib/python3.* /usr/lib/python3/dist-packages/numpy tree
+  tar -ch --hard-dereference "${programs[@]}" $linked /usr/lib/python3.* \
+    /usr/lib/python3/dist-packages/numpy 2>/dev/null | tar -xC tree
   echo "export LD_LIBRARY_PATH=$LD_LIBRARY_PATH" >tree/.singularity.d/env/90-environment.sh
   unset LD_LIBRARY_PATH
   apptainer --silent build app.sif tree

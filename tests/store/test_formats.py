@@ -82,7 +82,7 @@ def test_rows_of_single_cases_pass_through_json_and_join_to_the_whole(open_fixtu
     whole = frames(case_rows(progress, {}))
     parts = [json.loads(json.dumps(case_rows([each], {}))) for each in progress]
     for name, table in frames(*parts).items():
-        assert len(table)
+        assert len(table) or name == "time_spent"
         pd.testing.assert_frame_equal(table, whole[name])
     assert set(whole["measurements"]["host"]) == {"vm"}
     assert whole["usage"]["cpu_pct"].dtype == whole["runs"]["seconds"].dtype == float

@@ -56,7 +56,8 @@ class Observer:
             if name == "tare-watch" and self._token in read(f"/proc/{pid}/cmdline"):
                 self._watches.add(pid)
             elif "fuse" in name and self._table.eldest_above(pid) in elders:
-                self.helpers.add(name)
+                # Apptainer asks each of them for its options, and leaves it unreaped.
+                self.helpers.update([name] if read(f"/proc/{pid}/cmdline") else [])
         # A watch's child has its name until it becomes the program.
         self._watches -= set(self._table.below(self._watches))
         return self._table.below(self._watches)
