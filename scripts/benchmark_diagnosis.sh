@@ -8,7 +8,7 @@ cd "$1"
 cat >train.py <<PYTHON
 import numpy
 weights = numpy.random.default_rng(1).random((120, 120))
-for _ in range(${2:-14000}):
+for _ in range(${2:-6500}):
     weights = numpy.tanh(weights @ weights / 120 + 0.5)
 print(weights.sum())
 PYTHON
