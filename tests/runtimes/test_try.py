@@ -17,6 +17,7 @@ from tare.cli._try import cache
 from tare.cli._try.case_study import case_study
 from tare.cli._try.command_study import command_study
 from tare.study.document import Document
+from tare.study.inputs import input_hashes
 from tare.study.load import load_plan
 
 APP = r"""
@@ -47,7 +48,22 @@ def test_a_program_becomes_a_prefix_and_the_files_that_it_names_its_inputs(here)
     assert study["programs"] == {"app": {"prefix": str(here / "app")}}
     (case,) = study["cases"]
     assert case["command"] == ["app", "--mesh=in put", "in put", "-n", "{a}", "data"]
-    assert case["inputs"] == ["./data/in put"]
+    assert (case["inputs"], case["folders"]) == (["./data/in put"], ["./data"])
+
+
+def test_a_python_script_brings_the_modules_beside_it_and_a_folder_keeps_its_name(here):
+    sources = {"train": "import os, model as m", "model": "from net.layers import x", "other": ""}
+    (here / "net").mkdir()
+    for name, text in {**sources, "net/layers": "import data, model"}.items():
+        (here / f"{name}.py").write_text(text)
+    keys = {"inputs": "./run.sh"}
+    study = command_study(
+        ["python3", "train.py", "data/", ".."], ["control"], keys, {"conda": "python"}
+    )
+    (case,) = (each.case for each in load_plan({}, Document("x", study)).comparisons)
+    copied = {file for files in input_hashes(case).values() for file in files}
+    assert copied == {"train.py", "model.py", "net/layers.py", "data/in put", "run.sh"}
+    assert case.workload.parameters["command"] == ["python3", "train.py", "data/", ".."]
 
 
 def test_a_shell_script_is_an_input_of_the_payloads_bash(here):

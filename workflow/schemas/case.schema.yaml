@@ -62,6 +62,11 @@ properties:
     type: array
     items: { type: string }
     default: []
+  folders:
+    description: Folders that every run has under their own names, where `inputs` gives the content.
+    type: array
+    items: { type: string }
+    default: []
   counters:
     description: Adds hardware counters, where the machine has them.
     type: boolean

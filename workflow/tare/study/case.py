@@ -64,6 +64,8 @@ class Case:
     supply: Supply | None = None
     # Where the files that `workload.inputs` names are.
     inputs: Sequence[str] = ()
+    # The names of those among them that stay folders.
+    folders: Sequence[str] = ()
     # The parameters of its twins: the cases that share its records.
     also_read_with: Sequence[Parameters] = ()
 
@@ -160,6 +162,7 @@ class Case:
             "mpi": ("host" if self.uses_host_mpi else None, None),
             "program": (self.supply and self.supply.spec, None),
             "inputs": (list(workload.inputs), []),
+            "folders": (list(self.folders), []),
         }
         return {
             "benchmark": benchmark.name,
@@ -177,6 +180,7 @@ class Case:
         if parameters is None:
             return None
         own = {"inputs": self.workload.inputs} if self.inputs else {}
+        own |= {"folders": self.folders} if self.folders else {}
         maker = {"program": self.supply.spec} if self.supply else {}
         key = spec_id({"revision": self.benchmark.revision, **parameters, **own, **maker})
         return layout.INPUTS / f"{self.benchmark_name}-{key}"

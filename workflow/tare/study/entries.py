@@ -35,7 +35,7 @@ def _schema_for(benchmark: Benchmark) -> Schema:
     allowed = {
         "threads": benchmark.threaded,
         **dict.fromkeys(("nodes", "ranks_per_node", "mpi"), benchmark.multi_rank),
-        **dict.fromkeys(("input", "inputs"), benchmark.takes_input),
+        **dict.fromkeys(("input", "inputs", "folders"), benchmark.takes_input),
     }
     general = {k: v for k, v in schema_named("case")["properties"].items() if allowed.get(k, True)}
     own = {name: {"sweep": True, **schema} for name, schema in benchmark.parameters.items()}
@@ -133,7 +133,7 @@ class Entry:
             keys.append("storage")
         if not values["name"]:
             # What cannot be swept may still tell two cases apart.
-            keys += [key for key in ("command", "inputs") if values.get(key)]
+            keys += [key for key in ("command", "inputs", "folders") if values.get(key)]
             keys += ["rounds"] if values["rounds"] not in (None, AUTO) else []
             keys += [key for key in ("counters", "profile") if values[key]]
         shown = (f"{key}={_shown(values[key], self.schema['properties'][key])}" for key in keys)
@@ -155,7 +155,10 @@ class Entry:
                 values["storage"] = storage_for(self.benchmark, values["storage"], site)
                 values["image_on"] = storage_for(self.benchmark, values["image_on"], site)
                 supply = supply_for(self.benchmark, values["program"], site, values["gpus"])
-                inputs = inputs_for([values.get("input"), *values.get("inputs", ())], site)
+                folders = values.get("folders", ())
+                inputs = inputs_for(
+                    [values.get("input"), *values.get("inputs", ()), *folders], site
+                )
             except NotSupplied as lack:
                 yield Unsupplied(self._name(values), lack)
                 continue
@@ -197,5 +200,6 @@ class Entry:
                 uses_host_mpi=values.get("mpi") == "host",
                 supply=supply,
                 inputs=list(inputs.values()),
+                folders=list(inputs_for(folders, site)),
                 **{key: values[key] for key in _PLAIN_KEYS},
             )

@@ -6,7 +6,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,16 +42,19 @@ def _entries(path: Path, name: Path, above: tuple[Path, ...] = ()) -> Iterator[t
             yield from _entries(path / entry, name / entry, (*above, real))
 
 
-def _content(source: str) -> dict[str, Path]:
-    path = expanded(source)
-    return dict(_entries(path, Path() if path.is_dir() else Path(path.name)))
+def _contents(case: Case) -> Iterator[tuple[str, dict[str, Path]]]:
+    """Each input's name, with what it brings."""
+    for name, source in zip(case.workload.inputs, case.inputs, strict=True):
+        path = expanded(source)
+        is_spread = path.is_dir() and name not in case.folders
+        yield name, dict(_entries(path, Path() if is_spread else Path(path.name)))
 
 
 def input_hashes(case: Case) -> dict[str, dict[str, str]]:
     """Of the user's files as they are now, by the input's name and then the file's."""
     return {
-        name: remembered_hashes({n: path for n, path in _content(source).items() if path.is_file()})
-        for name, source in zip(case.workload.inputs, case.inputs, strict=True)
+        name: remembered_hashes({n: path for n, path in content.items() if path.is_file()})
+        for name, content in _contents(case)
     }
 
 
@@ -86,8 +89,8 @@ def is_input_stale(case: Case, image: Image, is_image_stale: bool) -> bool:
         return True
 
 
-def _copy_input(source: str, folder: Path) -> None:
-    for name, path in _content(source).items():
+def _copy_input(content: Mapping[str, Path], folder: Path) -> None:
+    for name, path in content.items():
         if path.is_dir():
             (folder / name).mkdir(exist_ok=True)
         else:
@@ -119,8 +122,8 @@ def prepare_input(case: Case, image: Image) -> None:
         tempfile.TemporaryDirectory(dir=folder.parent) as temporary,
     ):
         setting = Setting(Path(prefix), machine.node_size(), machine.cpu_features())
-        for source in case.inputs:
-            _copy_input(source, Path(temporary))
+        for _, content in _contents(case):
+            _copy_input(content, Path(temporary))
         if _sources(case, image) != sources:
             raise TareError("it changed while it was copied.", "run again.")
         with contextlib.chdir(temporary):

@@ -28,14 +28,17 @@ def _written(value: Any, schema: Schema) -> Any:
 
 def _entry(case: Case) -> dict[str, Any]:
     schemas = {**schema_named("case")["properties"], **case.benchmark.parameters}
+    # A bare word would be taken for a label of the site's `inputs`.
+    paths = (path if path[0] in "/~$" else f"./{path}" for path in case.inputs)
+    inputs = dict(zip(case.workload.inputs, paths, strict=True))
     values = {
         "name": case.name,
         **case.spec,
         **case.workload.parameters,
         **{key: getattr(case, key) for key in _ESTIMATES},
         "program": case.supply and case.supply.name,
-        # A bare word would be taken for a label of the site's `inputs`.
-        "inputs": [path if path[0] in "/~$" else f"./{path}" for path in case.inputs],
+        "inputs": [path for name, path in inputs.items() if name not in case.folders],
+        "folders": [inputs[name] for name in case.folders],
     }
     given = {
         key: _written(value, schemas[key])

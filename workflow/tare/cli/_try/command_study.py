@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from tare.base.errors import TareError
-from tare.cli._try.interpreters import is_python, library_of
+from tare.cli._try.interpreters import is_python, library_of, modules_beside
 
 # Every payload has bash, which runs their scripts too.
 _SHELLS = ("sh", "bash")
-_PATH_KEYS = ("input", "inputs", "prefix", "image", "include")
+_PATH_KEYS = ("input", "inputs", "folders", "prefix", "image", "include")
 
 
 def _find(program: str) -> Path:
@@ -53,17 +53,27 @@ def _on_host(words: Sequence[str], has_image: bool) -> tuple[list[str], dict[str
     return [file.name, *words[1:]], supply
 
 
-def _with_inputs(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """A run starts in an empty folder, so each file that an argument names is copied there."""
-    command, inputs = [words[0]], [words[0]] if words[0].startswith("./") else []
+def _is_below_here(path: str) -> bool:
+    return os.path.isdir(path) and Path.cwd().resolve() in Path(path).resolve().parents
+
+
+def _with_inputs(words: Sequence[str]) -> tuple[list[str], dict[str, list[str]]]:
+    """A run starts in an empty folder, so what an argument names is copied there."""
+    command, paths = [words[0]], [words[0]] if words[0].startswith("./") else []
     for word in words[1:]:
         option, path = word.split("=", 1) if re.match(r"-[\w-]+=", word) else ("", word)
-        if os.path.isfile(path):
-            # A bare word would be taken for a label of the site's `inputs`.
-            inputs.append(path if os.path.isabs(path) or path.startswith("./") else f"./{path}")
-            word = "=".join(filter(None, (option, Path(path).name)))
+        if os.path.isfile(path) or _is_below_here(path):
+            paths.append(path)
+            word = "=".join(filter(None, (option, Path(path).name + "/" * path.endswith("/"))))
         command.append(word)
-    return command, list(dict.fromkeys(inputs))
+    script = next((path for path in paths if path.endswith(".py")), None)
+    paths += map(str, modules_beside(Path(script)) if script and is_python(words[0]) else ())
+    keys: dict[str, list[str]] = {}
+    for path in dict.fromkeys(map(os.path.normpath, paths)):
+        # A bare word would be taken for a label of the site's `inputs`.
+        named = path if os.path.isabs(path) else f"./{path}"
+        keys.setdefault("folders" if os.path.isdir(path) else "inputs", []).append(named)
+    return command, keys
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -107,8 +117,8 @@ def command_study(
         "name": name,
         **({"program": name} if supply else {}),
         "command": command,
-        **({"inputs": inputs} if inputs else {}),
         **keys,
+        **{key: [*paths, *_as_list(keys.get(key, ()))] for key, paths in inputs.items()},
     }
     variables = case.get("variables", {})
     if is_python(command[0]) and isinstance(variables, Mapping) and not as_site:
