@@ -118,7 +118,9 @@ def test_a_job_that_would_never_start_leaves_a_gap_with_slurms_reason(on_cluster
         output = project.snakemake(*PROFILE, TABLE, *too_long, status=1)
     finally:
         cluster.run("scontrol", "update", "PartitionName=main", "MaxTime=INFINITE")
-    assert "never start the job: PartitionTimeLimit" in output.partition("Tare: study")[2]
+    # Slurm's two schedulers name it differently.
+    reason = "never start the job: Partition(TimeLimit|Config).\n.*`walltime`"
+    assert re.search(reason, output.partition("Tare: study")[2])
     assert not cluster.jobs() and project.table()[0]["n"] == "0"
 
 

@@ -117,7 +117,7 @@ def test_secrets_are_hidden_and_numbers_and_paths_are_not():
         (f"bml: Using sm btl for send\n{WITHIN}", ["shared memory within a node"]),
         ("bml: Using tcp btl for send\ntare-link within tcp\n", ["TCP within a node"]),
         (
-            f"UCX  INFO  inter-node cfg#1 tag(rc_mlx5/mlx5_0:1 sysv/memory)\n{WITHIN}{BETWEEN}",
+            f"Open MPI\nUCX  INFO cfg#1 tag(rc_mlx5/mlx5_0:1 sysv/memory)\n{WITHIN}{BETWEEN}",
             ["shared memory (UCX) within a node", "UCX rc_mlx5 between nodes"],
         ),
         (f"libfabric provider: cxi - cxi\n{BETWEEN}", ["libfabric cxi between nodes"]),

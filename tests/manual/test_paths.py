@@ -32,7 +32,7 @@ def without_slurm(command):
 
 def as_installed_clone(project):
     """With this test run's programs, so that `make` finds nothing to install."""
-    for name in ("Makefile", "pyproject.toml"):
+    for name in ("Makefile", "pyproject.toml", "scripts"):
         (project.root / name).symlink_to(REPOSITORY / name)
     project.write(".venv/pyvenv.cfg", "")
     project.write(".venv/.installed", "")

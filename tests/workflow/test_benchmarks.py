@@ -9,6 +9,7 @@ from tare.base.hashing import sha256_of
 
 pytestmark = pytest.mark.slow
 
+SHARED_MEMORY = "shared memory within a node"
 ONCE = {"rounds": 1}
 FIO = {"benchmark": "fio", "size": "8M", "files": 500, **ONCE}
 WATER = {"benchmark": "gromacs", "atoms": 3000, "steps": 100, **ONCE}
@@ -96,7 +97,7 @@ def test_stream_arrays_are_four_times_the_cache(measured):
 def test_ranks_on_one_machine_keep_their_shared_memory(measured, case):
     record = record_of(measured, case)
     for world in record["mpi"].values():
-        assert world["transport"] == ["shared memory within a node"]
+        assert [each.replace(" (UCX)", "") for each in world["transport"]] == [SHARED_MEMORY]
     assert "no-shared-memory" not in record["flags"]
 
 

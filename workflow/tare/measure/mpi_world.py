@@ -60,7 +60,9 @@ def transports(output: str) -> list[str]:
         if (place, "tcp") in links:
             carrier = f"{TCP} ({layer})" if layer not in ("", "tcp") else TCP
         elif place == "within":
-            carrier = f"{_SHARED_MEMORY} (UCX)" if layer.startswith("UCX") else _SHARED_MEMORY
+            # MPICH has shared memory of its own, whatever it uses between nodes.
+            is_ucxs = layer.startswith("UCX") and "Open MPI" in output
+            carrier = f"{_SHARED_MEMORY} (UCX)" if is_ucxs else _SHARED_MEMORY
         else:
             carrier = layer or "a fabric"
         found += [f"{carrier} {where}"] if any(place == each for each, _ in links) else []

@@ -20,7 +20,8 @@ _ENDS = (
 # Unless `EnforcePartLimits` or `DenyOnLimit` is set, Slurm takes such a job and never starts it.
 _NEVER_STARTS = {
     r"PartitionTimeLimit|(QOS|Assoc)MaxWall\w+": "set `walltime`",
-    r"Partition(NodeLimit|Config)|MaxMemPerLimit|BadConstraints": "set another `partition`",
+    r"PartitionConfig": "set `walltime` or another `partition`",
+    r"PartitionNodeLimit|MaxMemPerLimit|BadConstraints": "set another `partition`",
     r"(QOS|Assoc)Max\w+Per(Job|Node)\w*": "ask for less, or set another `qos`",
     r"QOSMin\w+": "ask for what the QOS demands with `gres` or `sbatch_flags`",
     r"QOSNotAllowed|InvalidQOS": "set another `qos`",
