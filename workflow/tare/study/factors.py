@@ -80,7 +80,9 @@ def _without_own_choices(runtime: RuntimeChoice) -> _Arms:
         name = _arm_name(runtime, f"drop-{word}{suffix}")
         rest = tuple(w for other in options if other is not option for w in other)
         shown = shlex.join(option)
-        factor = Factor(f"flag {shown}", cure=f"drop {shown}", words=" ".join(option))
+        factor = Factor(
+            f"flag {shown}", cure=f"drop {shown}", words=" ".join(option), change=f"{shown} dropped"
+        )
         yield factor, replace(runtime, name=name, flags=rest)
     if runtime.binary:
         cure = f"use the usual {runtime.kind.program_name or 'program'}"

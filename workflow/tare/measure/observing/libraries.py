@@ -38,7 +38,7 @@ _MAKES = (
     ("FFTW", "fftw_execute", rb"fftw-(\d+\.\d+\.\d+)"),
     ("FFTW", "fftwf_execute", rb"fftw-(\d+\.\d+\.\d+)"),
     ("Open MPI", "ompi_mpi_comm_world", rb"Open MPI v?(\d+\.\d+\.\d+)"),
-    ("MPICH", "MPII_Version_string", rb"MPICH Version:\s*(\d[\d.]+)"),
+    ("MPICH or its kin", "MPIR_Dup_fn", rb"MPICH Version:\s*(\d[\d.]+)"),
     ("LLVM's or Intel's OpenMP", "__kmpc_fork_call", b""),
     ("GNU OpenMP", "GOMP_parallel", b""),
     ("glibc", "gnu_get_libc_version", rb"release version (\d+\.\d+)"),
