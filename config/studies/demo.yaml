@@ -27,8 +27,8 @@ cases:
   # Podman filters every system call.
   - benchmark: syscalls
     name: system calls
-    runtimes: [apptainer, podman-crun, podman-runc, charliecloud-squashfs]
-    iterations: 1 300 000
+    runtimes: [apptainer, podman-crun, podman-runc]
+    iterations: 600 000
     blocks: 5
     rounds: 6
 

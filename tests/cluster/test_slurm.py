@@ -1,5 +1,6 @@
 """The Slurm profile on a real cluster, and what people meet on theirs."""
 
+import re
 from datetime import datetime
 from itertools import pairwise
 
