@@ -43,6 +43,7 @@ def _add(root: Path, layer: tarfile.TarFile, entry: tarfile.TarInfo) -> None:
         with path.open("xb") as file:
             shutil.copyfileobj(content, file)
         path.chmod(0o755 if entry.mode & 0o111 else 0o644)
+        os.utime(path, (entry.mtime, entry.mtime))
 
 
 def apply_layer(file: Path, root: Path) -> None:

@@ -100,6 +100,13 @@ def _archive_transport(file: Path) -> str:
     raise TareError(f"{file} is no image that Tare knows.", f"give {_KINDS}.")
 
 
+def archive_reference(source: str) -> str:
+    """As runtimes name it. Empty for an image of another kind."""
+    with suppress(TareError, OSError):
+        return f"{_archive_transport(local_file(source))}:{source.rpartition('-archive:')[2]}"
+    return ""
+
+
 def _copy_archive(file: Path, work: Path) -> None:
     if (transport := _archive_transport(file)) == "oci-archive":
         shutil.copyfile(file, work / ARCHIVE)

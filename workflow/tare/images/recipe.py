@@ -14,7 +14,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 # Raise this when the same recipe would now give other files.
 _BUILD_REVISION = 3
 # The same, for the images of supplied programs alone.
-_SUPPLY_REVISION = 1
+_SUPPLY_REVISION = 2
 # Of every file in an image. Any fixed time gives a stable digest; some tools take 0 for "unknown".
 FIXED_TIME = 1_000_000_000
 # Nine in ten files of a small payload, which slow every build, staging and unpacking. They are

@@ -40,7 +40,7 @@ def _normalised(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
     return None if entry.isdev() else entry
 
 
-def _normalised_host_file(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+def _normalised_users_file(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
     """Python compiles a source anew at every import unless it has the time that its .pyc holds."""
     own_time, normalised = entry.mtime, _normalised(entry)
     if entry.name.endswith(".py"):
@@ -59,13 +59,19 @@ def _add_mount_points(image: Image, root: Path) -> None:
 
 
 def _pack(image: Image, root: Path, host_files: Sequence[Path]) -> None:
+    payload = inside(root, image.prefix).relative_to(root)
+
+    def normalised(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        is_ours = Path(entry.name).is_relative_to(payload)
+        return _normalised(entry) if is_ours else _normalised_users_file(entry)
+
     with tarfile.open(image.root_filesystem, "w", format=tarfile.GNU_FORMAT) as archive:
         for path in sorted(root.iterdir()):
-            archive.add(path, path.name, filter=_normalised)
+            archive.add(path, path.name, filter=normalised)
         names = set(archive.getnames())
         for path in host_files:
             if (name := str(path.relative_to("/"))) not in names:
-                archive.add(path, name, recursive=False, filter=_normalised_host_file)
+                archive.add(path, name, recursive=False, filter=_normalised_users_file)
 
 
 def _as_given(

@@ -14,6 +14,7 @@ from tare.base.files import replace_text
 from tare.base.subprocesses import require, run
 from tare.images import conda
 from tare.images.oci import archive_to_unpack
+from tare.images.own_image import archive_reference
 from tare.images.recipe import Image, tool_prefix
 from tare.runtimes.contract import SCRATCH, Launch, Runtime, Vendor, ask, has_option
 
@@ -114,9 +115,10 @@ class Apptainer(Runtime):
 
     def users_command(self, source: str, options: Sequence[str]) -> list[list[str]]:
         start = [self.program_name, "exec", *self.mode_flags, *self.flags, *options]
+        folder = f"{Path(source).stem}-unpacked"
+        source = archive_reference(source) or source
         if self.converted_file or os.path.isdir(source):
             return [[*start, source]]
-        folder = f"{Path(source).stem}-unpacked"
         return [[self.program_name, "build", "--sandbox", folder, source], [*start, folder]]
 
     def _exec(self, image: Image) -> list[str]:

@@ -93,7 +93,8 @@ class Charliecloud(Runtime):
         run([shutil.which("ldconfig") or "/sbin/ldconfig", "-n", folder])
 
     def users_command(self, source: str, options: Sequence[str]) -> list[list[str]]:
-        return [[self.program_name, *self.flags, *options, source, "--"]]
+        words = [self.program_name, *self.flags, *options, source, "--"]
+        return [words] if os.path.isdir(source) else []
 
     def mode_flags(self, launch: Launch) -> list[str]:
         return ["--write"] if launch.layer else []

@@ -30,7 +30,12 @@ class CdiEngine(Runtime):
 
     def users_command(self, source: str, options: Sequence[str]) -> list[list[str]]:
         start = [self.program_name, "run", "--rm", "--volume", ".:/work", "--workdir", "/work"]
-        return [[*start, *self.flags, *options, source.removeprefix("docker://")]]
+        reference = self.users_reference(source)
+        return [[*start, *self.flags, *options, reference]] if reference else []
+
+    def users_reference(self, source: str) -> str:
+        """Empty for an image that it cannot run as it is."""
+        return source.removeprefix("docker://") if source.startswith("docker://") else ""
 
     def sets_variables_of(self, image: Image) -> bool:
         return bool(image.given_archive)

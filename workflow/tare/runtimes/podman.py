@@ -10,6 +10,7 @@ from typing import ClassVar
 from tare import machine
 from tare.base.errors import TareError
 from tare.base.subprocesses import remove_tree, require, run
+from tare.images.own_image import archive_reference
 from tare.images.recipe import Image
 from tare.runtimes.contract import SCRATCH, Launch, Vendor, ask, unpack, version_in
 from tare.runtimes.engines import CdiEngine, parity_flags
@@ -152,6 +153,9 @@ class PodmanCrun(CdiEngine):
 
     def pull_steps(self, reference: str, folder: Path) -> list[list[str]]:
         return [[*self._podman(folder / "store"), "pull", "--quiet", reference]]
+
+    def users_reference(self, source: str) -> str:
+        return archive_reference(source) or super().users_reference(source)
 
     def sets_variables_of(self, image: Image) -> bool:
         return self._can_store_with_images and super().sets_variables_of(image)
