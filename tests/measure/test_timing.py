@@ -1,10 +1,11 @@
 """The two clocks of a run, and launches that are timed together."""
 
 import os
+import signal
 import time
 
 from tare.measure import timing
-from tare.measure.timing import timed, timed_together
+from tare.measure.timing import await_child, timed, timed_together
 
 
 def test_a_delay_between_reading_the_clocks_leaves_the_program_inside_its_run(monkeypatch):
@@ -54,3 +55,9 @@ def test_a_launch_is_not_timed_until_all_have_started(tmp_path, monkeypatch):
 def test_a_failure_or_the_timeout_ends_launches_together(tmp_path):
     assert together(tmp_path, "true", "exit 3")["exit_code"] == 3
     assert together(tmp_path, "sleep 0.3", "true", timeout=0.05)["exit_code"] is None
+
+
+def test_an_end_is_seen_although_another_thread_took_its_signal(monkeypatch):
+    monkeypatch.setattr(signal, "sigtimedwait", lambda signals, seconds: time.sleep(seconds))
+    child = os.posix_spawnp("sh", ["sh", "-c", "sleep 0.05; exit 3"], os.environ)
+    assert await_child(child, 2) == 3

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import select
 import signal
 import tempfile
 import time
@@ -93,14 +94,29 @@ def has_ended(pid: int) -> bool:
     return bool(os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
 
 
+def _sleep_until_end(pid: int, seconds: float) -> None:
+    """Other threads, such as NumPy's, can take the signal. Linux before 5.3 has nothing else."""
+    try:
+        process = os.pidfd_open(pid)
+    except (OSError, AttributeError):
+        signal.sigtimedwait({signal.SIGCHLD}, seconds)
+        return
+    try:
+        (waiting := select.poll()).register(process, select.POLLIN)
+        waiting.poll(1000 * seconds)
+    finally:
+        os.close(process)
+
+
 def await_child(pid: int, seconds: float) -> int | None:
     deadline = time.monotonic() + seconds
     while True:
         ended, status = os.waitpid(pid, os.WNOHANG)
         if ended:
             return os.waitstatus_to_exitcode(status)
-        if not signal.sigtimedwait({signal.SIGCHLD}, max(0.0, deadline - time.monotonic())):
+        if (left := deadline - time.monotonic()) <= 0:
             return None
+        _sleep_until_end(pid, left)
 
 
 def spawn(argv: Sequence[str], environment: Mapping[str, str], stdout: int, stderr: int) -> int:

@@ -27,7 +27,8 @@ def cause_lines(parts: Sequence[Row]) -> Iterator[str]:
     """The parts of one explained metric, its total first. Each arm keeps the changes before it."""
     causes = [row for row in parts if row["cure"]]
     for row in causes:
-        yield f"{row['factor']}: {row['finding']}".rstrip(": ")
+        size = f"it accounts for {phrases.overhead_with_interval(row)}."
+        yield f"{row['factor']}: {row['finding'] or size}"
         sentence = with_change(row).replace(":", " too:", row is not causes[0])
         yield f"{sentence} To keep that: {row['cure']}."
     for row in parts:
