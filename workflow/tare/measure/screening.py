@@ -11,7 +11,7 @@ from tare.base.errors import TareError
 from tare.measure.command_line import Side
 from tare.measure.observing.sight import Sight
 from tare.measure.sides import Sides
-from tare.measure.suspects import Comparing
+from tare.measure.suspects import THREADS, Comparing
 from tare.records.observed import SET
 from tare.study.case import MOST_SCREENING_RUNS
 from tare.study.diagnosis import MOST_CHANGES, Change, Diagnosis, Suspect, combined
@@ -81,6 +81,13 @@ class _Screening:
     def _removed(self, seen: Seen) -> float:
         return (self._now.cost - seen.cost) / (self._now.cost - self._native.cost)
 
+    def _evens_threads(self, suspect: Suspect, seen: Seen) -> bool:
+        """Watching takes a CPU from threads that have them all, which can hide their gain."""
+        native, before, after = (
+            each.sight.observed.busy_threads for each in (self._native, self._now, seen)
+        )
+        return suspect.what == THREADS and before != after == native
+
     def _note(self, suspect: Suspect, obstacle: str) -> None:
         unarmed = replace(suspect, change=Change(), obstacle=obstacle)
         self._without_arm[suspect.what, suspect.cure] = unarmed
@@ -124,8 +131,11 @@ class _Screening:
         best, most = None, _LEAST_SHARE
         for suspect in comparing.suspects(sides.case.is_launched):
             is_known = (suspect.what, suspect.cure) in self._without_arm
-            if not is_known and (seen := self._try(suspect)) and self._removed(seen) > most:
-                best, most = (suspect, seen), self._removed(seen)
+            if not is_known and (seen := self._try(suspect)):
+                if self._removed(seen) > most:
+                    best, most = (suspect, seen), self._removed(seen)
+                elif not best and self._evens_threads(suspect, seen):
+                    best = suspect, seen
             if most > _CLEAR_SHARE:
                 break
         if best:
