@@ -95,7 +95,7 @@ def test_one_thread_baked_into_the_image(user):
     image = image_of_work(user, OMP_NUM_THREADS="1", APP_VERSION="3")
     # On two CPUs it costs at most 100%, which takes more pairs to tell from a stray slow run.
     options = ["--blocks=20", "--set=pairing=whole"]
-    output = diagnose(user, image, "work", "relax", "30000", options=options)
+    output = diagnose(user, image, "work", "spread", "20000", options=options)
     assert_cured(output, "threads")
     assert "the container has OMP_NUM_THREADS=1, native does not set OMP_NUM_THREADS" in output
 

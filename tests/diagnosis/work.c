@@ -34,6 +34,18 @@ static void relax(int count) {
     printf("%g\n", total);
 }
 
+/* Its threads meet only at the end, so one that is held up holds up no other. */
+static void spread(int count) {
+    float total = 0;
+#pragma omp parallel for schedule(dynamic, 64) reduction(+ : total)
+    for (int step = 0; step < count; step++) {
+        float cell = step;
+        for (int at = 0; at < 4 * CELLS; at++) cell = cell * 0.5f + 1;
+        total += cell;
+    }
+    printf("%g\n", total);
+}
+
 static void churn(int count) {
     while (count--) {
         char *volatile block = malloc(100000);
@@ -59,6 +71,7 @@ int main(int argc, char **argv) {
         if (!strcmp(argv[at], "multiply")) multiply(count);
 #endif
         if (!strcmp(argv[at], "relax")) relax(count);
+        if (!strcmp(argv[at], "spread")) spread(count);
         if (!strcmp(argv[at], "churn")) churn(count);
         if (!strcmp(argv[at], "read")) read_files(count);
     }
