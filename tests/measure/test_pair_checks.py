@@ -105,6 +105,11 @@ def test_the_turn_follows_the_run_and_grows_with_the_refilling():
     assert 100 * MS < turn_length(series(ms=1830)) <= 150 * MS
 
 
+def test_turns_are_shorter_for_a_clock_that_errs_by_one_of_them():
+    lengths = [turn_length([pair("check", ms=ms)], own_clock=True) for ms in (1500, 6000, 60_000)]
+    assert lengths == [20 * MS, 40 * MS, 100 * MS]
+
+
 def test_whole_pairs_need_no_allowance_and_thin_out_that_of_turns():
     assert allowance([pair("check"), pair("trial"), pair(turn_ns=0)], MARGIN) == Allowance()
     turns = series(ms=1650, runtime={"helper_ns": 33 * MS})

@@ -10,6 +10,8 @@ from tare.records.pairs import Pair
 from tare.units import MIB
 
 _TURNS_IN_A_RUN, _FEWEST_TURNS = 30, 10
+# A program starts and stops its own clock within turns, so that clock errs by up to one of them.
+_TURNS_IN_A_RUN_BY_OWN_CLOCK = 150
 _SHORTEST_TURN_NS, _USUAL_TURN_NS, _LONGEST_TURN_NS = 20_000_000, 100_000_000, 200_000_000
 SHORTEST_RUN_NS = _FEWEST_TURNS * _SHORTEST_TURN_NS
 # Refilling the caches may take so much of a turn, as long as a longer one is possible.
@@ -86,9 +88,10 @@ def _longest_turn(pairs: Sequence[Pair]) -> float:
     return min(_LONGEST_TURN_NS, _work_alone(pairs) / _FEWEST_TURNS)
 
 
-def turn_length(pairs: Sequence[Pair]) -> int:
+def turn_length(pairs: Sequence[Pair], own_clock: bool = False) -> int:
     """In nanoseconds, for the next pair. There must be a whole pair."""
-    turn = min(_USUAL_TURN_NS, _work_alone(pairs) / _TURNS_IN_A_RUN)
+    count = _TURNS_IN_A_RUN_BY_OWN_CLOCK if own_clock else _TURNS_IN_A_RUN
+    turn = min(_USUAL_TURN_NS, _work_alone(pairs) / count)
     if taken := [pair.turn_ns for pair in _in_turns(pairs)]:
         refill = (1 - 1 / _lengthening(pairs, -1)) * statistics.harmonic_mean(taken)
         turn = max(turn, min(refill / _REFILL_SHARE, _longest_turn(pairs)))

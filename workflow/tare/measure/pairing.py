@@ -140,7 +140,7 @@ class Pairing:
             self._note(Pair(role, machine.node_name(), native, runtime, memory))
 
     def _in_turns(self, order: Order, role: Role, number: int = 0) -> None:
-        sides, turn = self._sides, pair_checks.turn_length(self._pairs)
+        sides, turn = self._sides, pair_checks.turn_length(self._pairs, self._own_clock)
         cpus = sides.nodes[0]["usable_cpus"][: len(sides.lines.cpus) * sides.workload.ranks]
         # The trial finds out whether a seccomp filter refuses it on one side.
         is_fixed = all(pair.same_layout for pair in self._pairs if pair.turn_ns)
