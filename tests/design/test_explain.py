@@ -15,6 +15,7 @@ from tare.present.explanation import explanation_html, explanation_text
 from tare.records.progress import Progress
 from tare.records.site_state import SiteState
 from tare.study.load import load_plan
+from tare.study.trial import trial_settings
 
 pytestmark = pytest.mark.slow
 
@@ -143,6 +144,25 @@ def test_an_arm_that_cannot_run_is_reported_with_its_cause(here):
     assert rows["the SSBD mitigation alone"]["verdict"] == "not-measured"
     assert rows["unexplained"]["verdict"] == "costs"
     assert "The CPU has no such control" in explanation_text(TABLE)
+
+
+def test_an_arm_that_cannot_run_is_tried_again_only_beside_other_work(here):
+    def to_measure(**settings):
+        return [e.comparison.runtime.name for e in Progress(load_plan(settings)).to_measure()]
+
+    here.study(LOOP, runtimes=["charliecloud"], blocks=5)
+    planned = comparisons()
+    arm, explained_one = planned.pop("native-ssbd"), planned.pop("charliecloud")
+    trial = {"works": False, "cause": "the CPU has no such control", "remedy": ""}
+    trial["settings"] = trial_settings(arm.site, arm.runtime)
+    SiteState("local").store_preflight("native-ssbd", trial)
+    for other in planned.values():
+        plant(other, 0)
+    assert to_measure() == ["charliecloud", "native-ssbd"]
+
+    plant(explained_one, 30)
+    assert to_measure() == []
+    assert to_measure(recheck=True) == ["native-ssbd"]
 
 
 def test_too_few_blocks_claim_nothing(here):

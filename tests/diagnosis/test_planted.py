@@ -71,6 +71,7 @@ def assert_cured(output, fault):
     assert causes[0][1] < 0.2 * total
 
 
+@pytest.mark.alone
 def test_reference_blas_and_the_line_to_paste(user):
     image = image_of_work(user, libraries=blas("blas").parent)
     output = diagnose(user, image, "work", "multiply", "20", **ONE_THREAD)

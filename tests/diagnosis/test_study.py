@@ -41,7 +41,9 @@ def test_the_first_block_chooses_the_arms_and_no_record_keeps_a_secret(project):
     assert [side.split(" ")[0] for side in seen["BLAS"]] == ["OpenBLAS", "reference"]
     assert not [what for what in seen if "THREADS" in what]
     assert seen["variable HF_TOKEN"] == ("unset", "(set)")
-    spent = max(project.table("time_spent"), key=lambda row: float(row["value"]))
+    # Beside other tests, a run mostly waits for a CPU.
+    running = [row for row in project.table("time_spent") if row["where"] != "waiting"]
+    spent = max(running, key=lambda row: float(row["value"]))
     assert (spent["where"], float(spent["native"])) == ("libblas.so.3", 0)
     assert "Where the time went" in (project.root / "results/test/report.html").read_text()
 

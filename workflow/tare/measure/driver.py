@@ -158,9 +158,11 @@ class Driver:
     @cached_property
     def sampled(self) -> dict[Side, "Seen"]:
         """A further pair, untimed, that shows where the time goes. Empty if it shows nothing."""
-        from tare.measure.screening import look_at
+        from tare.measure.screening import REPEATED_FOR_SECONDS, look_at
 
-        if "observed" not in self.content:
+        assert self._pairing
+        # A short run may have slipped by. A long one that was not seen is out of reach.
+        if "observed" not in self.content and self._pairing.run_seconds > REPEATED_FOR_SECONDS:
             return {}
         seen = {side: found for side in SIDES if (found := look_at(self.sides, side))}
         self._keep({side: each.sight for side, each in seen.items()})

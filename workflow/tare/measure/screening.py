@@ -17,7 +17,7 @@ from tare.study.case import MOST_SCREENING_RUNS
 from tare.study.diagnosis import MOST_CHANGES, Change, Diagnosis, Suspect, combined
 
 # Short runs are noisy, and cheap to repeat.
-_REPEATED_FOR_SECONDS, _MOST_REPEATS = 1.0, 3
+REPEATED_FOR_SECONDS, _MOST_REPEATS = 1.0, 3
 # Of the cost that is left: a change that removes so much is taken at once, and one that removes
 # less than the second share is dropped.
 _CLEAR_SHARE, _LEAST_SHARE = 0.5, 0.15
@@ -35,7 +35,7 @@ def look_at(sides: Sides, side: Side, timeout: float | None = None) -> Seen | No
     """None if its processes cannot be seen."""
     costs, began, count = list[float](), time.monotonic(), len(sides.runs)
     with sides.observing() as sights:
-        while len(costs) < _MOST_REPEATS and time.monotonic() - began < _REPEATED_FOR_SECONDS:
+        while len(costs) < _MOST_REPEATS and time.monotonic() - began < REPEATED_FOR_SECONDS:
             run = sides.run(side, sides.command, "sampled", timeout)
             costs.append(sides.cost(sides.read(run)))
     del sides.runs[count:]

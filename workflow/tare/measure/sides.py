@@ -190,7 +190,7 @@ class Sides:
 
     @contextmanager
     def observing(self, is_warm: bool = True) -> Iterator[dict[Side, "Sight"]]:
-        """Gives what was seen of each side's latest run within it. None of them may be timed."""
+        """Gives the latest that was seen of each side's runs within it. None may be timed."""
         self._sights = sights = dict[Side, "Sight"]()
         self._are_sights_warm = is_warm
         try:
@@ -203,7 +203,6 @@ class Sides:
         if self._sights is None or not self.node.runtime.shares_kernel:
             yield
             return
-        self._sights.pop(side, None)
         self._observer = observer = Observer(self.allocation.token)
         try:
             yield

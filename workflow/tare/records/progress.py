@@ -163,9 +163,8 @@ class Progress:
     def is_left_out(self, runtime: RuntimeChoice) -> bool:
         return self.plan.skip_unavailable and runtime.name in self.broken
 
-    def is_settled_as_broken(self, runtime: RuntimeChoice) -> bool:
-        """Only a study that can do without a runtime takes an earlier preflight's word."""
-        if not self.is_left_out(runtime) or self.plan.recheck:
+    def _would_fail_again(self, runtime: RuntimeChoice) -> bool:
+        if runtime.name not in self.broken or self.plan.recheck:
             return False
         stored = self.site_state.preflight(runtime.name)["settings"]
         return bool(stored == trial_settings(self.plan.site, runtime))
@@ -179,8 +178,16 @@ class Progress:
         )
 
     def to_measure(self) -> list[ComparisonProgress]:
-        settled = {n for n in self.broken if self.is_settled_as_broken(self.plan.runtimes[n])}
-        return [e for e in self._all if e.missing and e.comparison.runtime.name not in settled]
+        """Only a study that can do without a runtime takes an earlier preflight's word.
+
+        Any study can do without an arm. That may have failed with the runtime which it changes,
+        so it is tried again beside other work.
+        """
+        failing = {n for n in self.broken if self._would_fail_again(self.plan.runtimes[n])}
+        settled = failing if self.plan.skip_unavailable else set()
+        found = [e for e in self._all if e.missing and e.comparison.runtime.name not in settled]
+        hopeless = (is_arm(e.comparison) and e.comparison.runtime.name in failing for e in found)
+        return [] if all(hopeless) else found
 
     def gaps(self) -> list[ComparisonProgress]:
         def is_excused(c: Comparison) -> bool:
