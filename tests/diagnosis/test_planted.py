@@ -86,14 +86,15 @@ def test_reference_blas_and_the_line_to_paste(user):
 
 
 def test_an_unoptimised_build(user):
-    output = diagnose(user, image_of_work(user, "-O0"), "work", "relax", "4000", **ONE_THREAD)
+    output = diagnose(user, image_of_work(user, "-O0"), "work", "relax", "6000", **ONE_THREAD)
     assert_cured(output, "build")
     assert "work in the image was built without optimisation" in output
 
 
 @pytest.mark.alone
 def test_one_thread_baked_into_the_image(user):
-    image = image_of_work(user, OMP_NUM_THREADS="1", APP_VERSION="3")
+    # Wide vectors would end the work in a hundredth of a second.
+    image = image_of_work(user, "-O2", native_flags=["-O2"], OMP_NUM_THREADS="1", APP_VERSION="3")
     # On two CPUs it costs at most 100%, which takes more pairs to tell from a stray slow run.
     options = ["--blocks=20", "--set=pairing=whole"]
     output = diagnose(user, image, "work", "spread", "20000", options=options)
@@ -127,7 +128,7 @@ def test_a_slower_setting_of_malloc(user):
         GLIBC_TUNABLES="glibc.malloc.top_pad=0:glibc.malloc.trim_threshold=0:glibc.malloc.mmap_threshold=4096",
     )
     assert_cured(
-        diagnose(user, image, "work", "churn", "5000", "relax", "4000", **ONE_THREAD), "malloc"
+        diagnose(user, image, "work", "churn", "8000", "relax", "10000", **ONE_THREAD), "malloc"
     )
 
 

@@ -48,6 +48,19 @@ def test_a_childs_hot_code_tells_how_it_was_built(tmp_path, flags, is_unoptimise
     assert os.confstr("CS_GNU_LIBC_VERSION") == str(seen.libraries["libc"])
 
 
+def test_one_look_at_a_process_is_not_taken_for_its_libraries(tmp_path):
+    shutil.copy(shutil.which("bash"), tmp_path / "tare-watch")
+    observer = Observer("a-token")
+    words = [tmp_path / "tare-watch", "-c", "sh -c 'echo; read line'; :", "a-token"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(5 * TICK_SECONDS)
+        observer.tick()
+        assert sight_of(observer, None, True) is None
+        observer.tick()
+        assert "libc" in sight_of(observer, None, True).observed.libraries
+
+
 def test_where_sampling_is_forbidden_the_rest_is_still_seen(tmp_path, monkeypatch):
     def refuse(thread):
         raise sampling.SamplingForbidden("sampling is forbidden here")

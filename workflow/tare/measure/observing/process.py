@@ -37,7 +37,12 @@ class Process:
         self.mounts: dict[str, str] = {}
         self.huge_pages = ""
         self.most_threads = self.ran_ns = 0
-        self._pause = self._due_in = 0
+        self._pause = self._due_in = self._looks = 0
+
+    @property
+    def is_known(self) -> bool:
+        """At the first look it may still be loading its libraries."""
+        return self._looks > 1
 
     def threads(self) -> list[int]:
         with suppress(OSError):
@@ -49,12 +54,15 @@ class Process:
     def look(self) -> None:
         """Often while it is young and loads its libraries, then seldom."""
         if (name := read(f"{self.folder}/comm").strip()) and name != self.name:
-            self.name, self.environment, self._pause, self._due_in = name, {}, 1, 0
+            self.name, self.environment = name, {}
+            self._pause = self._due_in = self._looks = 0
         if self._due_in:
             self._due_in -= 1
             return
-        self._due_in, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
+        self._due_in, self._pause = self._pause, min(2 * self._pause or 1, _LONGEST_PAUSE)
+        known = self.mappings
         self.read_mappings()
+        self._looks += self.mappings is not known
         if read(f"{self.folder}/comm").strip() != self.name:
             # It has become another program meanwhile.
             self.mappings, self._due_in = [], 0

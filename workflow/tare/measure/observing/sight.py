@@ -79,7 +79,7 @@ def sight_of(observer: Observer, container: Container | None, is_warm: bool) -> 
     spent = sorted(observer.nanoseconds.items(), key=lambda each: -each[1])
     time = {place: round(ns / 1e9, 4) for place, ns in spent if ns / 1e9 >= _LEAST_SECONDS}
     seen = [process for process in observer.processes.values() if process.most_threads]
-    if not seen or sum(time.values()) < _SHORTEST_SECONDS:
+    if not any(process.is_known for process in seen) or sum(time.values()) < _SHORTEST_SECONDS:
         return None
     busiest, files = max(seen, key=lambda process: process.ran_ns), _files(observer, container)
     under_image = [busiest.filesystem_of(busiest.program)]
