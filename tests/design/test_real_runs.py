@@ -13,7 +13,7 @@ LOOP = {"benchmark": "syscalls", "name": "loop", "iterations": 100_000, "rounds"
 
 
 def costly_seccomp(project):
-    """Podman's own filter costs too little to show on a busy machine, so it gets a long one."""
+    """Podman's own filter costs too little to show in five blocks on every machine, so it gets a long one."""
     rules = [
         {"names": ["getppid"], "action": "SCMP_ACT_ERRNO"}
         | {"args": [{"index": 5, "value": n << 48 | 0x5EED, "op": "SCMP_CMP_EQ"}]}
@@ -25,13 +25,13 @@ def costly_seccomp(project):
     project.environment["CONTAINERS_CONF"] = str(settings)
 
 
+@pytest.mark.alone
 def test_explain_finds_seccomp_and_a_planted_quota(new_project):
     need_programs("podman", "crun")
     project = new_project("root")
     costly_seccomp(project)
-    # Far below the share of a CPU that native gets on an overloaded machine.
     variants = {"slow": {"runtime": "podman-crun", "flags": "--cpus=0.03"}}
-    # The filter only doubles the time, so it takes several rounds to show on a busy machine.
+    # Six rounds in five blocks are the thirty launches that a cure needs.
     filtered = LOOP | {"explain": True, "rounds": 6, "iterations": 50_000}
     throttled = LOOP | {
         "explain": True,
