@@ -13,7 +13,7 @@ LOOP = {"benchmark": "syscalls", "name": "loop", "iterations": 100_000, "rounds"
 
 
 def costly_seccomp(project):
-    """Podman's own filter costs too little to show in five blocks on every machine, so it gets a long one."""
+    """Podman's own filter costs too little to show in five blocks, so it gets a long one."""
     rules = [
         {"names": ["getppid"], "action": "SCMP_ACT_ERRNO"}
         | {"args": [{"index": 5, "value": n << 48 | 0x5EED, "op": "SCMP_CMP_EQ"}]}
