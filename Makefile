@@ -9,7 +9,7 @@ demo: .venv/.installed
 
 test: lint
 	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not alone'
-	$(BIN)/pytest -m alone tests/design tests/diagnosis
+	$(BIN)/pytest -m alone
 
 # The two-node smoke study on Debian 13's Slurm and runtimes. Needs root and debootstrap.
 test-trixie:
