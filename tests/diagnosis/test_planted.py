@@ -15,7 +15,7 @@ from support import own_mpi
 from support.project import BIN, ME, need, need_programs
 from tare.base.subprocesses import run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 SECRET = "hunter2-hunter2"
 # In the shell, and so on both sides. Threads that wait for each other suffer from other tests.
@@ -71,7 +71,6 @@ def assert_cured(output, fault):
     assert causes[0][1] < 0.2 * total
 
 
-@pytest.mark.alone
 def test_reference_blas_and_the_line_to_paste(user):
     image = image_of_work(user, libraries=blas("blas").parent)
     output = diagnose(user, image, "work", "multiply", "20", **ONE_THREAD)
@@ -91,7 +90,6 @@ def test_an_unoptimised_build(user):
     assert "work in the image was built without optimisation" in output
 
 
-@pytest.mark.alone
 def test_one_thread_baked_into_the_image(user):
     # Wide vectors would end the work in a hundredth of a second.
     image = image_of_work(user, "-O2", native_flags=["-O2"], OMP_NUM_THREADS="1", APP_VERSION="3")
@@ -102,7 +100,6 @@ def test_one_thread_baked_into_the_image(user):
     assert "the container has OMP_NUM_THREADS=1, native does not set OMP_NUM_THREADS" in output
 
 
-@pytest.mark.alone
 def test_too_many_threads(user):
     many = str(16 * len(os.sched_getaffinity(0)))
     output = diagnose(user, image_of_work(user, OMP_NUM_THREADS=many), "work", "relax", "8000")
@@ -132,7 +129,6 @@ def test_a_slower_setting_of_malloc(user):
     )
 
 
-@pytest.mark.alone
 def test_many_small_reads_through_squashfuse(user):
     # Apptainer would bind the project's folder, which lies under /tmp.
     data = own_mpi.PROGRAMS / "small-files"
@@ -149,7 +145,6 @@ def test_many_small_reads_through_squashfuse(user):
     assert re.search(r"spent waiting. The image is read through [\w ]*squashfuse", output)
 
 
-@pytest.mark.alone
 def test_mpi_forced_to_tcp(user):
     prefix, tree = own_mpi.PROGRAMS / "openmpi5", user.root / "app"
     own_mpi.install_program("openmpi5")

@@ -196,11 +196,15 @@ def test_no_whole_run_joins_the_pieces_of_an_earlier_release(tmp_path, monkeypat
         ("..##.##########.", False, (1, 3)),
         ("..##.##########.", True, (0, 4)),
         (".#######.#######", True, (1, 1)),
+        (".#.....#####.#####..", True, (6, 3)),
+        (".#.....#####s#####..", True, (1, 8)),
         (".#.#.#.#.#.#.#..", True, (6, 3)),
         ("....", True, (4, 0)),
     ],
 )
 def test_waiting_is_told_from_loading(turns, own_clock, inner_and_edge):
+    """A turn is busy (#), idle (.), or stolen by the host (s)."""
     player = Player("native", {}, None, turns=[(MS, MS * (turn == "#"), 0) for turn in turns])
-    player.run["cpu_ns"] = MS * turns.count("#")
-    assert player.idle_ns(1, own_clock) == tuple(MS * count for count in inner_and_edge)
+    player.run["cpu_ns"], player.work_ns = MS * turns.count("#"), MS * len(turns)
+    found = player.idle_ns(1, own_clock, MS * turns.count("s"))
+    assert found == tuple(MS * count for count in inner_and_edge)

@@ -153,7 +153,7 @@ class Pairing:
             sides.runs.remove(player.run)
             sides.runs.append(player.run)
             parsed[player.side] = self._read(player.run, number)
-            idle, edge = player.idle_ns(len(cpus), self._own_clock)
+            idle, edge = player.idle_ns(len(cpus), self._own_clock, stolen)
             helper = player.helper_ns // sides.workload.ranks
             shares[player.side] = self._share(
                 player.run, parsed[player.side], idle_ns=idle, edge_idle_ns=edge, helper_ns=helper

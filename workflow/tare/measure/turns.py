@@ -71,7 +71,7 @@ class Player:
         if self.has_failed:
             self.awaited.clear()
 
-    def idle_ns(self, cpus: int, own_clock: bool) -> tuple[int, int]:
+    def idle_ns(self, cpus: int, own_clock: bool, stolen_ns: int) -> tuple[int, int]:
         """As `Share` has them: between its busy turns, and at its edges."""
         idle = [max(0, length - ran - queued) for length, ran, queued in self.turns]
         # No turn saw the processes that ended in it, which in the last turn are all.
@@ -82,7 +82,9 @@ class Player:
         busy = [at for at in whole if idle[at] < _BUSY * self.turns[at][0]] or [0, len(idle)]
         length = max(1, round(_MAIN_STRETCH * len(idle))) if own_clock else 1
         stretches = zip(busy, busy[length - 1 :], strict=False)
-        first = next((begin for begin, end in stretches if end - begin < length), busy[0])
+        span, begin = min(((end - at, at) for at, end in stretches), default=(len(idle), busy[0]))
+        # While a virtual machine's host has the CPUs, the program seems to wait.
+        first = begin if span < length + stolen_ns * len(idle) / self.work_ns else busy[0]
         inner = sum(idle[first : busy[-1]])
         return max(0, inner - unseen), max(0, sum(idle) - inner - max(0, unseen - inner))
 
