@@ -4,41 +4,29 @@
 #   scripts/smoke_studies.sh [STUDY...]
 # With EXECUTOR=tare or EXECUTOR=slurm they run through that executor on the tests' two-node cluster.
 set -euo pipefail
-checkout=$(realpath "$(dirname "$0")/..")
-support=$checkout/tests/support
+source "$(dirname "$0")/trial_project.sh"
 project=$checkout/build/smoke-studies/${EXECUTOR:-local}
-export PATH=$checkout/.venv/bin:$PATH PYTHONPATH=$checkout/workflow
 [ $# -gt 0 ] || set -- demo gantikow2020 basuony2026 pathak2026 kuity2023 baresi2024
 
-# Images are shared with the tests. Records are not kept, or a second run would measure nothing.
-rm -rf "$project/results"
-mkdir -p "$project/config" "$checkout/build/test-resources/root"
-for name in Snakefile workflow profiles slurm envs environment.yaml config/{config.yaml,studies}; do
-  ln -sfn "$checkout/$name" "$project/$name"
-done
-ln -sfn "$checkout/build/test-resources/root" "$project/resources"
-cd "$project"
+enter_project "$checkout" "$project"
+ln -sfn "$checkout/config/studies" config/studies
+# Images are shared with the tests.
+mkdir -p "$checkout/build/test-resources/root"
+ln -sfn "$checkout/build/test-resources/root" resources
 
 enter=(bash "$support/enter.sh" root)
 scheduler=()
 if [ -n "${EXECUTOR:-}" ]; then
-  state=$(mktemp -d /tmp/tare-cluster-XXXXXX)
-  trap 'bash "$support/cluster.sh" down "$state"; rm -rf "$state"' EXIT
-  bash "$support/cluster.sh" up "$state"
+  start_cluster
   scheduler=(scheduler=slurm)
   mkdir -p shared
-  # The cluster's nodes have only TCP, and share the machine's cores.
-  cat >config/site.yaml <<SITE
-storages: {shared: $project/shared}
-mpi:
-  variables:
-    {MPIR_CVAR_CH4_NETMOD: ofi, FI_PROVIDER: tcp, OMPI_MCA_pml: ob1, OMPI_MCA_mpi_yield_when_idle: "1"}
-SITE
+  fabric=$(cd "$checkout/tests" && python -c 'from support.own_mpi import FABRIC; print(FABRIC)')
+  printf '%s\n' "storages: {shared: $project/shared}" "mpi: {variables: $fabric}" >config/site.yaml
 fi
 
 measure() {
   if [ -n "${EXECUTOR:-}" ]; then
-    bash "$support/cluster.sh" exec "$state" ctl snakemake --profile slurm --executor "$EXECUTOR" "$@"
+    on_login snakemake --profile slurm --executor "$EXECUTOR" "$@"
   elif grep -qE '(podman|docker)-default' "config/studies/$study.yaml"; then
     # An engine's default network would add a bridge and firewall rules to the host's.
     bash "$checkout/tests/runtimes/private_network.sh" "${enter[@]}" snakemake "$@"
