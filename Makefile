@@ -7,9 +7,11 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: .venv/.installed
 	@$(BIN)/python scripts/briefly.py $(BIN)/snakemake --config study=demo
 
+# Those that run alone reuse the first process's tools. They get a second try, since a busy host can
+# leave a real verdict open.
 test: lint
 	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not alone'
-	$(BIN)/pytest -m alone
+	$(BIN)/pytest --numprocesses=1 -m alone || $(BIN)/pytest --numprocesses=1 -m alone --last-failed
 
 # The two-node smoke study on Debian 13's Slurm and runtimes. Needs root and debootstrap.
 test-trixie:

@@ -36,6 +36,9 @@ SIDES: tuple[Side, Side] = ("native", "runtime")
 
 # These would load a library of the host into the payload.
 _DROPPED_VARIABLES = ("LD_PRELOAD", "LD_AUDIT")
+# The bundled Open MPI sleeps for a second as it opens this transport, which it only uses between
+# nodes. A choice of the user's stands.
+_RANKS_ON_ONE_NODE = {"OMPI_MCA_btl": "^ofi"}
 
 
 class CommandLines:
@@ -213,7 +216,13 @@ class CommandLines:
         """For the first program of the command line."""
         own = self.launcher.variables if self.launcher else self.runtimes[side].environment()
         inherited = {k: v for k, v in step_environment().items() if k not in _DROPPED_VARIABLES}
+        if self.launcher and self.workload.nodes == 1 and self._is_bundled:
+            inherited = _RANKS_ON_ONE_NODE | inherited
         return {**inherited, **own, **self._for_runtime, TOKEN_VARIABLE: self.token}
+
+    @property
+    def _is_bundled(self) -> bool:
+        return not (self.image.recipe.supply or self.case.uses_host_mpi or self.case.as_site)
 
     @property
     def folder(self) -> Path:
