@@ -7,6 +7,7 @@ import pytest
 from tare.base.errors import TareError
 from tare.benchmarks.contract import Setting
 from tare.machine import NodeSize
+from tare.measure.launchers import mpi_defaults
 
 HEAD = "runtimes: [control]\ncases:\n"
 
@@ -66,3 +67,16 @@ def test_a_case_with_gpus_tells_its_program_to_use_them(plan_of, case, words):
 def test_a_long_or_deep_file_is_called_so(plan_of, text, cause):
     with pytest.raises(TareError, match=cause):
         plan_of(text)
+
+
+@pytest.mark.parametrize(
+    ("shape", "site", "variables"),
+    [
+        ("ranks_per_node: 2", "", {"OMPI_MCA_btl": "^ofi"}),
+        ("nodes: 2", "", {}),
+        ("ranks_per_node: 2", "programs: {lammps: {module: l}}", {}),
+    ],
+)
+def test_only_the_bundled_mpi_on_one_node_skips_libfabric(plan_of, shape, site, variables):
+    plan = plan_of(f"{HEAD}  - {{benchmark: lammps, {shape}}}\n", site, scheduler="slurm")
+    assert mpi_defaults(plan.comparisons[0].case) == variables

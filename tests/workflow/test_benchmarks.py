@@ -101,11 +101,6 @@ def test_ranks_on_one_machine_keep_their_shared_memory(measured, case):
     assert "no-shared-memory" not in record["flags"]
 
 
-def test_ranks_on_one_machine_do_not_wait_for_libfabric(measured):
-    observed = record_of(measured, "water mpi")["observed"]
-    assert [side["variables"]["OMPI_MCA_btl"] for side in observed.values()] == ["^ofi"] * 2
-
-
 def test_each_rank_of_fio_leaves_a_report(measured):
     files = record_of(measured, "fio ranks")["runs"][-1]["files"]
     assert sorted(files) == ["rank-0/report.json", "rank-1/report.json"]

@@ -24,6 +24,7 @@ from tare.measure.launchers import (
     RANK_VARIABLES,
     Launcher,
     choose_launcher,
+    mpi_defaults,
     step_environment,
 )
 from tare.measure.processes import TOKEN_VARIABLE, meeting_point
@@ -36,9 +37,6 @@ SIDES: tuple[Side, Side] = ("native", "runtime")
 
 # These would load a library of the host into the payload.
 _DROPPED_VARIABLES = ("LD_PRELOAD", "LD_AUDIT")
-# The bundled Open MPI sleeps for a second as it opens this transport, which it only uses between
-# nodes. A choice of the user's stands.
-_RANKS_ON_ONE_NODE = {"OMPI_MCA_btl": "^ofi"}
 
 
 class CommandLines:
@@ -216,13 +214,8 @@ class CommandLines:
         """For the first program of the command line."""
         own = self.launcher.variables if self.launcher else self.runtimes[side].environment()
         inherited = {k: v for k, v in step_environment().items() if k not in _DROPPED_VARIABLES}
-        if self.launcher and self.workload.nodes == 1 and self._is_bundled:
-            inherited = _RANKS_ON_ONE_NODE | inherited
+        inherited = mpi_defaults(self.case) | inherited
         return {**inherited, **own, **self._for_runtime, TOKEN_VARIABLE: self.token}
-
-    @property
-    def _is_bundled(self) -> bool:
-        return not (self.image.recipe.supply or self.case.uses_host_mpi or self.case.as_site)
 
     @property
     def folder(self) -> Path:

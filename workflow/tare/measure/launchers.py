@@ -12,6 +12,7 @@ from pathlib import Path
 from tare.base.errors import TareError
 from tare.base.subprocesses import run
 from tare.benchmarks.contract import Workload
+from tare.study.case import Case
 from tare.study.site import Site
 
 NO_PMI = "none"
@@ -72,6 +73,13 @@ _LOCAL_VARIABLES = {
 def step_environment() -> dict[str, str]:
     """Ours, so that a step may be smaller than the job or of another shape."""
     return {k: v for k, v in os.environ.items() if not re.fullmatch(_NOT_FOR_OUR_STEPS, k)}
+
+
+def mpi_defaults(case: Case) -> dict[str, str]:
+    """The bundled Open MPI sleeps for a second as it opens a transport for between nodes."""
+    is_bundled = not (case.supply or case.uses_host_mpi or case.as_site)
+    is_on_one_node = case.is_launched and case.workload.nodes == 1
+    return {"OMPI_MCA_btl": "^ofi"} if is_bundled and is_on_one_node else {}
 
 
 def outlasted_outage(messages: str) -> bool:
