@@ -95,6 +95,12 @@ def _byte_from(connection: socket.socket) -> bytes:
     return b""
 
 
+def _keep_busy(length_ns: int) -> None:
+    until = time.monotonic_ns() + length_ns
+    while time.monotonic_ns() < until:
+        pass
+
+
 def _peer(connection: socket.socket) -> int:
     """Its process id as we see it, whatever PID namespace it is in."""
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
@@ -185,9 +191,7 @@ class Turns:
             length -= had
         # The other side's clock must go on losing half of its time, on a CPU that is as busy.
         if self._own_clock and not player.awaited and any(each.awaited for each in self.players):
-            until = time.monotonic_ns() + length
-            while time.monotonic_ns() < until:
-                pass
+            _keep_busy(length)
             player.taken_ns += max(0, length)
 
     def _helpers(self, player: Player, family: Family) -> set[int]:
@@ -201,6 +205,9 @@ class Turns:
             due += (length := round(share * self._turn_ns))
             for at, player in enumerate(self.players):
                 other = self.players[1 - at]
+                # The first side's clock may run already, and must lose a whole turn at this stop.
+                if self._own_clock and other.turns and not player.turns:
+                    _keep_busy(self._turn_ns - length)
                 before = cpu_ns(helpers := self._helpers(other, families[1 - at]))
                 own = due - player.taken_ns if self._own_clock else length
                 self._take_turn(player, families[at], own)
