@@ -98,6 +98,16 @@ def turn_length(pairs: Sequence[Pair], own_clock: bool = False) -> int:
     return round(max(turn, _SHORTEST_TURN_NS))
 
 
+def lag(pairs: Sequence[Pair]) -> int:
+    """By how many nanoseconds the runtime's side usually ends later, under the program's own clock.
+
+    That clock leaves out a longer loading. The side that ends alone has no caches to refill, so it
+    would seem the faster one.
+    """
+    lags = [pair.runtime.work_ns - pair.native.work_ns for pair in pairs if pair.own_clock]
+    return round(statistics.median(lags or [0]))
+
+
 def _beyond_steal(pair: Pair, idle_ns: float) -> float:
     return math.copysign(max(0.0, abs(idle_ns) - pair.stolen_ns), idle_ns)
 

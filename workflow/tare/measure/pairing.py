@@ -145,7 +145,8 @@ class Pairing:
         # The trial finds out whether a seccomp filter refuses it on one side.
         is_fixed = all(pair.same_layout for pair in self._pairs if pair.turn_ns)
         turns, stolen = Turns(sides, turn, self._own_clock, sides.timeout), limits.stolen_ns(cpus)
-        turns.run(self._with_shared_luck(order, pads=is_fixed), role, is_fixed)
+        commands = self._with_shared_luck(order, pads=is_fixed)
+        turns.run(commands, role, is_fixed, pair_checks.lag(self._pairs))
         stolen = limits.stolen_ns(cpus) - stolen
         parsed, shares = {}, {}
         for player in turns.players:

@@ -60,7 +60,9 @@ class Player:
     # Each turn's length, with the time that its threads ran and waited for a CPU in it.
     turns: list[tuple[int, int, int]] = field(default_factory=list)
     work_ns: int = 0
-    # With the turns that it kept after its end.
+    # The time of its first turns that it lets pass.
+    delay_ns: int = 0
+    # With its delay, and the turns that it kept after its end.
     taken_ns: int = 0
     helper_ns: int = 0
 
@@ -183,7 +185,11 @@ class Turns:
         return end - begin
 
     def _take_turn(self, player: Player, family: Family, length: int) -> None:
-        if player.awaited:
+        if (delay := min(length, player.delay_ns - player.taken_ns)) > 0:
+            _keep_busy(delay)
+            player.taken_ns += delay
+            length -= delay
+        if player.awaited and player.taken_ns >= player.delay_ns:
             had = self._run_for(player, family, length)
             player.turns.append((had, *family.used()))
             player.work_ns += had
@@ -206,7 +212,7 @@ class Turns:
             for at, player in enumerate(self.players):
                 other = self.players[1 - at]
                 # The first side's clock may run already, and must lose a whole turn at this stop.
-                if self._own_clock and other.turns and not player.turns:
+                if self._own_clock and at and due == length:
                     _keep_busy(self._turn_ns - length)
                 before = cpu_ns(helpers := self._helpers(other, families[1 - at]))
                 own = due - player.taken_ns if self._own_clock else length
@@ -251,14 +257,20 @@ class Turns:
                 with processes.uninterrupted():
                     self._end(player)
 
-    def run(self, commands: Mapping[Side, Command], role: str, fixed_layout: bool) -> None:
-        """In the order of `commands`. Adds the runs to the sides' own, or only one that failed."""
+    def run(
+        self, commands: Mapping[Side, Command], role: str, fixed_layout: bool, lag_ns: int
+    ) -> None:
+        """In the order of `commands`. Adds the runs to the sides' own, or only one that failed.
+
+        The runtime's side begins `lag_ns` before native, or after it if that is negative.
+        """
         sides, known = self._sides, processes.children()
         sides.node.reset(next(iter(commands.values())).files, FOLDERS)
         layout = ["--fixed-layout"] if fixed_layout else []
         with timing.children_signalled(), ExitStack() as players:
             for (side, command), folder in zip(commands.items(), FOLDERS, strict=True):
                 player = players.enter_context(self._player(side, role))
+                player.delay_ns = max(0, lag_ns if side == "native" else -lag_ns)
                 self._launch(player, command, ["--gate", _GATE, folder, *layout])
                 if player.has_failed:
                     break
