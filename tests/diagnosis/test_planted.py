@@ -18,7 +18,7 @@ from tare.base.subprocesses import run
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 SECRET = "hunter2-hunter2"
-# In the shell, and so on both sides. Threads that wait for each other suffer from other tests.
+# In the shell, and so on both sides.
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
 

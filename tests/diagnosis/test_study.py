@@ -5,7 +5,7 @@ import pytest
 from diagnosis.faulty import OPTIMISED, blas, compile_work, sandbox
 from support.project import need_programs
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 IN_THE_SHELL, IN_THE_IMAGE = "shell-secret-1234", "image-secret-5678"
 
@@ -41,7 +41,7 @@ def test_the_first_block_chooses_the_arms_and_no_record_keeps_a_secret(project):
     assert [side.split(" ")[0] for side in seen["BLAS"]] == ["OpenBLAS", "reference"]
     assert not [what for what in seen if "THREADS" in what]
     assert seen["variable HF_TOKEN"] == ("unset", "(set)")
-    # Beside other tests, a run mostly waits for a CPU.
+    # On a busy host, a run mostly waits for a CPU.
     running = [row for row in project.table("time_spent") if row["where"] != "waiting"]
     spent = max(running, key=lambda row: float(row["value"]))
     assert (spent["where"], float(spent["native"])) == ("libblas.so.3", 0)
