@@ -1,10 +1,10 @@
+import gc
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from support.project import ME, VAR_TMP, Project, need_user, remove_staged_images
-from tare.base.garbage import collect_seldom
 from tare.base.subprocesses import remove_tree
 
 ENGINE_FOLDERS = ("design", "diagnosis", "manual", "measure", "runtimes", "workflow")
@@ -42,7 +42,7 @@ def project(new_project):
 
 
 def pytest_configure():
-    collect_seldom()
+    gc.set_threshold(200_000)
 
 
 def _group(item):

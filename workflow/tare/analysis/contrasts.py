@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from scipy.special import stdtrit
-
 from tare.analysis import intervals
 from tare.analysis.allowance import widened
 from tare.analysis.blocks import Weighted, on_like_hosts
@@ -70,6 +68,8 @@ def _describe(terms: Terms) -> tuple[dict[str, Any], list[Weighted]]:
 
 def _stretch(level: float, wider: float, units: int) -> float:
     """The resamples are too few to reach far into the tails, so Student's t leads on."""
+    from scipy.special import stdtrit  # seldom needed, and a third of a short job's time
+
     return float(stdtrit(units - 1, 0.5 + wider / 200) / stdtrit(units - 1, 0.5 + level / 200))
 
 

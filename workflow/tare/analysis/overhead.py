@@ -35,7 +35,7 @@ from tare.analysis.tables import (
 from tare.analysis.verdicts import failure_reason, flag_reason
 from tare.base.columns import COMPARISON_KEY, REQUIRED_MEASUREMENT_COLUMNS
 from tare.base.errors import USER_ERRORS, TareError, print_error
-from tare.base.garbage import collect_seldom
+from tare.base.garbage import collecting_seldom
 from tare.base.looks import judged_size
 
 _FROM_PLAN = ("n_failed", "note", "parameters", "block_seconds", *PAIRING_COLUMNS)
@@ -121,6 +121,7 @@ def overhead_table(
     return rounded(typed(pd.DataFrame(rows, columns=OVERHEAD_COLUMNS)))
 
 
+@collecting_seldom()
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("measurements", "comparisons", "out"):
@@ -137,5 +138,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    collect_seldom()
     sys.exit(main())

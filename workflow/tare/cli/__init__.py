@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 from tare import __version__
 from tare.base.errors import USER_ERRORS, print_error
-from tare.base.garbage import collect_seldom
+from tare.base.garbage import collecting_seldom
 
 
 def _build_parser() -> argparse.ArgumentParser:
@@ -40,8 +40,8 @@ def _build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+@collecting_seldom()
 def main(argv: Sequence[str] | None = None) -> int:
-    collect_seldom()
     args = _build_parser().parse_args(argv)
     try:
         status: int = args.run(args)

@@ -3,15 +3,24 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
 from tare.base.files import replace_text
+from tare.base.ids import spec_id
 from tare.base.subprocesses import remove_tree, run
 from tare.images import conda, debian
 from tare.images.bytecode import refresh_bytecode
-from tare.images.recipe import COMMON_PROGRAMS, WITNESS, Image, conda_platform, environment_file
+from tare.images.recipe import (
+    COMMON_PROGRAMS,
+    WITNESS,
+    Image,
+    Program,
+    conda_platform,
+    environment_file,
+)
 
 _UNUSED = ("conda-meta", "include", "man", "share/doc", "share/info", "share/locale", "share/man")
 
@@ -39,7 +48,7 @@ def _is_dynamic_executable(file: Path) -> bool:
     with file.open("rb") as content:
         if content.read(4) != b"\x7fELF":
             return False
-        return bool(list(ELFFile(content).iter_segments("PT_INTERP")))
+        return next(ELFFile(content).iter_segments("PT_INTERP"), None) is not None
 
 
 def _use_own_loader(file: Path, loader: Path) -> None:
@@ -53,17 +62,26 @@ def _use_own_loader(file: Path, loader: Path) -> None:
     patched.replace(file)
 
 
-def _compile(image: Image, folder: Path, compiler: Path) -> None:
-    gcc = next(compiler.glob("bin/*-conda-linux-gnu-gcc"))
-    # conda's specs add the compiler's own folder as an RPATH, which would tie the bytes to it.
-    specs = folder.absolute() / "built-in.specs"
-    specs.write_text(run([gcc, "-dumpspecs"]))
-    options = [f"-specs={specs}", f"-L{compiler / 'lib'}", "-O2", "-Wall", "-s"]
-    for program in COMMON_PROGRAMS + image.recipe.programs:
-        target = folder.absolute() / "bin" / f"tare-{program.source.stem}"
-        source = program.source
-        run([gcc, *options, source.name, "-o", target, *program.flags], cwd=source.parent)
-    specs.unlink()
+def _compile(program: Program, compiler: Path, target: Path) -> None:
+    gcc, source = next(compiler.glob("bin/*-conda-linux-gnu-gcc")), program.source
+    with tempfile.TemporaryDirectory(dir=target.parent.absolute()) as folder:
+        specs, draft = Path(folder, "specs"), Path(folder, target.name)
+        # conda's specs add the compiler's own folder as an RPATH, which would tie the bytes to it.
+        specs.write_text(run([gcc, "-dumpspecs"]))
+        options = [f"-specs={specs}", f"-L{compiler / 'lib'}", "-O2", "-Wall", "-s"]
+        run([gcc, *options, source.name, "-o", draft, *program.flags], cwd=source.parent)
+        draft.replace(target)
+
+
+def _add_programs(image: Image, folder: Path, compiler: Path) -> None:
+    for program in COMMON_PROGRAMS:
+        # Every payload has these, so they are compiled once and kept beside the compiler.
+        version = spec_id({"source": program.source.read_text(), "flags": program.flags})
+        if not (kept := compiler / f"{program.name}-{version}").exists():
+            _compile(program, compiler, kept)
+        shutil.copy(kept, folder / "bin" / program.name)
+    for program in image.recipe.programs:
+        _compile(program, compiler, folder / "bin" / program.name)
 
 
 def _add_debian_files(image: Image, folder: Path) -> None:
@@ -89,7 +107,7 @@ def build_payload(image: Image, folder: Path) -> None:
     for archive in list(folder.rglob("*.a")):
         archive.unlink()
     _add_debian_files(image, folder)
-    _compile(image, folder, compiler)
+    _add_programs(image, folder, compiler)
     loader = image.prefix / "lib" / _add_c_library(folder, compiler)
     refresh_bytecode(folder, loader.name, image.prefix)
     for file in sorted(folder.rglob("*")):

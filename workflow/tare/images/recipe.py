@@ -59,6 +59,10 @@ class Program:
     source: Path
     flags: tuple[str, ...] = ()
 
+    @property
+    def name(self) -> str:
+        return f"tare-{self.source.stem}"
+
 
 @dataclass(frozen=True)
 class Recipe:

@@ -7,9 +7,12 @@ import argparse
 import asyncio
 import os
 import sys
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import rattler
+from rattler.exceptions import GatewayError, SolverError
 from rattler.package_streaming import download_to_path
 
 from tare.base.files import replace_text
@@ -28,7 +31,13 @@ async def _solve(platform: str, specs: list[str]) -> list[rattler.RepoDataRecord
     ]
     channel = os.environ.get("TARE_CONDA_CHANNEL", "conda-forge")
     platforms = [rattler.Subdir(platform), rattler.Subdir("noarch")]
-    return await rattler.solve([channel], specs, platforms=platforms, virtual_packages=system)
+    solve = partial(rattler.solve, [channel], specs, platforms=platforms, virtual_packages=system)
+    if all("sha256=" in spec for spec in specs):
+        # An index of any age gives these packages or none, and a new one is a large download.
+        stored = rattler.SourceConfig(cache_action="force-cache-only")
+        with suppress(GatewayError, SolverError):
+            return await solve(gateway=rattler.Gateway(default_config=stored))
+    return await solve()
 
 
 def _is_intact(file: Path, sha256: str) -> bool:

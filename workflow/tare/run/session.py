@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tare.base.errors import USER_ERRORS, TareError, print_error
-from tare.base.garbage import collect_seldom
+from tare.base.garbage import collecting_seldom
 from tare.base.subprocesses import remove_tree
 from tare.records.site_state import SiteState
 from tare.run import targets
@@ -73,9 +73,9 @@ class Session:
     def latest(cls) -> "Session | None":
         return cls._all[-1][1] if cls._all else None
 
+    @collecting_seldom()
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.config, self.has_handlers, self._reads_records = dict(config), False, False
-        collect_seldom()
         # Some executors start Snakemake again inside a job.
         inherited = None if self._all else Call.inherited()
         self.call = inherited or self._begin(config)

@@ -5,7 +5,7 @@ import sys
 from contextlib import ExitStack
 
 from tare.base.errors import USER_ERRORS, TareError, print_error
-from tare.base.garbage import collect_seldom
+from tare.base.garbage import collecting_seldom
 from tare.measure.node_lock import between_blocks
 from tare.measure.processes import Interrupted, stop_on_signals
 from tare.run.drawing_turn import drawing
@@ -15,9 +15,9 @@ from tare.run.folder import Call
 _TAKE_NO_TURN = ("batch", "node", "plan")
 
 
+@collecting_seldom()
 def main(job: str, *arguments: str) -> int:
     stop_on_signals()
-    collect_seldom()
     module, _, function = job.partition(".")
     try:
         if (call := Call.inherited()) is None:
