@@ -11,6 +11,8 @@ from types import FrameType
 
 import psutil
 
+from tare.measure.timing import await_child, children_signalled
+
 # Set for everything that a block starts, so that it can be found after a `kill -9` of the driver.
 TOKEN_VARIABLE = "TARE_BLOCK"
 
@@ -73,9 +75,8 @@ def await_stragglers(known: Collection[int]) -> None:
     deadline = time.monotonic() + _GRACE_SECONDS
     while (left := children().difference(known)) and time.monotonic() < deadline:
         for pid in left:
-            with suppress(ChildProcessError):
-                os.waitpid(pid, os.WNOHANG)
-        time.sleep(0.001)
+            with suppress(ChildProcessError), children_signalled():
+                await_child(pid, deadline - time.monotonic())
 
 
 def _is_running(process: psutil.Process) -> bool:
