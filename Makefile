@@ -7,11 +7,15 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: .venv/.installed
 	@$(BIN)/python scripts/briefly.py $(BIN)/snakemake --config study=demo
 
-# Those that run alone reuse the first process's tools. They get a second try, since a busy host can
-# leave a real verdict open.
+# A busy host can leave a real verdict open, so these tests get a second try, one at a time.
+PYTEST_TIMED = $(BIN)/pytest $(shell grep -rlF mark.timed tests --include='test_*.py' | sort)
+timed = $(PYTEST_TIMED) -n $(1) -m '$(2)' || $(PYTEST_TIMED) -n 1 -m '$(2)' --last-failed
+
+# With fewer processes, a core would often be idle while they wait for Slurm or the disk.
 test: lint
-	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not alone'
-	$(BIN)/pytest --numprocesses=1 -m alone || $(BIN)/pytest --numprocesses=1 -m alone --last-failed
+	$(BIN)/pytest -n 4 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not timed'
+	$(call timed,2,timed and not alone)
+	$(call timed,1,alone)
 
 # The two-node smoke study on Debian 13's Slurm and runtimes. Needs root and debootstrap.
 test-trixie:

@@ -1,4 +1,5 @@
 import gc
+import os
 import tempfile
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import pytest
 from support.project import ME, VAR_TMP, Project, need_user, remove_staged_images
 from tare.base.subprocesses import remove_tree
 
-ENGINE_FOLDERS = ("design", "diagnosis", "manual", "measure", "runtimes", "workflow")
+MOSTLY_WAITING = ("cluster/test_faults", "cluster/test_queue_rules", "cluster/test_turns_in_a_job")
+LONGEST = ("cluster", "faults", "benchmarks/test_suites", "workflow/test_benchmarks")
 
 
 @pytest.fixture(scope="session")
@@ -43,22 +45,25 @@ def project(new_project):
 
 def pytest_configure():
     gc.set_threshold(200_000)
+    # Else each import of NumPy or SciPy leaves a thread spinning for a while.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 def _group(item):
-    """Each process builds its own images, so tests that need the same ones stay together."""
-    folder = item.path.parent.name
-    if folder == "cluster":
-        return "cluster"
-    is_heavy = item.path.name in ("test_benchmarks.py", "test_sealed.py")
-    return "engines" if folder in ENGINE_FOLDERS and not is_heavy else "benchmarks"
+    """Each of the first two has a cluster of its own."""
+    name = f"{item.path.parent.name}/{item.path.stem}"
+    if item.path.parent.name == "cluster":
+        return "faults" if name in MOSTLY_WAITING else "cluster"
+    return name
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Three processes, each taking its tests in order. Two would leave a core idle in waits."""
+    """The longest groups start first and the quick ones last, so that all processes end at once."""
     for item in items:
         if item.path.parent.name == "cluster" or "new_project" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
-        if item.get_closest_marker("slow"):
-            item.add_marker(pytest.mark.xdist_group(_group(item)))
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    slow = (_group(item) for item in items if item.get_closest_marker("slow"))
+    order = list(dict.fromkeys([*LONGEST, *slow, *map(_group, items)]))
+    items.sort(key=lambda item: order.index(_group(item)))

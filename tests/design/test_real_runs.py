@@ -25,7 +25,7 @@ def costly_seccomp(project):
     project.environment["CONTAINERS_CONF"] = str(settings)
 
 
-@pytest.mark.alone
+@pytest.mark.timed
 def test_explain_finds_seccomp_and_a_planted_quota(new_project):
     need_programs("podman", "crun")
     project = new_project("root")

@@ -15,7 +15,7 @@ from support import own_mpi
 from support.project import BIN, ME, need, need_programs
 from tare.base.subprocesses import run
 
-pytestmark = [pytest.mark.slow, pytest.mark.alone]
+pytestmark = [pytest.mark.slow, pytest.mark.timed]
 
 SECRET = "hunter2-hunter2"
 # In the shell, and so on both sides.
@@ -90,6 +90,7 @@ def test_an_unoptimised_build(user):
     assert "work in the image was built without optimisation" in output
 
 
+@pytest.mark.alone
 def test_one_thread_baked_into_the_image(user):
     # Wide vectors would end the work in a hundredth of a second.
     image = image_of_work(user, "-O2", native_flags=["-O2"], OMP_NUM_THREADS="1", APP_VERSION="3")
@@ -100,6 +101,7 @@ def test_one_thread_baked_into_the_image(user):
     assert "the container has OMP_NUM_THREADS=1, native does not set OMP_NUM_THREADS" in output
 
 
+@pytest.mark.alone
 def test_too_many_threads(user):
     many = str(16 * len(os.sched_getaffinity(0)))
     output = diagnose(user, image_of_work(user, OMP_NUM_THREADS=many), "work", "relax", "8000")
@@ -145,6 +147,7 @@ def test_many_small_reads_through_squashfuse(user):
     assert re.search(r"spent waiting. The image is read through [\w ]*squashfuse", output)
 
 
+@pytest.mark.alone
 def test_mpi_forced_to_tcp(user):
     prefix, tree = own_mpi.PROGRAMS / "openmpi5", user.root / "app"
     own_mpi.install_program("openmpi5")

@@ -5,7 +5,7 @@ import pytest
 from diagnosis.faulty import OPTIMISED, blas, compile_work, sandbox
 from support.project import need_programs
 
-pytestmark = [pytest.mark.slow, pytest.mark.alone]
+pytestmark = [pytest.mark.slow, pytest.mark.timed]
 
 IN_THE_SHELL, IN_THE_IMAGE = "shell-secret-1234", "image-secret-5678"
 

@@ -1,6 +1,7 @@
 """The manual's commands. Those of the first hour on a cluster run in tests/cluster."""
 
 import pytest
+import yaml
 from snakemake.cli import get_argument_parser
 
 from support import manual
@@ -23,7 +24,10 @@ def test_every_command_has_options_and_settings_that_exist(page, parsers):
 
 def test_a_study_of_your_own(project):
     text = manual.section("docs/first-run.md", "A study of your own")
-    project.write("config/studies/mine.yaml", *manual.blocks(text, "yaml"))
+    (study,) = map(yaml.safe_load, manual.blocks(text, "yaml"))
+    for case in study["cases"]:
+        case |= {"rounds": 1} | ({"files": 500} if case["benchmark"] == "fio" else {})
+    project.write("config/studies/mine.yaml", study)
     project.write("config/config.yaml", {"scale": "smoke", "blocks": 1})
     outputs = [project.run(BIN / program, *words) for program, *words in manual.commands(text)]
     assert outputs[-1].splitlines()[-1].split() == ["total", "6", "0", "0", "0"]

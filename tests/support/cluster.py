@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from support import direct
 from support.project import ENTER, REPOSITORY, Project, wait_until
 
 SCRIPT = REPOSITORY / "tests/support/cluster.sh"
@@ -18,10 +19,7 @@ PROFILE = ("--profile", "slurm", "--seconds-between-status-checks=1")
 
 class ClusterProject(Project):
     def build(self):
-        """The cluster has no network, so images are built outside it, as on an offline site."""
-        login, self.wrapper = self.wrapper, ["bash", ENTER, self.user]
-        self.snakemake("images", "--config", "scheduler=slurm")
-        self.wrapper = login
+        direct.build_off_cluster(self)
 
     def measure(self, *arguments, **options):
         self.build()

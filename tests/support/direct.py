@@ -11,7 +11,9 @@ from tare.base.errors import TareError
 from tare.cli._try.building import built
 from tare.measure.driver import measure_block
 from tare.records.evidence import store_evidence
+from tare.run.building import ensure_built
 from tare.study.load import load_plan
+from tare.study.trial import trial_image
 
 
 def _call(project, step, *settings, within=()):
@@ -44,7 +46,10 @@ def measure_in_job(project, nodes):
 
 def _main(step, *settings):
     overrides = dict(setting.split("=") for setting in settings)
-    for block in load_plan(overrides).blocks:
+    plan = load_plan(overrides)
+    if step == "build":
+        ensure_built(plan.site, trial_image(plan.site))
+    for block in plan.blocks:
         with built(block.comparison):
             content = {}
             try:

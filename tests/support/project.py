@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support.sharing import take_over
 from tare.base.subprocesses import remove_tree
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -29,6 +30,7 @@ PROGRAMS = Path("/opt" if os.geteuid() == 0 else "/var/tmp") / f"tare-test-progr
 ENTER = REPOSITORY / "tests/support/enter.sh"
 PYTHONPATH = f"{REPOSITORY}/workflow:{REPOSITORY}/tests/support/quick_start"
 BIN = Path(sys.executable).parent
+_COMMON_IMAGE = r"-(startup|command|syscalls)-[0-9a-f]{12}-"
 ME = pwd.getpwuid(os.getuid()).pw_name
 
 
@@ -49,17 +51,20 @@ def need_user(user):
 
 
 def wait_until(condition, what, seconds=180):
-    deadline = time.monotonic() + seconds
+    """A costly condition is asked less often, since the other tests need the CPU."""
+    deadline = (asked := time.monotonic()) + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.05)
+        time.sleep(min(0.5, max(0.05, 20 * (time.monotonic() - asked))))
+        asked = time.monotonic()
     return result
 
 
 def remove_staged_images(var_tmp):
-    """They would add up to many gigabytes, and the next block stages what it needs."""
+    """They would add up to many gigabytes. The small ones that most tests use may stay."""
     for images in var_tmp.glob("tare-*/images"):
-        remove_tree(images)
+        if not all(re.search(_COMMON_IMAGE, path.name) for path in images.iterdir()):
+            remove_tree(images)
 
 
 def job_counts(output):
@@ -98,6 +103,9 @@ class Project:
             folder.mkdir(parents=True, exist_ok=True)
             if user != ME:
                 shutil.chown(folder, user, user)
+        for theirs in (REPOSITORY / "build").glob(f"*/test-resources/{user}"):
+            if theirs != resources:
+                take_over(theirs, resources, user)
         (self.root / "resources").symlink_to(resources)
         self.environment["RATTLER_CACHE_DIR"] = str(packages)
 

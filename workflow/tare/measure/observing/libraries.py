@@ -3,7 +3,7 @@
 import mmap
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +13,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.hash import ELFHashSection, GNUHashSection
+from elftools.elf.sections import Section
 
 from tare.records.observed import Library
 
@@ -60,8 +61,8 @@ class Linking:
     functions: frozenset[str] = frozenset()
 
 
-def _offered(elf: ELFFile) -> Iterator[str]:
-    for table in elf.iter_sections():
+def _offered(sections: Iterable[Section]) -> Iterator[str]:
+    for table in sections:
         if isinstance(table, GNUHashSection | ELFHashSection):
             for name in _SOUGHT:
                 if (symbol := table.get_symbol(name)) and symbol["st_shndx"] != "SHN_UNDEF":
@@ -72,13 +73,13 @@ def _offered(elf: ELFFile) -> Iterator[str]:
 @cache
 def linking_of(file: Path) -> Linking:
     with suppress(OSError, ELFError), file.open("rb") as content:
-        elf = ELFFile(content)
-        sections = (each for each in elf.iter_sections() if isinstance(each, DynamicSection))
-        tags = [vars(tag) for section in sections for tag in section.iter_tags()]
+        sections = list(ELFFile(content).iter_sections())
+        dynamic = (each for each in sections if isinstance(each, DynamicSection))
+        tags = [vars(tag) for section in dynamic for tag in section.iter_tags()]
         return Linking(
             next((tag["soname"] for tag in tags if "soname" in tag), file.name),
             tuple(tag["needed"] for tag in tags if "needed" in tag),
-            frozenset(_offered(elf)),
+            frozenset(_offered(sections)),
         )
     return Linking()
 
