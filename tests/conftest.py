@@ -19,6 +19,7 @@ def open_folder():
     folder.chmod(0o755)
     yield folder
     remove_tree(folder)
+    remove_staged_images(VAR_TMP, spare_common=False)
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +51,7 @@ def pytest_configure():
 
 
 def _group(item):
-    """Each of the first two has a cluster of its own."""
+    """What stays in one process: the tests of one file, or those that share a cluster."""
     name = f"{item.path.parent.name}/{item.path.stem}"
     if item.path.parent.name == "cluster":
         return "faults" if name in MOSTLY_WAITING else "cluster"

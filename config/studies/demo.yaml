@@ -23,6 +23,7 @@ cases:
     command: [bash, -c, seq 500000 | sort --general-numeric-sort --reverse | tail -1]
     run_time: 1s
     rounds: 3
+    smoke: { command: [bash, -c, seq 100000 | sort --general-numeric-sort --reverse | tail -1] }
 
   # Podman filters every system call.
   - benchmark: syscalls
@@ -31,6 +32,7 @@ cases:
     iterations: 600 000
     blocks: 5
     rounds: 6
+    smoke: { iterations: 200 000 }
 
   - benchmark: startup
     name: startup

@@ -60,10 +60,10 @@ def wait_until(condition, what, seconds=180):
     return result
 
 
-def remove_staged_images(var_tmp):
+def remove_staged_images(var_tmp, spare_common=True):
     """They would add up to many gigabytes. The small ones that most tests use may stay."""
     for images in var_tmp.glob("tare-*/images"):
-        if not all(re.search(_COMMON_IMAGE, path.name) for path in images.iterdir()):
+        if not (spare_common and all(re.search(_COMMON_IMAGE, n) for n in os.listdir(images))):
             remove_tree(images)
 
 

@@ -22,8 +22,9 @@ def _is_final(image):
 
 def take_over(theirs, ours, user):
     for tool in (mark.parent for mark in theirs.glob("tools/*/.installed")):
+        folder = _own_folder(ours / "tools", user)
         with suppress(FileExistsError):
-            (_own_folder(ours / "tools", user) / tool.name).symlink_to(tool.resolve())
+            (folder / tool.name).symlink_to(os.path.relpath(tool.resolve(), folder.resolve()))
     for image in filter(_is_final, theirs.glob("images/*")):
         own = _own_folder(_own_folder(ours / "images", user) / image.name, user)
         for file in image.iterdir():

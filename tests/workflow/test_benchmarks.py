@@ -10,14 +10,14 @@ from tare.base.hashing import sha256_of
 pytestmark = pytest.mark.slow
 
 SHARED_MEMORY = "shared memory within a node"
-ONCE = {"rounds": 1}
+ONCE, WHOLE = {"rounds": 1}, {"pairing": "whole"}
 FIO = {"benchmark": "fio", "size": "8M", "files": 500, **ONCE}
 WATER = {"benchmark": "gromacs", "atoms": 3000, "steps": 100, **ONCE}
 CASES = {
     "stream": {"benchmark": "stream", "threads": "all", "repetitions": 2, **ONCE},
     "water": {**WATER, "threads": 2, "domains": 2},
-    "crowded": {**WATER, "threads": 2, "cpus": 1, "domains": 0, "steps": 20},
-    "protein": {**WATER, "system": "protein", "threads": 2, "steps": 20},
+    "crowded": {**WATER, "threads": 2, "cpus": 1, "domains": 0, "steps": 20, **WHOLE},
+    "protein": {**WATER, "system": "protein", "threads": 2, "steps": 20, **WHOLE},
     "water mpi": {**WATER, "ranks_per_node": 2},
     "fio": {**FIO, "operation": ["read", "randwrite", "create", "stat", "delete"]},
     "fio sync": {**FIO, "direct": True, "fsync": 2},
@@ -112,7 +112,7 @@ def test_a_users_own_run_input_is_taken(measured, new_project):
     for made in measured.root.glob("resources/inputs/gromacs-*/md.tpr"):
         if sha256_of(made) == wanted:
             shutil.copy(made, project.root / "my system.tpr")
-    project.study({"benchmark": "gromacs", "input": "my system.tpr", "steps": 20, **ONCE})
+    project.study({"benchmark": "gromacs", "input": "my system.tpr", "steps": 20, **ONCE, **WHOLE})
     project.snakemake("results/test/tables/overhead.tsv")
 
     assert project.records()[0]["software"]["inputs"] == {"md.tpr": wanted}

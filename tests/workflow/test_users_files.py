@@ -25,9 +25,10 @@ def test_an_images_links_lead_no_write_or_delete_to_the_host(project):
     skopeo = [installed_tool(project, "skopeo") / "bin/skopeo", "--insecure-policy", "copy"]
     project.run(*skopeo, "tarball:layer.tar", "oci-archive:app.tar")
     programs = {"flat": {"image": "app.tar"}, "given": {"image": "app.tar", "as_is": True}}
+    brief = {"time": "0.2s", "readers": 2, "blogs": 1, "rounds": 1}
     project.study(
-        {"benchmark": "osrates", "storage": "layer", "program": "flat", "time": "0.02s"},
-        {"benchmark": "command", "command": "app", "program": "given"},
+        {"benchmark": "fileserver", "storage": "layer", "program": "flat", **brief},
+        {"benchmark": "command", "command": "app", "program": "given", "rounds": 1},
         runtimes=["apptainer-sandbox", "charliecloud"],
         programs=programs,
     )

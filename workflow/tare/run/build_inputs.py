@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tare import layout
 from tare.images import sources
-from tare.run import building, builds
+from tare.run import builds
 from tare.run.folder import Call
 from tare.study.inputs import is_input_stale
 from tare.study.plan import Comparison
@@ -22,7 +22,7 @@ class BuildInputs:
         self.call, self.plan = call, call.plan
         self.images, self.trial = builds.images_of(self.plan), trial_image(self.plan.site)
         # As it was when the call began, since Snakemake asks again after a checkpoint.
-        self._is_built, self._exists = cache(building.is_built), cache(Path.exists)
+        self._is_built, self._exists = cache(builds.is_built), cache(Path.exists)
         self._is_stale, self._is_outdated = cache(sources.is_stale), cache(builds.is_outdated)
         self.of, self.input = cache(self._of), cache(self._input)
 

@@ -1,11 +1,10 @@
-"""The steps that build an image, and the marks of those that failed.
+"""The steps that build an image.
 
 The rules run one step each. `tare try` and `tare doctor` run whichever are due.
 """
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 
 from tare.base.errors import TareError
 from tare.base.subprocesses import remove_tree
@@ -14,27 +13,12 @@ from tare.images.recipe import Image
 from tare.images.root_filesystem import build_root_filesystem
 from tare.images.sources import is_stale
 from tare.measure.node_lock import between_blocks
+from tare.run.builds import failure_mark, is_built, is_due
 from tare.runtimes.contract import Runtime
 from tare.study.case import Case
 from tare.study.inputs import is_input_stale, prepare_input
 from tare.study.site import RuntimeChoice, Site
 from tare.study.trial import trial_image
-
-
-def failure_mark(output: Path) -> Path:
-    """A rule that fails leaves an empty output, and its cause here."""
-    return output.with_name(f"{output.name}.failed")
-
-
-def is_built(output: Path) -> bool:
-    return output.exists() and not failure_mark(output).exists()
-
-
-def is_due(output: Path, *sources: Path) -> bool:
-    """Also if it is older than a step before it, as after `cp -r`."""
-    if not all(map(is_built, (output, *sources))):
-        return True
-    return any(source.stat().st_mtime > output.stat().st_mtime for source in sources)
 
 
 def convert(runtime: Runtime, image: Image, draft_name: str = "draft") -> None:

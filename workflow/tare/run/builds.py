@@ -12,7 +12,6 @@ from tare.base.files import replace_text
 from tare.base.ids import spec_id
 from tare.base.subprocesses import remove_tree
 from tare.images.recipe import Image, tool_prefix
-from tare.run.building import failure_mark, is_due
 from tare.run.folder import Call, read_error, write_error
 from tare.study.plan import Comparison, Plan
 from tare.study.trial import trial_image
@@ -45,6 +44,22 @@ def images_of(plan: Plan) -> dict[str, Image]:
 
 def comparison_with_input(plan: Plan, name: str) -> Comparison:
     return next(c for c in plan.comparisons if (f := c.case.input_folder) and f.name == name)
+
+
+def failure_mark(output: Path) -> Path:
+    """A rule that fails leaves an empty output, and its cause here."""
+    return output.with_name(f"{output.name}.failed")
+
+
+def is_built(output: Path) -> bool:
+    return output.exists() and not failure_mark(output).exists()
+
+
+def is_due(output: Path, *sources: Path) -> bool:
+    """Also if it is older than a step before it, as after `cp -r`."""
+    if not all(map(is_built, (output, *sources))):
+        return True
+    return any(source.stat().st_mtime > output.stat().st_mtime for source in sources)
 
 
 def is_outdated(image: Image, converted: Path) -> bool:

@@ -7,8 +7,7 @@ from tare.analysis.budget.costs import cost_of
 from tare.base.looks import LOOKS
 from tare.images.recipe import Image, environment_file
 from tare.records.progress import ComparisonProgress, Progress
-from tare.run.building import is_built
-from tare.run.builds import tool_files
+from tare.run.builds import is_built, tool_files
 from tare.run.spending import spending
 from tare.study.arms import DIAGNOSED
 from tare.study.batches import Batch, pack
