@@ -9,7 +9,11 @@ from support.project import ME, VAR_TMP, Project, need_user, remove_staged_image
 from tare.base.subprocesses import remove_tree
 
 MOSTLY_WAITING = ("cluster/test_faults", "cluster/test_queue_rules", "cluster/test_turns_in_a_job")
-LONGEST = ("cluster", "faults", "benchmarks/test_suites", "workflow/test_benchmarks")
+LONGEST = (
+    *("cluster", "faults", "benchmarks/test_suites", "workflow/test_benchmarks"),
+    *("workflow/test_runtimes", "workflow/test_faults", "workflow/test_sealed"),
+    *("workflow/test_stopping", "workflow/test_own_application", "present/test_targets"),
+)
 
 
 @pytest.fixture(scope="session")

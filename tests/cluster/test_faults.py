@@ -63,7 +63,7 @@ def test_one_hanging_rank(study):
 
 
 def test_a_second_snakemake_submits_a_duplicate(study, cluster):
-    study = study()
+    study = study(runtime="namespaces")
     first_job = study.start()
     os.killpg(study.snakemake.pid, signal.SIGKILL)
     study.snakemake.wait()

@@ -5,8 +5,10 @@ The file only saves work: the `look` rule makes it again, the same, from the rec
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from tare import layout
 from tare.base.errors import TareError
@@ -14,7 +16,6 @@ from tare.base.files import replace_text
 from tare.base.looks import LOOKS, look_holding
 from tare.study.arms import DIAGNOSED, with_change
 from tare.study.plan import Block, Comparison, Plan
-from tare.study.sizes import earlier_design, stored_blocks
 
 AUTO = "auto"
 FIRST_LOOK = LOOKS[0]
@@ -29,6 +30,23 @@ class Look:
     stopped: str = ""
     # A digest of all that this was decided from.
     basis: str = ""
+
+
+def stored_blocks(comparison: Comparison) -> list[Block]:
+    """Those that have a record, in order. A file counts only under the very name of a block."""
+    names = {file.name for file in (layout.RAW / comparison.folder).glob("*-*.json")}
+    prefixes = {name.partition("-")[0] for name in names}
+    numbers = sorted({int(prefix) for prefix in prefixes if prefix.isdecimal()})
+    blocks = (Block(comparison, number) for number in numbers)
+    return [block for block in blocks if f"{block.file_stem}.json" in names]
+
+
+def earlier_design(block: Block) -> Mapping[str, Any] | None:
+    """The `design` in a block's record, if an earlier release wrote that."""
+    with suppress(OSError, ValueError, AttributeError, TypeError, RecursionError):
+        design = dict(json.loads(block.record.read_bytes()).get("design", {}))
+        return None if "looks" in design else design
+    return None
 
 
 def looks_file(plan: Plan) -> Path:

@@ -1,17 +1,15 @@
 """The sizes of comparisons that an earlier release measured. An upgrade alone starts no job."""
 
-import json
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tare import layout
 from tare.base.errors import TareError
 from tare.base.looks import USUAL_BLOCKS
 from tare.study.document import load_document
-from tare.study.plan import Block, Comparison
+from tare.study.looks import earlier_design, stored_blocks
+from tare.study.plan import Comparison
 from tare.study.validation import Schema, checked
 
 _EARLIER_USUAL_BLOCKS = 10
@@ -26,23 +24,6 @@ _SIZE: Schema = {
     },
 }
 _SCHEMA: Schema = {"type": "object", "additionalProperties": _SIZE}
-
-
-def stored_blocks(comparison: Comparison) -> list[Block]:
-    """Those that have a record, in order. A file counts only under the very name of a block."""
-    names = {file.name for file in (layout.RAW / comparison.folder).glob("*-*.json")}
-    prefixes = {name.partition("-")[0] for name in names}
-    numbers = sorted({int(prefix) for prefix in prefixes if prefix.isdecimal()})
-    blocks = (Block(comparison, number) for number in numbers)
-    return [block for block in blocks if f"{block.file_stem}.json" in names]
-
-
-def earlier_design(block: Block) -> Mapping[str, Any] | None:
-    """The `design` in a block's record, if an earlier release wrote that."""
-    with suppress(OSError, ValueError, AttributeError, TypeError, RecursionError):
-        design = dict(json.loads(block.record.read_bytes()).get("design", {}))
-        return None if "looks" in design else design
-    return None
 
 
 def _usual_size(comparison: Comparison) -> int:

@@ -28,7 +28,8 @@ _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 @cache
 def schema_named(name: str) -> Schema:
-    schema: Schema = yaml.safe_load((layout.SCHEMAS / f"{name}.schema.yaml").read_text())
+    text = (layout.SCHEMAS / f"{name}.schema.yaml").read_text()
+    schema: Schema = yaml.load(text, Loader=yaml.CSafeLoader)
     return schema
 
 
