@@ -13,7 +13,7 @@ timed = $(PYTEST_TIMED) -n $(1) -m '$(2)' || $(PYTEST_TIMED) -n 1 -m '$(2)' --la
 
 # With fewer processes, a core would often be idle while they wait for Slurm or the disk.
 test: lint
-	$(BIN)/pytest -n 5 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not timed'
+	$(BIN)/pytest -n 4 --dist=loadgroup --no-loadscope-reorder --durations=15 -m 'not timed'
 	$(call timed,2,timed and not alone)
 	$(call timed,1,alone)
 
