@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from tare.measure import timing
+from tare.measure import processes, timing
 from tare.measure.timing import await_child, timed, timed_together
 
 
@@ -61,3 +61,18 @@ def test_an_end_is_seen_although_another_thread_took_its_signal(monkeypatch):
     monkeypatch.setattr(signal, "sigtimedwait", lambda signals, seconds: time.sleep(seconds))
     child = os.posix_spawnp("sh", ["sh", "-c", "sleep 0.05; exit 3"], os.environ)
     assert await_child(child, 2) == 3
+
+
+def test_a_runtimes_helpers_are_awaited_and_one_that_stays_holds_up_nothing(monkeypatch):
+    known = processes.children()
+    os.posix_spawnp("sleep", ["sleep", "0.05"], os.environ)
+    monkeypatch.setattr(processes, "_GRACE_SECONDS", 60)
+    processes.await_stragglers(known)
+    assert processes.children() <= known
+
+    daemon = os.posix_spawnp("sleep", ["sleep", "600"], os.environ)
+    monkeypatch.setattr(processes, "_GRACE_SECONDS", 0.05)
+    processes.await_stragglers(known)
+    assert processes.children() - known == {daemon}
+    os.kill(daemon, signal.SIGKILL)
+    os.waitpid(daemon, 0)

@@ -12,7 +12,6 @@ from functools import partial
 from pathlib import Path
 
 import rattler
-from rattler.exceptions import GatewayError, SolverError
 from rattler.package_streaming import download_to_path
 
 from tare.base.files import replace_text
@@ -35,7 +34,7 @@ async def _solve(platform: str, specs: list[str]) -> list[rattler.RepoDataRecord
     if all("sha256=" in spec for spec in specs):
         # An index of any age gives these packages or none, and a new one is a large download.
         stored = rattler.SourceConfig(cache_action="force-cache-only")
-        with suppress(GatewayError, SolverError):
+        with suppress(Exception):  # rattler's errors share no base class
             return await solve(gateway=rattler.Gateway(default_config=stored))
     return await solve()
 
@@ -99,7 +98,7 @@ if __name__ == "__main__":
     status = 0
     try:
         asyncio.run(_main(parser.parse_args()))
-    except Exception as error:  # rattler's errors share no base class
+    except Exception as error:
         print(" ".join(str(error).split())[:550], file=sys.stderr)
         status = 1
     sys.stdout.flush()
