@@ -1,4 +1,3 @@
-import gc
 import os
 import tempfile
 from pathlib import Path
@@ -6,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.project import ME, VAR_TMP, Project, need_user, remove_staged_images
+from tare.base.garbage import collecting_seldom
 from tare.base.subprocesses import remove_tree
 
 MOSTLY_WAITING = ("cluster/test_faults", "cluster/test_queue_rules", "cluster/test_turns_in_a_job")
@@ -49,9 +49,14 @@ def project(new_project):
 
 
 def pytest_configure():
-    gc.set_threshold(200_000)
     # Else each import of NumPy or SciPy leaves a thread spinning for a while.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with collecting_seldom():
+        return (yield)
 
 
 def _group(item):

@@ -81,10 +81,6 @@ def changed_files(before: Mapping[str, str], now: Mapping[str, str]) -> str:
 @cache
 def package_digest() -> str:
     """Of Tare's own code, which may change while its version number does not."""
-    hashes, root = {}, f"{layout.PACKAGE}/"
-    # Every job asks, and `files_below` with its paths would take twice as long.
-    for parent, _, names in os.walk(root, onerror=_refuse):
-        for file in (os.path.join(parent, name) for name in names if name.endswith(_SOURCES)):
-            with suppress(FileNotFoundError), open(file, "rb") as content:
-                hashes[file.removeprefix(root)] = hashlib.sha256(content.read()).hexdigest()
-    return spec_id(hashes)
+    files = (file for file in files_below(layout.PACKAGE) if file.suffix in _SOURCES)
+    named = _by_name(files, layout.PACKAGE)
+    return spec_id({name: sha256_of(file) for name, file in named.items()})
