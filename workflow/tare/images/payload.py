@@ -23,6 +23,7 @@ from tare.images.recipe import (
 )
 
 _UNUSED = ("conda-meta", "include", "man", "share/doc", "share/info", "share/locale", "share/man")
+_GCC_OPTIONS = ("-O2", "-Wall", "-s")
 
 
 def _patchelf(*arguments: str | Path) -> str:
@@ -68,7 +69,7 @@ def _compile(program: Program, compiler: Path, target: Path) -> None:
         specs, draft = Path(folder, "specs"), Path(folder, target.name)
         # conda's specs add the compiler's own folder as an RPATH, which would tie the bytes to it.
         specs.write_text(run([gcc, "-dumpspecs"]))
-        options = [f"-specs={specs}", f"-L{compiler / 'lib'}", "-O2", "-Wall", "-s"]
+        options = [f"-specs={specs}", f"-L{compiler / 'lib'}", *_GCC_OPTIONS]
         run([gcc, *options, source.name, "-o", draft, *program.flags], cwd=source.parent)
         draft.replace(target)
 
@@ -76,7 +77,8 @@ def _compile(program: Program, compiler: Path, target: Path) -> None:
 def _add_programs(image: Image, folder: Path, compiler: Path) -> None:
     for program in COMMON_PROGRAMS:
         # Every payload has these, so they are compiled once and kept beside the compiler.
-        version = spec_id({"source": program.source.read_text(), "flags": program.flags})
+        flags = (*_GCC_OPTIONS, *program.flags)
+        version = spec_id({"source": program.source.read_text(), "flags": flags})
         if not (kept := compiler / f"{program.name}-{version}").exists():
             _compile(program, compiler, kept)
         shutil.copy(kept, folder / "bin" / program.name)
